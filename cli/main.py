@@ -1,0 +1,1 @@
+"""The entry point: picks a command and hands it its arguments."""

@@ -1,0 +1,1 @@
+"""The migrator and its rules."""

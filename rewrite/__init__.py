@@ -1,0 +1,1 @@
+"""Source files, name resolution and edits."""
