@@ -1,0 +1,6 @@
+"""`python -m msrewrite.cli`."""
+
+from .main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())
