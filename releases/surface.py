@@ -1,0 +1,149 @@
+"""The modules, names and signatures of a release, as tools/record_surface.py recorded them from its wheel.
+
+A surface file has one tab-separated row per module or definition. A name that starts with "." is under "mindspore".
+
+    NAME  module|lazy-module  HOME:member member|HOME:...   "?" if the content is not recorded
+    NAME  class               SIGNATURE  ANCESTORS  ATTRIBUTES
+    NAME  function            SIGNATURE                     empty for compiled code
+    NAME  instance                       CLASS
+
+An object has one canonical name, however many modules export it. A member's is HOME.member, or HOME.other when it is
+written member=other; a leading "-" means that `import *` leaves it out. A lazy module is one that `import mindspore`
+does not load. Rows are only split when they are asked for, which keeps loading to a few milliseconds.
+"""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from typing import NamedTuple
+
+from .release import MEASURED, Release
+from .signature import Signature, parse_signature
+
+ROOT = "mindspore"
+
+
+class Member(NamedTuple):
+    """A name in a module."""
+
+    canonical: str
+    star_exported: bool
+
+
+class Definition(NamedTuple):
+    """A class, a function or method, or an instance of a class (such as a dtype or a ready-made primitive)."""
+
+    kind: str
+    signature: Signature | None
+    ancestors: tuple[str, ...]
+    """A class's MindSpore bases in method resolution order; for an instance, its class."""
+    attributes: frozenset[str]
+
+
+def _expand(name: str) -> str:
+    return ROOT + name if name.startswith(".") else name
+
+
+class Surface:
+    """Answers what one release has. All names are dotted and start with "mindspore"."""
+
+    def __init__(self, text: str) -> None:
+        self._modules: dict[str, str] = {}
+        self._definitions: dict[str, str] = {}
+        for line in text.splitlines():
+            name, _, row = line.partition("\t")
+            table = self._modules if row.startswith(("module", "lazy-module")) else self._definitions
+            table[_expand(name)] = row
+        self.members = cache(self._members)
+        self.definition = cache(self._definition)
+        self.canonical = cache(self._canonical)
+
+    def modules(self) -> list[str]:
+        return list(self._modules)
+
+    def definitions(self) -> list[str]:
+        return list(self._definitions)
+
+    def has_module(self, name: str) -> bool:
+        """Whether `import name` works, as far as is recorded."""
+        while name not in self._modules and "." in name:
+            name = name.rpartition(".")[0]
+            if name in self._modules:
+                return self.members(name) is None
+        return name in self._modules
+
+    def is_lazy(self, module: str) -> bool:
+        return self._modules.get(module, "").startswith("lazy")
+
+    def _members(self, module: str) -> dict[str, Member] | None:
+        """A module's names; None if there is no such module or its content is not recorded."""
+        listing = self._modules.get(module, "\t?").partition("\t")[2]
+        if listing == "?":
+            return None
+        members = {}
+        for group in filter(None, listing.split("|")):
+            home, _, entries = group.partition(":")
+            prefix = _expand(home) + "." if home else ""
+            for entry in entries.split():
+                name, _, other = entry.lstrip("-").partition("=")
+                members[name] = Member(prefix + (other or name), entry[0] != "-")
+        return members
+
+    def _definition(self, canonical: str) -> Definition | None:
+        if canonical not in self._definitions:
+            return None
+        kind, signature, ancestors, attributes = [*self._definitions[canonical].split("\t"), "", "", ""][:4]
+        return Definition(
+            kind,
+            parse_signature(signature) if signature else None,
+            tuple(map(_expand, ancestors.split())),
+            frozenset(attributes.split()),
+        )
+
+    def _canonical(self, dotted: str) -> str | None:
+        """The canonical name of what `dotted` reaches, or None if the release lacks it.
+
+        What lies under something whose content is not recorded is given the benefit of the doubt.
+        """
+        if dotted == ROOT:
+            return ROOT
+        parent, _, name = dotted.rpartition(".")
+        owner = (parent if parent in self._modules else self.canonical(parent)) if parent else None
+        if owner is None:
+            return None
+        joined = f"{owner}.{name}"
+        if name.startswith("__"):
+            return joined
+        if (members := self.members(owner)) is not None:
+            return members[name].canonical if name in members else joined if joined in self._modules else None
+        definition = None if owner in self._modules else self.definition(owner)
+        return self.attribute(owner, name) if definition and definition.kind == "class" else joined
+
+    def lineage(self, cls: str) -> tuple[str, ...]:
+        """A class and its ancestors."""
+        definition = self.definition(cls)
+        return (cls, *definition.ancestors) if definition and definition.kind == "class" else ()
+
+    def attribute(self, cls: str, name: str) -> str | None:
+        """The canonical name of an attribute of a class or its instances: it sits under the class that defines it."""
+        for owner in self.lineage(cls):
+            definition = self.definition(owner)
+            if f"{owner}.{name}" in self._definitions or (definition and name in definition.attributes):
+                return f"{owner}.{name}"
+        return None
+
+    def signature(self, dotted: str) -> Signature | None:
+        """What a call of `dotted` takes; None if the name is missing or the signature is not known."""
+        canonical = self.canonical(dotted)
+        definition = self.definition(canonical) if canonical else None
+        return definition.signature if definition else None
+
+
+@cache
+def surface(release: Release) -> Surface:
+    """The surface of a measured release."""
+    if release not in MEASURED:
+        raise ValueError(f"MindSpore {release} is not recorded; these are: {', '.join(map(str, MEASURED))}")
+    with open(os.path.join(os.path.dirname(__file__), "surfaces", f"{release}.tsv"), encoding="utf-8") as file:
+        return Surface(file.read())
