@@ -90,9 +90,11 @@ def canonical_names(spaces: dict[str, dict[str, Any] | None]) -> dict[int, tuple
             own_name = str(value).lower() if isinstance(value, mindspore.Type) else name
             if inspect.isclass(value) or inspect.isfunction(value):
                 own_name = value.__name__
+            listed = name in (space or {}).get("__all__", ())
+            intended = listed or str(getattr(value, "__module__", "")).startswith(module)
             rank = (
-                FRONT_DOORS.index(module) if module in FRONT_DOORS else len(FRONT_DOORS),
-                name not in (space or {}).get("__all__", ()),
+                FRONT_DOORS.index(module) if module in FRONT_DOORS and intended else len(FRONT_DOORS),
+                not listed,
                 getattr(value, "__module__", None) != module,
                 module.count("."),
                 name != own_name,
@@ -149,6 +151,8 @@ def context_signature(setter: Any) -> str:
     """The context setters take **kwargs and check them later, so each word of their source is tried as a keyword."""
     accepted = []
     for word in sorted(set(re.findall(r"\b[a-z][a-z0-9_]{2,}\b", inspect.getsource(mindspore.context)))):
+        if not isinstance(getattr(mindspore.context._Context, word, property()), property):
+            continue  # the setter would overwrite that member of the context and fail from then on
         try:
             setter(**{word: None})
         except Exception as error:
@@ -198,6 +202,8 @@ def class_rows(path: str, cls: type, canonical: dict[int, tuple[str, Any]]) -> I
 
 def definition_rows(canonical: dict[int, tuple[str, Any]]) -> Iterator[list[str]]:
     for path, value in sorted(canonical.values(), key=lambda entry: entry[0]):
+        if OPAQUE.search(path):
+            continue
         if inspect.isclass(value):
             yield from class_rows(path, value, canonical)
         elif value is mindspore.set_context or value is mindspore.set_auto_parallel_context:
