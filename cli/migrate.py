@@ -1,0 +1,114 @@
+"""Port MindSpore 1.x code to 2.x, in place, and report what is left to do by hand.
+
+Exit status: 0 if nothing is left to do; 1 if manual findings remain or --check found
+changes; 2 for bad usage, or if a file could not be processed (the others still are).
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from ..migrate_rules.batch.discovery import is_excluded
+from ..migrate_rules.batch.documents import DocumentMigrator
+from ..migrate_rules.batch.results import Report
+from ..migrate_rules.batch.run import plan, project_roots, save
+from ..migrate_rules.findings import Status
+from ..releases import V2_0, V2_10
+from .errors import UsageError, suggestion
+from .reports import FORMATS, print_report
+from .reports.patch import patch_of
+from .settings import FROM_TARGET, SettingsFinder, add_setting_arguments
+from .streams import ignoring_closed_pipe, write_bytes
+from .terminal import progress_bar
+
+STDIN = "-"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder to search, or - for standard input")
+    parser.add_argument("--diff", action="store_true", help="write nothing; print a patch that `git apply` takes")
+    parser.add_argument("--check", action="store_true", help="write nothing; fail if a file would change")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="the form of the report (default: text)")
+    parser.add_argument("-q", "--quiet", action="store_true", help="in the text report, list only what needs a person")
+    parser.add_argument("-j", "--jobs", type=_count, metavar="N", help="use at most N processes (default: all cores)")
+    parser.add_argument("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
+    add_setting_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_usage(args)
+    preview = args.diff or args.check
+    settings = SettingsFinder(args)
+    code = None
+    if args.paths == [STDIN]:
+        data = sys.stdin.buffer.read()
+        report = _migrate_stdin(data, args.stdin_filename or STDIN, settings, preview=preview)
+        if not preview:
+            code = report.changed[0].new if report.changed else data
+    else:
+        with progress_bar("Migrating") as on_progress:
+            report = plan(args.paths, settings, preview=preview, jobs=args.jobs, on_progress=on_progress)
+        if not preview:
+            report = save(report)
+
+    with ignoring_closed_pipe():
+        _print_results(args, report, code, _next_step(args, settings))
+    return _exit_status(report, check=args.check)
+
+
+def _check_usage(args: argparse.Namespace) -> None:
+    if args.diff and args.format not in ("text", "json"):
+        raise UsageError(f"--diff and --format {args.format} both print to standard output: use --check instead")
+    if args.paths == [STDIN]:
+        return
+    if STDIN in args.paths:
+        raise UsageError("- (standard input) must be the only path")
+    if args.stdin_filename:
+        raise UsageError("--stdin-filename needs - as the path")
+    for path in args.paths:
+        if not os.path.exists(path):
+            folder = os.path.dirname(path.rstrip("/" + os.sep))
+            names = os.listdir(folder or os.curdir) if os.path.isdir(folder or os.curdir) else []
+            hint = suggestion(path, [os.path.join(folder, name) for name in sorted(names)])
+            raise UsageError(f"{path!r} does not exist{hint or '; give a Python file, a notebook or a folder'}")
+
+
+def _migrate_stdin(data: bytes, path: str, settings_for: SettingsFinder, *, preview: bool) -> Report:
+    settings = settings_for(os.path.dirname(path))
+    if path != STDIN and is_excluded(path, settings):
+        return Report((), (f"{path} is excluded",), written=not preview)
+    migrator = DocumentMigrator(project_roots([path]), preview=preview)
+    result = migrator.migrate(path, settings.options, settings.docstrings, data)
+    return Report((result,), written=not preview)
+
+
+def _print_results(args: argparse.Namespace, report: Report, code: bytes | None, next_step: str) -> None:
+    """Code or a patch has standard output to itself, and the report then goes to standard error."""
+    patch = patch_of(report, args.paths) if args.diff else None
+    product = patch if patch is not None and args.format == "text" else code
+    if product is not None:
+        write_bytes(product)
+        sys.stdout.flush()
+    stream = sys.stdout if product is None else sys.stderr
+    print_report(report, args.format, stream, patch=patch, quiet=args.quiet, next_step=next_step)
+
+
+def _next_step(args: argparse.Namespace, settings: SettingsFinder) -> str:
+    if vars(args)["from"] == FROM_TARGET or {options.target for options in settings.options_used} != {V2_0}:
+        return ""
+    return f"To go on to MindSpore {V2_10} once this works on {V2_0}, run again with --from {V2_0} --to {V2_10}."
+
+
+def _exit_status(report: Report, *, check: bool) -> int:
+    statuses = {finding.status for finding in report.findings}
+    if Status.ERROR in statuses:
+        return 2
+    return 1 if Status.MANUAL in statuses or (check and report.changed) else 0
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a number from 1 up, not {text!r}")
+    return int(text)

@@ -1,0 +1,32 @@
+"""The report of a migration, for people and for machines."""
+
+from __future__ import annotations
+
+from typing import TextIO
+
+from ...migrate_rules.batch.results import Report
+from ..terminal import print_lines
+from .text import text_report
+
+FORMATS = ("text", "json", "sarif", "github")
+
+
+def print_report(
+    report: Report, form: str, stream: TextIO, *, patch: bytes | None = None, quiet: bool = False, next_step: str = ""
+) -> None:
+    """Print the report in one of the FORMATS. `patch` is the one that was asked for, if any."""
+    if form == "text":
+        lines = text_report(report, list_fixes=patch is None and not quiet, advise=not quiet, next_step=next_step)
+        print_lines(lines, stream)
+    elif form == "json":
+        from .machine import json_report
+
+        stream.write(json_report(report, patch))
+    elif form == "github":
+        from .machine import github_report
+
+        stream.write(github_report(report))
+    else:
+        from .sarif import sarif_report
+
+        stream.write(sarif_report(report))

@@ -1,0 +1,74 @@
+"""List the migration rules, or explain one of them."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..migrate_rules.registry import all_rules
+from .config import rule_names
+from .errors import UsageError
+from .terminal import StyledLine, print_lines
+
+if TYPE_CHECKING:
+    from ..migrate_rules.rule import Rule
+
+KINDS = {
+    "evident": "The old spelling is gone or deprecated, so the rule is safe on any code.",
+    "source-dependent": "The spelling is valid on both sides and changed its meaning, "
+    "so the rule runs only on code written for an earlier release (see --from).",
+}
+_EXAMPLE_STYLES = {"-": "red", "+": "green"}
+_WIDEST_PROSE = 100
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the rule to explain")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.name is None:
+        print_lines(_listing(), sys.stdout)
+        return 0
+    try:
+        rule_names([args.name])
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+    print_lines(_explanation(all_rules()[args.name]), sys.stdout)
+    return 0
+
+
+def sorted_rules() -> list[Rule]:
+    """All rules, by release and name."""
+    return sorted(all_rules().values(), key=lambda rule: (rule.release, rule.name))
+
+
+def kind_of(rule: Rule) -> str:
+    """The key of the rule in KINDS."""
+    return "evident" if rule.evident else "source-dependent"
+
+
+def _listing() -> Iterator[StyledLine]:
+    rules = sorted_rules()
+    name_width, kind_width = max(len(rule.name) for rule in rules), max(map(len, KINDS))
+    yield [(f"{'rule':<{name_width}}  release  {'kind':<{kind_width}}  reason", "bold")]
+    for rule in rules:
+        facts = f"  {rule.release!s:<7}  {kind_of(rule):<{kind_width}}  "
+        room = shutil.get_terminal_size().columns - name_width - len(facts) if sys.stdout.isatty() else sys.maxsize
+        reason = textwrap.shorten(rule.reason, max(room, 20), placeholder="...")
+        yield [(f"{rule.name:<{name_width}}", "cyan"), (facts, "dim"), (reason, "")]
+
+
+def _explanation(rule: Rule) -> Iterator[StyledLine]:
+    width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE)
+    yield [(rule.name, "bold"), (f" (MindSpore {rule.release}, {kind_of(rule)})", "")]
+    for paragraph in (rule.reason, KINDS[kind_of(rule)]):
+        yield []
+        yield from ([(line, "")] for line in textwrap.wrap(" ".join(paragraph.split()), width, break_long_words=False))
+    yield []
+    for line in rule.example.strip("\n").splitlines():
+        yield [(f"    {line}".rstrip(), _EXAMPLE_STYLES.get(line[:1], ""))]

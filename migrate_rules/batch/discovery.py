@@ -1,0 +1,129 @@
+"""Finds the files that a list of paths stands for."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from .patterns import GitIgnores, portable, relative_to
+from .settings import Settings
+
+PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
+NOTEBOOK_SUFFIXES = (".ipynb",)
+MARKDOWN_SUFFIXES = (".md", ".markdown")
+
+_FOREIGN_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", ".eggs", ".nox", ".tox", ".venv", ".ipynb_checkpoints"}
+    | {"__pycache__", "__pypackages__", "dist-packages", "node_modules", "site-packages"}
+)
+_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+SettingsLookup = Callable[[str], Settings]
+"""Gives the settings for the files of a folder."""
+
+
+class Discovery(NamedTuple):
+    """The files to migrate, each once and as reached from its argument, and what was passed over."""
+
+    files: list[tuple[str, Settings]]
+    unreadable: list[tuple[str, str]]
+    """Folders that cannot be listed, with the cause."""
+    excluded: list[str]
+    """Arguments that the exclusions hold for."""
+    outside_links: list[str]
+    """Symbolic links that lead out of the given paths."""
+
+
+def discover(paths: Sequence[str], settings_for: SettingsLookup) -> Discovery:
+    """Search the folders among `paths`, and take the files. A missing path raises FileNotFoundError.
+
+    What is named is taken even if Git ignores it or it lies in an environment; only the exclusions always hold.
+    """
+    found = Discovery([], [], [], [])
+    links: list[tuple[str, Settings]] = []
+    for path in paths:
+        is_folder = stat.S_ISDIR(os.stat(path).st_mode)
+        path = str(PurePath(path))
+        settings = settings_for(path if is_folder else os.path.dirname(path))
+        if is_excluded(path, settings, is_folder=is_folder):
+            found.excluded.append(path)
+        elif is_folder:
+            _search(path, settings_for, found, links)
+        else:
+            found.files.append((path, settings))
+
+    roots = [portable(os.path.realpath(path)) for path in paths] if links else []
+    for path, settings in links:
+        target = portable(os.path.realpath(path)) + "/"
+        if all(relative_to(target, root) is None for root in roots):
+            found.outside_links.append(path)
+        elif os.path.isfile(path) and not _is_searched_for(target[:-1], settings):
+            found.files.append((path, settings))  # otherwise the target is judged under its own name
+    return found._replace(files=_without_duplicates(found.files))
+
+
+def is_excluded(path: str, settings: Settings, *, is_folder: bool = False) -> bool:
+    """Whether the exclusions hold for a path that was named, not found."""
+    absolute = os.path.abspath(path)
+    return settings.exclusions is not None and settings.exclusions.match(
+        portable(absolute) + "/" * is_folder, root=portable(os.path.dirname(absolute))
+    )
+
+
+def _search(root: str, settings_for: SettingsLookup, found: Discovery, links: list[tuple[str, Settings]]) -> None:
+    absolute_root = portable(os.path.abspath(root))
+    pending = [(root, GitIgnores.above(root))]
+    while pending:
+        folder, ignores = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            found.unreadable.append((folder, f"cannot be read: {error.strerror}"))
+            continue
+        if folder != root and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
+            continue
+        settings, ignores = settings_for(folder), ignores.entering(folder, entries)
+        prefix = portable(os.path.join(os.path.abspath(folder), ""))
+        subfolders = []
+        for name, entry in sorted(entries.items()):
+            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+            if name in _FOREIGN_FOLDERS or not (is_folder or _is_searched_for(name, settings)):
+                continue
+            absolute = prefix + portable(name) + "/" * is_folder
+            if ignores.match(absolute) or (settings.exclusions and settings.exclusions.match(absolute, absolute_root)):
+                continue
+            path = name if folder == os.curdir else entry.path
+            if entry.is_symlink():
+                if os.path.exists(path):
+                    links.append((path, settings))
+            elif is_folder:
+                subfolders.append((path, ignores))
+            elif entry.is_file():
+                found.files.append((path, settings))
+        pending += reversed(subfolders)
+
+
+def _is_searched_for(name: str, settings: Settings) -> bool:
+    name = name.lower()
+    if os.path.basename(name).startswith("._"):  # the binary side files that macOS leaves in archives
+        return False
+    return name.endswith(PYTHON_SUFFIXES + NOTEBOOK_SUFFIXES) or (
+        settings.markdown and name.endswith(MARKDOWN_SUFFIXES)
+    )
+
+
+def _without_duplicates(files: list[tuple[str, Settings]]) -> list[tuple[str, Settings]]:
+    """Keep the first name of each file: arguments may overlap, and links give one file many names."""
+    unique: dict[object, tuple[str, Settings]] = {}
+    for path, settings in files:
+        try:
+            status = os.stat(path)
+            identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+        except OSError:
+            identity = path  # reading it will report the cause
+        unique.setdefault(identity, (path, settings))
+    return list(unique.values())

@@ -1,0 +1,108 @@
+"""Runs a function over many items in worker processes, and outlives any of them.
+
+The pools of the standard library hang or give up all remaining work when one worker is killed. Here each worker has
+a pipe of its own, so its death concerns only the batch that it held.
+"""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing.connection import wait
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_LARGEST_BATCH = 32
+_MOST_WORKERS = 61  # Windows waits for no more pipes at once
+_ALLOCATIONS_PER_COLLECTION = 100_000
+
+
+def map_in_processes(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int, lost: Callable[[Item], Result]
+) -> Iterator[tuple[int, Result]]:
+    """Yield each item's index and result, in any order. `function` must pickle; each worker keeps one copy of it.
+
+    The items of a worker that dies are tried again one by one; one that costs a second worker gives `lost(item)`.
+    """
+    workers = min(workers, _MOST_WORKERS)
+    fresh, retries = deque(range(len(items))), deque[int]()
+    idle: list[_Worker] = []
+    busy: dict[Any, _Worker] = {}
+    try:
+        while fresh or retries or busy:
+            while (fresh or retries) and len(busy) < workers:
+                worker = idle.pop() if idle else _Worker(function)
+                busy[worker.connection] = worker
+                worker.is_retrying = bool(retries)
+                # Batches shrink towards the end, so that the workers finish together.
+                size = max(1, min(_LARGEST_BATCH, len(fresh) // (4 * workers)))
+                worker.batch = [retries.popleft()] if retries else [fresh.popleft() for _ in range(size)]
+                worker.send([items[index] for index in worker.batch])
+            for connection in wait(list(busy)):
+                worker = busy[connection]
+                results = worker.receive()
+                del busy[connection]
+                if results is not None:
+                    idle.append(worker)
+                    yield from zip(worker.batch, results)
+                    continue
+                worker.stop()
+                if worker.is_retrying:
+                    yield worker.batch[0], lost(items[worker.batch[0]])
+                else:
+                    retries += worker.batch
+    finally:
+        for worker in (*idle, *busy.values()):
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.batch: list[int] = []
+        self.is_retrying = False
+        self.connection, far_end = multiprocessing.Pipe()
+        self._process = multiprocessing.Process(target=_serve, args=(function, far_end), daemon=True)
+        self._process.start()
+        far_end.close()
+
+    def send(self, items: list[Any]) -> None:
+        try:
+            self.connection.send(items)
+        except OSError:
+            self._process.kill()  # `receive` will tell
+
+    def receive(self) -> list[Any] | None:
+        """The results of the batch, or None if the process has died."""
+        try:
+            return self.connection.recv()
+        except (EOFError, OSError):
+            return None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+
+
+def _serve(function: Callable[[Any], Any], connection: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what an interrupt means
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # syntax trees are many small objects that die young
+    try:
+        while True:
+            connection.send([function(item) for item in connection.recv()])
+    except (EOFError, OSError):
+        return
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

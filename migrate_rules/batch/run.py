@@ -1,0 +1,106 @@
+"""A run over files, in two steps: plan every change, then save them.
+
+Nothing is written until all files are migrated, because a file's migration may read its neighbours.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from ...rewrite.errors import SourceError
+from ...rewrite.files import StrPath, write_atomically
+from ..options import Options
+from .discovery import SettingsLookup, discover
+from .documents import DocumentMigrator
+from .patterns import Exclusions, portable
+from .results import FileResult, Report
+from .settings import Settings
+
+_FILES_WORTH_A_PROCESS = 24
+
+
+def migrate_paths(
+    paths: StrPath | Iterable[StrPath],
+    options: Options = Options(),  # noqa: B008 (immutable)
+    *,
+    write: bool = True,
+    exclude: Sequence[str] = (),
+    docstrings: bool = False,
+    markdown: bool = False,
+    jobs: int | None = 1,
+) -> Report:
+    """Migrate files and folders in place, or with `write=False` only report. No configuration file is read.
+
+    `exclude` holds .gitignore patterns, relative to the working directory. `jobs=None` uses every core; as always
+    with processes, the calling script then needs an `if __name__ == "__main__":` guard. A missing path raises
+    FileNotFoundError; a file that cannot be processed gives a finding.
+    """
+    names = [os.fspath(paths)] if isinstance(paths, (str, os.PathLike)) else [os.fspath(path) for path in paths]
+    patterns = [exclude] if isinstance(exclude, str) else exclude
+    settings = Settings(options, Exclusions(os.curdir, patterns) if patterns else None, docstrings, markdown)
+    report = plan(names, lambda _folder: settings, preview=not write, jobs=jobs)
+    return save(report) if write else report
+
+
+def plan(
+    paths: Sequence[str],
+    settings_for: SettingsLookup,
+    *,
+    preview: bool,
+    jobs: int | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Report:
+    """Work out every change. `on_progress` is told how many files are done, and of how many."""
+    found = discover(paths, settings_for)
+    tasks = [(path, settings.options, settings.docstrings) for path, settings in found.files]
+    migrator = DocumentMigrator(project_roots(paths), preview=preview)
+    workers = min(jobs or _usable_cores(), len(tasks) // _FILES_WORTH_A_PROCESS)
+    if workers > 1:
+        from .pool import map_in_processes
+
+        outcomes = map_in_processes(migrator, tasks, workers, _lost)
+    else:
+        outcomes = enumerate(map(migrator, tasks))
+    results: dict[int, FileResult] = {}
+    for index, result in outcomes:
+        results[index] = result
+        if on_progress:
+            on_progress(len(results), len(tasks))
+
+    files = [results[index] for index in range(len(tasks))]
+    files += [FileResult.failure(path, "unreadable", SourceError(cause)) for path, cause in found.unreadable]
+    skipped = [f"{portable(path)} is excluded" for path in found.excluded]
+    skipped += [
+        f"{portable(path)} links to a place outside the given paths; name it to migrate it"
+        for path in found.outside_links
+    ]
+    return Report(tuple(files), tuple(skipped))
+
+
+def save(report: Report) -> Report:
+    """Write the planned changes. A file that cannot be written stays as it was, and gets an error finding."""
+    return report._replace(files=tuple(_save(file) if file.changed else file for file in report.files), written=True)
+
+
+def project_roots(paths: Sequence[str]) -> list[Path]:
+    """Where a file's neighbours are looked for: the folders among `paths`, and for files the working directory."""
+    return list(dict.fromkeys(Path(path) if os.path.isdir(path) else Path() for path in paths))
+
+
+def _save(file: FileResult) -> FileResult:
+    try:
+        write_atomically(file.path, file.new, expected=file.old)
+    except SourceError as error:
+        return FileResult.failure(file.path, "unwritable", error)
+    return file
+
+
+def _lost(task: tuple[str, Options, bool]) -> FileResult:
+    cause = "the process that worked on this file died twice, perhaps for lack of memory"
+    return FileResult.failure(task[0], "internal-error", SourceError(cause))
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""Python inside other text: notebook cells, Markdown fences and the examples of docstrings."""

@@ -1,0 +1,135 @@
+"""Migrates separate pieces of code as one module, and gives each piece its own lines back."""
+
+from __future__ import annotations
+
+import ast
+import bisect
+import warnings
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ...rewrite.errors import SourceError
+from ..alignment import Alignment, split_lines
+from ..findings import Finding, Migration, Note
+
+Migrate = Callable[[str], Migration]
+
+_BOUNDARY = "# ---- msrewrite block boundary ----"
+_NEWLINES = ("\r\n", "\n", "\r")
+
+
+class Line(NamedTuple):
+    """A line that reads `shown + rest + end` in its file, and `seen + rest` to the migrator."""
+
+    shown: str
+    rest: str
+    end: str
+    seen: str = ""
+    is_magic: bool = False
+
+    @classmethod
+    def of(cls, text: str, prefix_length: int = 0) -> Line:
+        """The line `text`, whose code starts after a prefix."""
+        content = text.rstrip("\r\n")
+        return cls(content[:prefix_length], content[prefix_length:], text[len(content) :])
+
+    @property
+    def text(self) -> str:
+        return self.shown + self.rest + self.end
+
+    @property
+    def code(self) -> str:
+        return self.seen + self.rest
+
+
+class Block(NamedTuple):
+    """Consecutive lines of code. A new line starts with `margin`, and with a prompt if the block has prompts."""
+
+    lines: Sequence[Line]
+    margin: str = ""
+    has_prompts: bool = False
+    findings: Sequence[Finding] = ()
+    """After migration: the findings, whose lines count from the start of the block."""
+
+    @property
+    def text(self) -> str:
+        return "".join(line.text for line in self.lines)
+
+    @property
+    def code(self) -> str:
+        return "".join(line.code + "\n" for line in self.lines)
+
+
+def parse(code: str) -> ast.Module | None:
+    """The tree of `code`, or None if it is not Python."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def migrate_blocks(blocks: Sequence[Block], migrate: Migrate) -> tuple[list[Block], tuple[Note, ...]]:
+    """Migrate the blocks as if they ran one after another."""
+    boundary = _BOUNDARY
+    while any(boundary in block.code for block in blocks):
+        boundary += "-"
+    migration = migrate(f"{boundary}\n".join(block.code for block in blocks))
+    lines = [line.rstrip("\r\n") for line in split_lines(migration.text)]
+    starts = [0, *(index + 1 for index, line in enumerate(lines) if line.strip() == boundary)]
+    if len(starts) != len(blocks):
+        raise SourceError("an edit would reach from one cell or example into the next")
+    ends = [start - 1 for start in starts[1:]] + [len(lines)]
+
+    findings: list[list[Finding]] = [[] for _ in blocks]
+    for finding in migration.findings:
+        index = bisect.bisect_right(starts, finding.line - 1) - 1
+        findings[index].append(finding._replace(line=finding.line - starts[index]))
+    pieces = zip(blocks, starts, ends, findings)
+    return [with_code(block, lines[start:end], found) for block, start, end, found in pieces], migration.notes
+
+
+def with_code(block: Block, code: Sequence[str], findings: Sequence[Finding]) -> Block:
+    """The block once it holds the lines `code`. `findings` point into `code`, and come back pointing into the text."""
+    lines = block.lines if list(code) == [line.code for line in block.lines] else _dress(block, code)
+    placed = []
+    for finding in findings:
+        number = max(1, min(finding.line, len(lines)))
+        shift = len(lines[number - 1].shown) - len(lines[number - 1].seen) if lines else 0
+        placed.append(finding._replace(line=number, column=max(1, finding.column + shift)))
+    return block._replace(lines=lines, findings=placed)
+
+
+def _dress(block: Block, code: Sequence[str]) -> list[Line]:
+    """Give each line of code the prefix and the line end that it had, or else the block's usual ones."""
+    origins = Alignment([line.code for line in block.lines], code).origins
+    newline = next((end for line in block.lines for end in _NEWLINES if line.end.endswith(end)), "\n")
+    statement_starts = _statement_starts(code) if block.has_prompts else set()
+    lines = []
+    for index, (text, origin) in enumerate(zip(code, origins)):
+        old = None if origin is None else block.lines[origin]
+        if old and _fits(old, text):
+            lines.append(old._replace(rest=text[len(old.seen) :], end=old.end if old.end in _NEWLINES else newline))
+        else:
+            prompt = (">>> " if index in statement_starts else "... ") if block.has_prompts else ""
+            prefix = block.margin + prompt
+            lines.append(Line(prefix if text else prefix.rstrip(), text, newline))
+    if [line.shown for line in lines if line.is_magic] != [line.shown for line in block.lines if line.is_magic]:
+        raise SourceError("an edit does not fit on the line of its magic command: move that code to a line of its own")
+    if block.lines and block.lines[-1].end not in _NEWLINES:  # the end of a cell, or the quotes of a docstring
+        lines = lines or [Line(block.margin, "", "")]
+        lines[-1] = lines[-1]._replace(end=block.lines[-1].end)
+    return lines
+
+
+def _fits(old: Line, code: str) -> bool:
+    if code == old.code:
+        return True
+    return bool(old.rest) and code.startswith(old.seen) and not (old.is_magic and parse(code.strip()) is None)
+
+
+def _statement_starts(code: Sequence[str]) -> set[int]:
+    tree = parse("\n".join(code))
+    statements = tree.body if tree else []
+    return {0} | {min(node.lineno for node in [top, *getattr(top, "decorator_list", [])]) - 1 for top in statements}

@@ -1,0 +1,120 @@
+"""Migrates an example in documentation, which may rely on imports that stand elsewhere."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..alignment import split_lines
+from ..findings import Finding, Migration, Note, Status
+from .blocks import Block, Line, Migrate, migrate_blocks, parse, with_code
+
+Imports = Mapping[str, str]
+"""For each name, the statement that imports it alone."""
+
+Placed = dict[int, Block]
+"""Blocks by the index of their first line in the text that holds them."""
+
+_PROMPT = re.compile(r"[ \t]*(>>>|\.\.\.)(?: |$)")
+_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
+
+
+def imports_of(code: str) -> dict[str, str]:
+    """What the top level of `code` imports."""
+    tree, imports = parse(code), {}
+    for node in tree.body if tree else []:
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            prefix = f"from {'.' * node.level}{node.module or ''} " if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                statement = f"{prefix}import {ast.unparse(alias)}"
+                imports[statement if alias.name == "*" else alias.asname or alias.name.partition(".")[0]] = statement
+    return imports
+
+
+def prompted_blocks(lines: Sequence[Line], first_index: int) -> Placed:
+    """Each run of lines that start with `>>>` or `...`."""
+    runs: dict[int, list[Line]] = {}
+    margins, run = {}, None
+    for index, line in enumerate(lines, first_index):
+        prompt = _PROMPT.match(line.rest)
+        if prompt is None or (run is None and prompt[1] == "..."):
+            run = None
+            continue
+        if run is None:
+            run = runs[index] = []
+            margins[index] = line.shown + line.rest[: prompt.start(1)]
+        run.append(Line(line.shown + prompt[0], line.rest[prompt.end() :], line.end))
+    return {index: Block(run, margins[index], has_prompts=True) for index, run in runs.items()}
+
+
+def migrate_example(
+    example: Placed, migrate: Migrate, before: Imports, after: Imports
+) -> tuple[Placed, tuple[Note, ...]]:
+    """Migrate the blocks of one example. `before` and `after` are the imports around it, old and migrated."""
+    result = {index: _unparsed(block, migrate) for index, block in example.items() if parse(block.code) is None}
+    valid = {index: block for index, block in example.items() if index not in result}
+    if not valid:
+        return result, ()
+    own_code = "".join(block.code for block in valid.values())
+    borrowed = _needed(before, own_code, provided=imports_of(own_code))
+    context = Block([Line.of(statement + "\n") for statement in borrowed.values()])
+    (context, *blocks), notes = migrate_blocks([context, *valid.values()], migrate)
+
+    # What the migrator put among the borrowed imports moves into the example, unless the surroundings have it too.
+    new_code = "".join(block.code for block in blocks)
+    missing = [
+        statement
+        for name, statement in _needed(imports_of(context.code), new_code, provided={}).items()
+        if after.get(name) != statement and (new_code != own_code or borrowed.get(name) != statement)
+    ]
+    missing += _definitions(context.code)
+    errors = [found._replace(line=1) for found in context.findings if found.status is Status.ERROR]
+    blocks[0] = _prepend(blocks[0], missing, errors)
+    return {**result, **dict(zip(valid, blocks))}, notes
+
+
+def splice(text: str, old: Placed, new: Placed, notes: Iterable[Note], findings: Sequence[Finding] = ()) -> Migration:
+    """Put migrated blocks in the place of the old ones. `findings` point into `text`, and move with their lines."""
+    lines, moved, placed, growth = split_lines(text), list(findings), [], 0
+    for index in sorted(new):
+        start, length = index + growth, len(old[index].lines)
+        lines[start : start + length] = [line.text for line in new[index].lines]
+        placed += [found._replace(line=start + found.line) for found in new[index].findings]
+        if extra := len(new[index].lines) - length:
+            moved = [found._replace(line=found.line + extra) if found.line > start else found for found in moved]
+            growth += extra
+    if errors := [found._replace(line=1, column=1) for found in placed if found.status is Status.ERROR]:
+        return Migration(text, tuple(errors[:1]))
+    ordered = sorted(moved + placed, key=lambda found: (found.line, found.column))
+    return Migration("".join(lines), tuple(ordered), tuple(notes))
+
+
+def _needed(imports: Imports, code: str, provided: Imports) -> dict[str, str]:
+    names = set(_NAME.findall(code)) - provided.keys()
+    return {name: statement for name, statement in imports.items() if name in names or statement.endswith("*")}
+
+
+def _definitions(code: str) -> list[str]:
+    """The lines of `code` from its first statement that is not an import."""
+    tree = parse(code)
+    others = [node for node in tree.body if not isinstance(node, (ast.Import, ast.ImportFrom))] if tree else []
+    if not others:
+        return []
+    start = min(node.lineno for node in [others[0], *getattr(others[0], "decorator_list", [])])
+    return code.split("\n")[start - 1 : -1]
+
+
+def _prepend(block: Block, code: list[str], findings: list[Finding]) -> Block:
+    longer = with_code(block, code + [line.code for line in block.lines], ())
+    moved = [found._replace(line=found.line + len(code)) for found in block.findings]
+    return longer._replace(findings=findings + moved)
+
+
+def _unparsed(block: Block, migrate: Migrate) -> Block:
+    """Documentation is full of fragments. One is mentioned only if the migrator would have had work in it."""
+    findings = [
+        found._replace(status=Status.REVIEW, message=f"this example was left as it is: {found.message}")
+        for found in migrate(block.code).findings
+    ]
+    return with_code(block, [line.code for line in block.lines], findings)

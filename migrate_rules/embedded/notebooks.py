@@ -1,0 +1,51 @@
+"""Migrates a Jupyter notebook. Its cells form one module, so that names carry from each to the next."""
+
+from __future__ import annotations
+
+from ..findings import Finding, Migration, Note, Status
+from .blocks import Block, Migrate, migrate_blocks
+from .magics import cell_block
+from .notebook_json import Cell, code_cells, source_json
+
+
+def migrate_notebook(text: str, migrate: Migrate) -> Migration:
+    """Migrate the JSON text of a notebook. Only the sources of code cells change."""
+    shared: dict[Cell, Block] = {}
+    modules = [shared]
+    for cell in code_cells(text):
+        if python := cell_block(cell.source):
+            block, shares_names = python
+            if shares_names:
+                shared[cell] = block
+            else:
+                modules.append({cell: block})
+
+    migrated: dict[Cell, Block] = {}
+    notes: list[Note] = []
+    for module in filter(None, modules):
+        blocks, module_notes = migrate_blocks(list(module.values()), migrate)
+        migrated.update(zip(module, map(_magic_first, blocks)))
+        notes += module_notes
+
+    findings: list[Finding] = []
+    pieces, position = [], 0
+    for cell, block in sorted(migrated.items()):
+        findings += [finding._replace(cell=cell.number) for finding in block.findings]
+        if block.text != cell.source:
+            pieces += [text[position : cell.start], source_json(text, cell, block.text)]
+            position = cell.end
+    if errors := [finding for finding in findings if finding.status is Status.ERROR]:
+        return Migration(text, tuple(errors))
+    return Migration("".join(pieces) + text[position:], tuple(findings), tuple(notes))
+
+
+def _magic_first(block: Block) -> Block:
+    """A cell magic works only on the first line, so lines that were added above it go below it."""
+    lines = list(block.lines)
+    index = next((i for i, line in enumerate(lines) if line.is_magic and line.shown.lstrip().startswith("%%")), 0)
+    if not any(line.rest.strip() for line in lines[:index]):
+        return block
+    magic = lines.pop(index)
+    lines[index - 1] = lines[index - 1]._replace(end=magic.end)
+    findings = [found._replace(line=found.line + (found.line <= index)) for found in block.findings]
+    return block._replace(lines=[magic._replace(end=magic.end or "\n"), *lines], findings=findings)
