@@ -1,0 +1,1 @@
+"""Everything outside `ops`, `nn` and `numpy`: context, parameters, initialisers, checkpoints."""

@@ -1,0 +1,1 @@
+"""Primitives, functional operators and Tensor methods."""

@@ -1,0 +1,35 @@
+"""What the API modules are written with."""
+
+from ...releases import V1_10, V2_0, V2_10
+from ..errors import NotImplementedInRuntime
+from ..state import at_least, by_release, in_graph
+from . import dtypes
+from .primitive import Primitive, primitive
+from .promotion import promote
+from .randomness import generator
+from .registry import constant, export, function, method
+from .tensor import Tensor, array, as_array, concrete, wrap
+
+__all__ = [
+    "V1_10",
+    "V2_0",
+    "V2_10",
+    "NotImplementedInRuntime",
+    "Primitive",
+    "Tensor",
+    "array",
+    "as_array",
+    "at_least",
+    "by_release",
+    "concrete",
+    "constant",
+    "dtypes",
+    "export",
+    "function",
+    "generator",
+    "in_graph",
+    "method",
+    "primitive",
+    "promote",
+    "wrap",
+]

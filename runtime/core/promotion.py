@@ -1,0 +1,59 @@
+"""MindSpore's implicit type conversion, which is not NumPy's: any float beats any integer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...releases import V2_10
+from ..state import at_least
+from .tensor import Tensor
+
+_LADDER = "bool uint8 int8 int16 int32 int64 float16 float32 float64 complex64 complex128"
+_RANK = {np.dtype(name): rank for rank, name in enumerate(_LADDER.split())}
+_KINDS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
+
+
+def common_dtype(first: np.dtype[Any], second: np.dtype[Any]) -> np.dtype[Any]:
+    if first == second:
+        return first
+    if first not in _RANK or second not in _RANK:
+        raise TypeError(f"there is no implicit conversion between {first} and {second}")
+    if {first.name, second.name} == {"int8", "uint8"}:
+        return np.dtype(np.int16)
+    return max(first, second, key=_RANK.__getitem__)
+
+
+def _scalar_dtype(value: Any) -> np.dtype[Any]:
+    for types, name in (((bool, np.bool_), "bool"), ((int, np.integer), "int64"), ((float, np.floating), "float32")):
+        if isinstance(value, types):
+            return np.dtype(name)
+    if isinstance(value, complex):
+        return np.dtype(np.complex64)
+    raise TypeError(f"an operand must be a Tensor or a number, but got {type(value).__name__}")
+
+
+def promote(*operands: Any) -> list[Any]:
+    """The operands, Tensors or numbers, as arrays of one dtype. A number widens only the kind, never the size."""
+    arrays = [operand._array for operand in operands if isinstance(operand, Tensor)]
+    weak = [_scalar_dtype(operand) for operand in operands if not isinstance(operand, Tensor)]
+    if at_least(V2_10) and any(value.ndim for value in arrays):
+        # From here on a 0-d tensor counts as a number.
+        weak += [value.dtype for value in arrays if not value.ndim]
+        arrays = [value for value in arrays if value.ndim]
+    dtype = arrays[0].dtype if arrays else weak[0]
+    for value in arrays[1:]:
+        dtype = common_dtype(dtype, value.dtype)
+    for other in weak:
+        if _KINDS[other.kind] > _KINDS[dtype.kind]:
+            dtype = other
+    values = [operand._array if isinstance(operand, Tensor) else np.asarray(operand) for operand in operands]
+    return [value if value.dtype == dtype else cast(value, dtype) for value in values]
+
+
+def cast(value: Any, dtype: Any) -> Any:
+    """`value.astype(dtype)`, except that a gradient stops at an integer result."""
+    from autograd.tracer import getval
+
+    return value.astype(dtype) if np.dtype(dtype).kind in "fc" else np.asarray(getval(value)).astype(dtype)
