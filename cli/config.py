@@ -96,6 +96,18 @@ def _renames(value: object) -> tuple[tuple[str, str], ...]:
     return tuple(pairs)
 
 
+def _networks(value: object) -> list[dict[str, Any]]:
+    example = 'such as { net = "src.resnet:resnet18(10)", inputs = ["2,3,32,32"] }'
+    if not isinstance(value, list) or not all(isinstance(entry, dict) for entry in value):
+        raise ValueError(f"expected a list of tables, {example}")
+    for entry in value:
+        if not isinstance(entry.get("net"), str) or entry.keys() - {"net", "inputs", "argv"}:
+            raise ValueError(f"each entry needs `net`, and may have `inputs` and `argv`, {example}")
+        _strings(entry.get("inputs", []))
+        _strings(entry.get("argv", []))
+    return value
+
+
 # Each key, with the function that checks its value and raises ValueError.
 KEYS: dict[str, Callable[[object], object]] = {
     "from": _release,
@@ -106,6 +118,7 @@ KEYS: dict[str, Callable[[object], object]] = {
     "docstrings": _boolean,
     "markdown": _boolean,
     "renames": _renames,
+    "networks": _networks,
 }
 
 

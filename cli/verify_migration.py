@@ -1,0 +1,95 @@
+"""`migrate --verify`: checks the planned changes, and holds back the files whose port differs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..migrate_rules.batch import results as migration
+from ..migrate_rules.batch.documents import as_unwritten
+from ..migrate_rules.batch.patterns import portable
+from ..migrate_rules.findings import Finding, Status
+from ..releases import V1_10
+from ..runtime.verify.plan import Network, Plan
+from ..runtime.verify.probe.messages import Site
+from ..runtime.verify.results import Report, Result, Verdict
+from ..runtime.verify.session import check
+from ..runtime.verify.trees import import_root
+from .config import ConfigFinder
+from .errors import UsageError
+from .settings import SettingsFinder
+from .terminal import progress_bar
+
+
+def verify_migration(
+    planned: migration.Report, paths: Sequence[str], settings: SettingsFinder, *, preview: bool
+) -> tuple[migration.Report, Report]:
+    """The migration without the ports that differ, and what the check found."""
+    files = {Path(os.path.abspath(file.path)): file for file in planned.changed if file.path.endswith(".py")}
+    reports = list(_check(files, paths, settings))
+    report = Report(
+        tuple(result for part in reports for result in part.results),
+        tuple(site for part in reports for site in part.unchecked),
+        ", ".join(dict.fromkeys(part.old_version for part in reports)),
+        ", ".join(dict.fromkeys(part.new_version for part in reports)),
+    )
+    cleared = {site for result in report.results if result.verdict is Verdict.EQUIVALENT for site in result.ran}
+    blamed: dict[str, Result] = {}
+    for result in report.results:
+        if result.verdict is Verdict.DIFFERS:
+            # The layer that parts may only be handed a wrong value, so every change that ran for it is suspect.
+            places = [site for difference in result.differences for site in (difference.new, difference.old) if site]
+            for path in (result.path, *(site.path for site in (*places, *set(result.ran) - cleared))):
+                blamed.setdefault(path, result)
+    kept = [
+        _held_back(file, blamed[portable(file.path)], preview) if portable(file.path) in blamed else file
+        for file in planned.files
+    ]
+    return planned._replace(files=tuple(kept)), report
+
+
+def _check(files: dict[Path, migration.FileResult], paths: Sequence[str], settings: SettingsFinder) -> Iterator[Report]:
+    """One check for each project and pair of releases."""
+    configs = ConfigFinder()
+    roots = {file: import_root(file, None) for file in files}
+    configured = {Path(c.path).parent for f in files if (c := configs.for_folder(str(f.parent))).values.get("networks")}
+    wide = {*configured, *(root for root, imports in roots.values() if imports)}
+    wide.update(Path(os.path.abspath(path)) for path in paths if os.path.isdir(path))
+    groups: dict[tuple[Path, Plan], list[Path]] = {}
+    for file, (root, _) in roots.items():
+        above = [folder for folder in file.parents if folder in wide]
+        top = next((folder for folder in above if folder in configured), above[-1] if above else root)
+        options = settings(str(file.parent)).options
+        groups.setdefault((top, Plan(options.source or V1_10, options.target)), []).append(file)
+    for (top, plan), members in groups.items():
+        edits = {file.relative_to(top).as_posix(): files[file].new for file in members}
+        shown = {file.relative_to(top).as_posix(): portable(files[file].path) for file in members}
+        listed = configs.for_folder(str(top)).values["networks"] if top in configured else ()
+        try:
+            with progress_bar("Verifying") as on_progress:
+                report = check(
+                    lambda workspace, top=top, edits=edits: workspace.take_edits(top, edits, recursive=top in wide),
+                    plan,
+                    [Network(**entry) for entry in listed],
+                    progress=on_progress,
+                )
+        except ValueError as error:
+            raise UsageError(str(error)) from error
+        yield report.with_paths(lambda path, _, top=top, shown=shown: shown.get(path) or _from_here(top / path))
+
+
+def _from_here(path: Path) -> str:
+    return portable(os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path))
+
+
+def _held_back(file: migration.FileResult, result: Result, preview: bool) -> migration.FileResult:
+    path, difference = portable(file.path), result.differences[0]
+    site = difference.old if difference.old and difference.old.path == path else Site(path, 1)
+    outcome = "left as it was" if file.changed else "still to port"
+    message = f"{outcome}: after the port, {result.network} differs ({difference.aspect}: {difference.message})"
+    unwritten = file if preview or not file.changed else as_unwritten(file)
+    sites = [pair for pair in zip(unwritten.findings, unwritten.excerpts) if pair[0].status is not Status.FIXED]
+    sites.append((Finding(path, site.line, 1, "verify", message, Status.MANUAL), ""))
+    findings, excerpts = zip(*sites)
+    return file._replace(findings=findings, excerpts=excerpts, old=b"", new=b"")

@@ -1,0 +1,1 @@
+"""Working out which networks to check, how to build them and what to feed them."""

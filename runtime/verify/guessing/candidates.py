@@ -1,0 +1,129 @@
+"""Finding the Cell classes and factory functions of a file, without running it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Collection
+from typing import NamedTuple, Union
+
+from ..changes import span
+
+Definition = Union[ast.ClassDef, ast.FunctionDef]
+
+_TRAINING_BASE = re.compile(r"TrainOneStep|Optimizer|^(Adam\w*|Momentum|SGD|RMSProp|Lamb)$|LearningRateSchedule")
+_SCRIPT = re.compile(r"_*(main|train|eval|test|run|export|infer|predict|load)(_|$|uate)")
+
+
+class Candidate(NamedTuple):
+    """Something that makes a network when it is called."""
+
+    name: str
+    function: ast.FunctionDef | None
+    """The factory, or the class's constructor."""
+    scope: list[Definition]
+    """Its definition, then those of its bases in the file."""
+    reach: frozenset[int]
+    """Its lines, and those of the definitions in the file that it refers to."""
+    is_part: bool
+    """Whether a Cell of the file uses it."""
+
+    @property
+    def is_class(self) -> bool:
+        return isinstance(self.scope[0], ast.ClassDef)
+
+    @property
+    def interface(self) -> list[list[str]]:
+        methods = [self.function, method(self.scope, "construct")]
+        return [[argument.arg for argument in found.args.args] if found else [] for found in methods]
+
+
+def last_name(node: ast.AST) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def method(classes: Collection[Definition], name: str) -> ast.FunctionDef | None:
+    methods = (node for owner in classes if isinstance(owner, ast.ClassDef) for node in owner.body)
+    return next((node for node in methods if isinstance(node, ast.FunctionDef) and node.name == name), None)
+
+
+def definitions(tree: ast.Module) -> dict[str, Definition]:
+    found: dict[str, Definition] = {}
+    waiting = list(tree.body)
+    for node in waiting:
+        if isinstance(node, (ast.ClassDef, ast.FunctionDef)):
+            found[node.name] = node
+        elif isinstance(node, (ast.If, ast.Try)) and "__main__" not in ast.dump(getattr(node, "test", ast.Pass())):
+            waiting += [*node.body, *node.orelse]
+    return found
+
+
+def find_candidates(tree: ast.Module, is_project_cell: Callable[[str], bool]) -> list[Candidate]:
+    """In the order of the file. `is_project_cell` tells whether an imported name is a Cell of the project."""
+    defined = definitions(tree)
+    layer_modules, layers = {"nn"}, set()
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            for alias in node.names:
+                full = f"{getattr(node, 'module', None) or ''}.{alias.name}".lstrip(".")
+                if full == "mindspore.nn":
+                    layer_modules.add(alias.asname or "nn")
+                elif full.startswith("mindspore.nn."):
+                    layers.add(alias.asname or alias.name)
+    networks: set[str] = set()
+
+    def makes_network(node: ast.expr) -> bool:
+        name = last_name(node)
+        if isinstance(node, ast.Attribute) and last_name(node.value) in layer_modules:
+            return name[:1].isupper() and not _TRAINING_BASE.search(name)
+        if name in defined:
+            return name in networks
+        return not _TRAINING_BASE.search(name) and (name in layers or name == "Cell" or is_project_cell(name))
+
+    def is_network(node: Definition) -> bool:
+        if isinstance(node, ast.FunctionDef):
+            return not _SCRIPT.match(node.name) and any(map(makes_network, _returned_calls(node)))
+        constructor = method([node], "__init__")
+        if any(_TRAINING_BASE.search(last_name(base)) for base in node.bases) or (
+            constructor and any(re.search(r"optimi[sz]er|^opt(im)?_", a.arg) for a in constructor.args.args)
+        ):
+            return False
+        return any(map(makes_network, node.bases)) or bool(node.bases and method([node], "construct"))
+
+    while found := {name for name, node in defined.items() if name not in networks and is_network(node)}:
+        networks |= found
+    uses = {
+        name: {n.id for n in ast.walk(node) if isinstance(n, ast.Name)} & defined.keys()
+        for name, node in defined.items()
+    }
+    reaches = {name: _closure(name, uses) for name in networks}
+    parts = {part for name in networks if isinstance(defined[name], ast.ClassDef) for part in reaches[name] - {name}}
+    candidates = []
+    for name in sorted(networks, key=lambda name: defined[name].lineno):
+        scope = [defined[name]]
+        for owner in scope:
+            bases = [defined.get(last_name(base)) for base in getattr(owner, "bases", ())]
+            scope += [base for base in bases if base and base not in scope]
+        function = scope[0] if isinstance(scope[0], ast.FunctionDef) else method(scope, "__init__")
+        reach = frozenset(line for used in reaches[name] for line in span(defined[used]))
+        candidates.append(Candidate(name, function, scope, reach, name in parts))
+    return candidates
+
+
+def _closure(name: str, uses: dict[str, set[str]]) -> set[str]:
+    reached = [name]
+    for user in reached:
+        reached += [used for used in uses[user] if used not in reached]
+    return set(reached)
+
+
+def _returned_calls(function: ast.FunctionDef) -> list[ast.expr]:
+    """What is called to make each value that the function may return."""
+    returned = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
+    names = {value.id for value in returned if isinstance(value, ast.Name)}
+    assigned = [
+        node.value
+        for node in ast.walk(function)
+        if isinstance(node, ast.Assign) and any(last_name(target) in names for target in node.targets)
+    ]
+    return [value.func for value in returned + assigned if isinstance(value, ast.Call)]

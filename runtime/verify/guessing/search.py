@@ -1,0 +1,127 @@
+"""Trying guesses on the old code until it accepts one."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from ..baseline import Baseline, NoEvidence, establish
+from ..inputs import Input
+from ..probe.messages import Blueprint, Failure
+from ..sides import SideError
+from ..worker import Worker
+from .arguments import ArgumentGuesser
+from .candidates import Candidate, method
+from .project import Project
+from .shapes import Guess, corrections, first_guesses
+from .uses import Uses
+
+_MOST_INPUT_GUESSES = 20
+_MOST_BUILT = 3
+# A large network is tried only when no smaller one can be built.
+_MOST_WEIGHTS = (30e6, 150e6)
+
+
+class GaveUp(Exception):
+    """No guess worked. `expression` got furthest, and `reason` says what stopped it."""
+
+    def __init__(self, expression: str, reason: str) -> None:
+        super().__init__(reason)
+        self.expression, self.reason = expression, reason
+
+
+def find_network(
+    old: Worker, candidate: Candidate, guesser: ArgumentGuesser, inputs: Sequence[Input], seed: int
+) -> tuple[str, Baseline]:
+    """An expression and inputs on which the old code gives evidence. Raises GaveUp."""
+    unbuilt: list[GaveUp] = []
+    unfed: list[GaveUp] = []
+    tried: set[str] = set()
+    too_large: list[str] = []
+    for most_weights, expressions in zip(_MOST_WEIGHTS, (guesser.expressions(), too_large)):
+        for first in itertools.islice(expressions, 1 if expressions is too_large else None):
+            expression = first
+            while expression and (expression not in tried or expressions is too_large) and len(unfed) < _MOST_BUILT:
+                tried.add(expression)
+                old.choose_network(expression, most_weights)
+                try:
+                    blueprint = old.build(seed)
+                except SideError as error:
+                    if "too many weights" in error.failure.cause and expressions is not too_large:
+                        too_large.append(expression)
+                        break
+                    if _is_final(error.failure):
+                        raise GaveUp(expression, str(error)) from None
+                    hint = "; give its arguments with --net" * error.failure.conclusive
+                    unbuilt.insert(
+                        len(unbuilt) if error.failure.conclusive else 0, GaveUp(expression, f"{error}{hint}")
+                    )
+                    expression = guesser.completed(expression, error.failure.cause)
+                    continue
+                try:
+                    if inputs:
+                        return expression, establish(old, blueprint, inputs, seed)
+                    return expression, find_inputs(old, blueprint, candidate, guesser.project, seed)
+                except SideError as error:
+                    if not error.failure.conclusive:
+                        raise GaveUp(expression, str(error)) from None
+                    unfed.append(GaveUp(expression, f"{error}; give its inputs with --input"))
+                    break
+    raise (unfed or unbuilt)[0]
+
+
+def find_inputs(
+    old: Worker, blueprint: Blueprint, candidate: Candidate | None, project: Project, seed: int
+) -> Baseline:
+    """Raises the most telling SideError if no guess works."""
+    guesses = first_guesses(blueprint, _grouped(candidate, blueprint), _image_sizes(project))
+    waiting: list[Guess] = []
+    tried: set[str] = set()
+    errors: list[SideError] = []
+    refusals: set[object] = set()
+    while len(tried) < _MOST_INPUT_GUESSES:
+        guess = waiting.pop(0) if waiting else next(guesses, None)
+        if guess is None:
+            break
+        if (key := " ".join(map(str, guess))) in tried:
+            continue
+        tried.add(key)
+        old.forget_passes()
+        try:
+            return establish(old, blueprint, guess, seed)
+        except SideError as error:
+            errors.append(error)
+            failure = error.failure
+            if _is_final(failure) or sum(not e.failure.conclusive or isinstance(e, NoEvidence) for e in errors) > 2:
+                break
+            if (failure.layer, failure.given) not in refusals or not failure.intake:
+                refusals.add((failure.layer, failure.given))
+                waiting[:0] = corrections(guess, failure)
+    raise min(errors, key=lambda error: (error.failure.conclusive, not isinstance(error, NoEvidence)))
+
+
+def _is_final(failure: Failure) -> bool:
+    """Whether another guess would only wait as long again."""
+    return bool(re.search(r"\(--(timeout|memory)\)$", failure.cause))
+
+
+def _grouped(candidate: Candidate | None, blueprint: Blueprint) -> dict[str, int]:
+    """The arguments that `construct` unpacks, or indexes with numbers only."""
+    construct = method(candidate.scope, "construct") if candidate else None
+    nodes = list(ast.walk(construct)) if construct else []
+    found = {}
+    for name in blueprint.arguments:
+        uses = Uses(nodes, name)
+        if uses.is_sequence and not uses.attributes and (uses.length or name.endswith(("s", "list"))):
+            found[name] = uses.length or 4
+    return found
+
+
+def _image_sizes(project: Project) -> Iterator[int]:
+    for name, value in project.values.items():
+        if re.search(r"(img|image|input|crop)_?(size|shape|height)$", name.lower()):
+            size = value[-1] if isinstance(value, (list, tuple)) and value else value
+            if type(size) is int:
+                yield size

@@ -1,0 +1,154 @@
+"""Guessing a network's inputs from its first layers and the names of its arguments, and learning from each failure."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from ..inputs import Drawn, Fixed, Group, Input
+from ..probe.messages import Blueprint, Failure, Intake
+from .names import BATCH, IMAGE, LENGTH, WIDTH
+
+_IMAGE_SIZES = (64, 28, 128, 224, 256)
+_LARGEST_IMAGE = 320
+_LARGEST_INPUT = 2**20
+_INDICES = re.compile(r"(^|_)(ids?|idx|index|indices|tokens?|words?|positions?|users?|items?)$")
+_LABELS = re.compile(r"label|target|^(y|gt|t)$")
+_VALUES = [
+    (re.compile(r"^(is_|use_)|^training$"), False),
+    (re.compile(r"size$|shape$"), (IMAGE, IMAGE)),
+    (re.compile(r"^(h|w|height|width)$"), 4),
+    (re.compile(r"^(axis|dim|scale|factor)$"), 1),
+]
+
+Guess = tuple[Input, ...]
+
+
+def first_guesses(blueprint: Blueprint, grouped: dict[str, int], sizes: Iterable[int]) -> Iterator[Guess]:
+    """`grouped`: the arguments that are sequences, and their lengths. `sizes`: image sizes that the project mentions."""
+    names = blueprint.arguments
+    if not names:
+        yield ()
+        return
+    intakes = blueprint.intakes
+    shapes = list(dict.fromkeys(_shapes(intakes)))
+    vocabulary = min((intake.width for intake in intakes if intake.kind == "embedding"), default=2)
+    embeds = bool(intakes) and intakes[0].kind == "embedding"
+
+    def guess(shape: tuple[int, ...], style: int) -> Guess:
+        made = [_argument(name, index, shape, style, vocabulary, embeds) for index, name in enumerate(names)]
+        for index, (name, item) in enumerate(zip(names, made)):
+            if name in grouped and isinstance(item, Drawn):
+                made[index] = Group(
+                    tuple(_resized(item, 0.5 ** (level * (style == 0))) for level in range(grouped[name]))
+                )
+        return tuple(made)
+
+    styles = range(4 if len(names) > 1 or grouped else 1)
+    yield from (guess(shapes[0], style) for style in styles)
+    yield from (guess(shape, style) for style in styles[:2] for shape in shapes[1:])
+    if len(shapes[0]) == 4 and intakes:
+        for size in dict.fromkeys([*(size for size in sizes if 16 < size <= _LARGEST_IMAGE), *_IMAGE_SIZES]):
+            yield guess((*shapes[0][:2], size, size), 0)
+
+
+def _shapes(intakes: Sequence[Intake]) -> Iterator[tuple[int, ...]]:
+    if not intakes:
+        yield from [(BATCH, WIDTH, LENGTH, LENGTH), (BATCH, WIDTH), (BATCH, LENGTH, WIDTH), (BATCH, 3, IMAGE, IMAGE)]
+        return
+    # Layers are not always made in the order of their use, but one that takes an image is surely first.
+    images = [intake for intake in intakes if intake.kind == "convolution" and intake.width in (1, 3)]
+    for kind, rank, _, width in [intakes[0], *images[:1]]:
+        if kind == "embedding":
+            yield from [(BATCH, LENGTH), (BATCH,), (BATCH, 1), (BATCH, LENGTH, WIDTH)]
+        elif kind == "recurrent":
+            yield from [(BATCH, LENGTH, width), (LENGTH, BATCH, width)]
+        elif rank > 2:
+            side = IMAGE if width <= 4 or rank == 3 else LENGTH if width <= 128 else 8
+            yield (BATCH, width, *([8, side, side] if rank == 5 else [side] * (rank - 2)))
+            yield from [(BATCH, width), (BATCH, width, 1, 1)] if rank == 4 and width > 4 else [(BATCH, LENGTH, width)]
+        else:
+            yield from [(BATCH, width), (BATCH, LENGTH, width), (BATCH * LENGTH, width), (BATCH, width, 4, 4)]
+
+
+def _argument(name: str, index: int, shape: tuple[int, ...], style: int, vocabulary: int, embeds: bool) -> Input:
+    """The styles are other ways for a later argument to fit the first."""
+    name = name.lower()
+    for pattern, value in _VALUES if index else ():
+        if pattern.search(name):
+            return Fixed(value)
+    rows = shape[:2] if len(shape) == 3 or embeds else (shape[0], LENGTH)
+    if "mask" in name:
+        square = (BATCH, LENGTH, LENGTH)
+        form = [rows if embeds else square if len(shape) < 4 else shape, rows, (BATCH, 1, LENGTH, LENGTH), shape][style]
+        return Drawn(form, "int32" if embeds and style == 0 else "float32", (0, 2 if embeds and style == 0 else 1))
+    if re.search(r"len(gth)?s?$", name):
+        return Drawn(shape[:1], "int32", (1, LENGTH))
+    if _INDICES.search(name) or (embeds and len(shape) < 3 and (index == 0 or style == 0)):
+        return Drawn(shape if len(shape) < 3 and embeds else rows, "int32", (0, min(vocabulary, 1000)))
+    if index and _LABELS.search(name) and style:
+        return [Drawn(shape[:1], "int32"), Drawn((shape[0], *shape[2:]), "int32"), Drawn(shape, span=(0, 1))][style - 1]
+    if re.search(r"^adj", name) and style:
+        return Drawn((*shape[:-1], shape[-2]), span=(0, 1))
+    return _resized(Drawn(shape), (1, 2, 0.5, 1)[style] ** index)
+
+
+def _resized(item: Drawn, factor: float) -> Drawn:
+    if len(item.shape) < 4:
+        return item
+    return item._replace(shape=(*item.shape[:-2], *(max(1, round(size * factor)) for size in item.shape[-2:])))
+
+
+def corrections(guess: Guess, failure: Failure) -> list[Guess]:
+    """Guesses that may get past the layer that refused its input."""
+    if "not finite" in failure.cause:
+        return [
+            _each(guess, lambda item: item._replace(span=item.span or (0.1, 0.9)) if "float" in item.dtype else item)
+        ]
+    intake, given = failure.intake, failure.given
+    if intake is None or not given:
+        return []
+    if intake.kind == "embedding":
+        return [_each(guess, lambda item: Drawn(item.shape[:2], "int32", (0, min(intake.width, 1000))))]
+    if len(given) < 2 or given[intake.axis] == intake.width or intake.rank not in (0, len(given)):
+        return []
+    ratio = intake.width / given[intake.axis]
+    tensors = [item for item in _tensors(guess) if len(item.shape) > 1 and "float" in item.dtype]
+    found = []
+    if intake.kind == "dense" and any(
+        len(item.shape) > 3 for item in tensors
+    ):  # flattened: the image has the wrong size
+        side = max(item.shape[-1] for item in tensors)
+        near = sorted((IMAGE, *_IMAGE_SIZES, 96, 112, 227, 299), key=lambda size: abs(size - side * math.sqrt(ratio)))
+        for size in dict.fromkeys([near[0], round(side * math.sqrt(ratio)), near[1]]):
+            if size <= _LARGEST_IMAGE:
+                found.append(_each(guess, lambda item, size=size: _resized(item, size / side)))
+    for chosen in [*([item] for item in reversed(tensors)), tensors][: 5 if tensors[1:] else 1]:
+
+        def widened(item: Drawn, chosen: list[Drawn] = chosen) -> Drawn:
+            axis = 1 if len(item.shape) > 3 else intake.axis % len(item.shape) if item.shape else 0
+            if not any(item is other for other in chosen):
+                return item
+            width = item.shape[axis] * ratio
+            width = width if width == int(width) else item.shape[axis] + intake.width - given[intake.axis]
+            return item._replace(shape=(*item.shape[:axis], max(1, int(width)), *item.shape[axis + 1 :]))
+
+        found.append(_each(guess, widened))
+    return [option for option in found if all(math.prod(item.shape) <= _LARGEST_INPUT for item in _tensors(option))]
+
+
+def _tensors(guess: Guess) -> Iterable[Drawn]:
+    for item in guess:
+        yield from item.members if isinstance(item, Group) else [item] if isinstance(item, Drawn) else ()
+
+
+def _each(guess: Guess, change: Callable[[Drawn], Drawn]) -> Guess:
+    return tuple(
+        Group(tuple(map(change, item.members)))
+        if isinstance(item, Group)
+        else change(item)
+        if isinstance(item, Drawn)
+        else item
+        for item in guess
+    )

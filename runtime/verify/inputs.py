@@ -1,0 +1,127 @@
+"""The inputs of a network: their notation, and their values."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Union
+
+import numpy as np
+
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
+_NOTATION = re.compile(rf"(\d+(?:,\d+)*|scalar)(?::([a-z]\w*))?(?::({_NUMBER})\.\.({_NUMBER}))?")
+_DTYPES = ("float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool", "complex64")
+_MOST_ELEMENTS = 2**28
+
+
+class Drawn(NamedTuple):
+    """A random tensor: uniform on `span`, without its end; by default standard normal, or zeros and ones."""
+
+    shape: tuple[int, ...]
+    dtype: str = "float32"
+    span: tuple[float, float] | None = None
+
+    def __str__(self) -> str:
+        parts = [",".join(map(str, self.shape)) or "scalar"]
+        if self.dtype != "float32":
+            parts.append(self.dtype)
+        if self.span:
+            parts.append("..".join(f"{end:.15g}" for end in self.span))
+        return ":".join(parts)
+
+
+class Group(NamedTuple):
+    """One argument that is a tuple of tensors."""
+
+    members: tuple[Drawn, ...]
+
+    def __str__(self) -> str:
+        return f"[{';'.join(map(str, self.members))}]"
+
+
+class Fixed(NamedTuple):
+    """An array, or a Python value, that is passed as it is."""
+
+    value: Any
+
+    def __str__(self) -> str:
+        if isinstance(self.value, np.ndarray):
+            return str(Drawn(self.value.shape, self.value.dtype.name))
+        return f"={self.value!r}"
+
+
+Input = Union[Drawn, Group, Fixed]
+
+
+def parse_input(given: Any) -> Input:
+    """Read the notation of `--input`, a shape, an array or a Tensor."""
+    if isinstance(given, (Drawn, Group, Fixed)):
+        return given
+    if hasattr(given, "asnumpy"):
+        return Fixed(np.array(given.asnumpy()))
+    if isinstance(given, np.ndarray):
+        return Fixed(given)
+    if isinstance(given, (tuple, list)):
+        return _parse_tensor(",".join(map(str, given)) or "scalar")
+    if not isinstance(given, str):
+        raise ValueError(f"bad input {given!r}: give a shape, an array, or a string such as '2,3,32,32' or '=5'")
+    if given.startswith("="):
+        try:
+            return Fixed(ast.literal_eval(given[1:].strip()))
+        except (ValueError, SyntaxError, TypeError):
+            raise ValueError(f"bad input {given!r}: a Python literal must follow the '='") from None
+    if given.startswith("[") and given.endswith("]"):
+        return Group(tuple(map(_parse_tensor, given[1:-1].split(";"))))
+    return _parse_tensor(given)
+
+
+def _parse_tensor(text: str) -> Drawn:
+    match = _NOTATION.fullmatch(text.replace(" ", ""))
+    if not match:
+        raise ValueError(f"bad input {text!r}: write SHAPE[:DTYPE][:LOW..HIGH], as in 2,3,32,32 or 2,16:int32:0..100")
+    shape = () if match[1] == "scalar" else tuple(map(int, match[1].split(",")))
+    dtype, span = match[2] or "float32", (float(match[3]), float(match[4])) if match[3] else None
+    if dtype not in _DTYPES:
+        raise ValueError(f"bad input {text!r}: the dtype must be one of {', '.join(_DTYPES)}")
+    if span and not (span[0] < span[1] if dtype.startswith(("float", "complex")) else int(span[0]) < int(span[1])):
+        raise ValueError(f"bad input {text!r}: the range is empty (its end is not included)")
+    if not 0 < np.prod(shape, dtype=float) <= _MOST_ELEMENTS:
+        raise ValueError(f"bad input {text!r}: it must have from 1 to {_MOST_ELEMENTS} elements")
+    return Drawn(shape, dtype, span)
+
+
+def draw(inputs: Sequence[Input], seed: int, turn: int, amplitude: float = 1) -> list[Any]:
+    """The values for one pass. `amplitude` scales the inputs that have no range."""
+    generator = np.random.RandomState([seed, turn])
+
+    def values(item: Input) -> Any:
+        if isinstance(item, Fixed):
+            return item.value
+        if isinstance(item, Group):
+            return tuple(map(values, item.members))
+        if not item.dtype.startswith(("float", "complex")):
+            low, high = item.span or (0, 2)
+            return np.asarray(generator.randint(int(low), int(high), item.shape, np.int64)).astype(item.dtype)
+        if item.span:
+            return np.asarray(generator.uniform(*item.span, item.shape), item.dtype)
+        return np.asarray(amplitude * generator.standard_normal(item.shape), item.dtype)
+
+    return [values(item) for item in inputs]
+
+
+def is_random(inputs: Sequence[Input]) -> bool:
+    return any(not isinstance(item, Fixed) for item in inputs)
+
+
+def oblong(inputs: Sequence[Input]) -> list[Input]:
+    """The same with small square images twice as wide, since a square hides a swap of height and width."""
+
+    def widened(item: Any) -> Any:
+        if isinstance(item, Group):
+            return Group(tuple(map(widened, item.members)))
+        if isinstance(item, Drawn) and len(item.shape) >= 4 and 1 < item.shape[-1] == item.shape[-2] <= 64:
+            return item._replace(shape=(*item.shape[:-1], 2 * item.shape[-1]))
+        return item
+
+    return [widened(item) for item in inputs]

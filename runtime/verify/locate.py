@@ -1,0 +1,93 @@
+"""Finding where two traced passes first part."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .probe.messages import Call, Site, Step, Value
+from .tolerances import error, extent, form_mismatch, tolerance
+
+
+class Parting(NamedTuple):
+    layer: str
+    old: Site | None
+    new: Site | None
+    account: str
+
+
+def layer_name(path: str) -> str:
+    return f"layer {path}" if path else "the network's own code"
+
+
+def locate(old_calls: Sequence[Call], new_calls: Sequence[Call], floor: float) -> Parting | None:
+    """The first layer that is given the same and returns something else. Errors under `floor` count as rounding."""
+    old, new = ({call.key: call for call in calls} for calls in (old_calls, new_calls))
+    shared = [key for key in old if key in new]
+    parted = {key for key in shared if _gap(old[key].outputs, new[key].outputs, floor)}
+
+    def callers(key: tuple[str, int]) -> list[tuple[str, int]]:
+        chain, caller = [], old[key].caller
+        while caller in old:
+            if caller in new:
+                chain.append(caller)
+            caller = old[caller].caller
+        return chain
+
+    # A layer whose change its caller makes up for is no cause.
+    first = next((key for key in shared if key in parted and parted.issuperset(callers(key))), None)
+    if first is None:
+        return None
+    culprit = first
+    for caller in callers(first):
+        given = min(len(old[culprit].inputs), len(new[culprit].inputs))
+        if not _gap(old[culprit].inputs[:given], new[culprit].inputs[:given], floor):
+            break
+        culprit = caller
+    before, after = old[culprit], new[culprit]
+    account = f"they first part in {layer_name(culprit[0])} ({before.kind})"
+    if statements := _first_statements(before.steps, after.steps, floor):
+        a, b = statements
+        what = f"the result of {b.name}" if b.name.endswith("()") else f"`{b.name}`"
+        account += f": {what} {_gap(a.values, b.values, floor)}"
+        sites = a.site, b.site
+    else:
+        account += f": its output {_gap(before.outputs, after.outputs, floor)}"
+        sites = _place(before), _place(after)
+    if culprit != first:
+        account += f"; the next layer, {first[0]}, is given that"
+    return Parting(culprit[0], *sites, account)
+
+
+def _place(call: Call) -> Site | None:
+    return call.returned_at or call.made_at or call.called_at
+
+
+def _gap(old: Sequence[Value], new: Sequence[Value], floor: float) -> str | None:
+    """How the tensors differ, if they do, whatever holds them."""
+    if len(old) != len(new):
+        return f"was {len(old)} tensors, and is {len(new)}"
+    for a, b in zip(old, new):
+        if mismatch := form_mismatch([a._replace(label="")], [b._replace(label="")], ""):
+            return mismatch.removeprefix("the ").lstrip()
+        if error(a, b) > max(tolerance(a), floor if tolerance(a) else 0):
+            return f"differs {extent(a, b)}"
+    return None
+
+
+def _first_statements(old: Sequence[Step], new: Sequence[Step], floor: float) -> tuple[Step, Step] | None:
+    """The first new statement to give a variable a value that the old code never gave it, and its old counterpart."""
+    waiting: dict[str, list[Step]] = {}
+    for step in old:
+        waiting.setdefault(step.name, []).append(step)
+    matched: dict[str, Step] = {}
+    for step in new:
+        candidates = waiting.get(step.name)
+        if not candidates or (step.name in matched and not _gap(matched[step.name].values, step.values, floor)):
+            continue
+        match = next((index for index, a in enumerate(candidates) if not _gap(a.values, step.values, floor)), None)
+        if match is None:
+            return candidates[0], step
+        matched[step.name] = candidates[match]
+        del candidates[: match + 1]
+    return None

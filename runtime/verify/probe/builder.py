@@ -1,0 +1,97 @@
+"""Importing the user's module and building a network from an expression."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import numpy as np
+
+from .chance import Chance
+from .failures import Refused
+from .hooks import MADE_AT, UserCode, patch
+from .subject import Subject
+
+_FIXED_CONTEXT = {"mode", "device_target", "device_id", "save_graphs"}
+
+
+class Settings(dict):  # type: ignore[type-arg]
+    """A configuration object for expressions: `Settings(depth=2)` has both `.depth` and `["depth"]`."""
+
+    read: list[str] = []  # noqa: RUF012 - shared on purpose: it tells which guessed settings were needed
+
+    def __getitem__(self, name: str) -> Any:
+        value = super().__getitem__(name)
+        Settings.read.append(name)
+        return value
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401 - this is `get`
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"no setting {name!r}")
+        return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+
+class Builder:
+    """Builds networks on the CPU in PyNative mode, whatever their modules ask for, noting where each part is made."""
+
+    def __init__(self, ms: Any, user: UserCode, chance: Chance, undo: ExitStack) -> None:
+        self._ms, self._user, self._chance = ms, user, chance
+        self._namespace: dict[str, Any] = {}
+        self._built: list[Any] = []
+        self._room = float("inf")
+        self._search_path = list(sys.path)
+        ms.set_context(mode=ms.PYNATIVE_MODE, device_target="CPU")
+        for module in (ms, ms.context):
+            patch(undo, module, "set_context", self._set_context)
+        patch(undo, ms.nn.Cell, "__init__", self._make_cell)
+        patch(undo, ms.Parameter, "__init__", self._make_parameter)
+
+    def load(self, module: str, folders: list[str], argv: list[str]) -> None:
+        os.chdir(folders[0])
+        sys.path[:] = [folders[0], *self._search_path, *folders[1:]]
+        sys.argv[:] = [f"{module}.py", *argv]
+        self._chance.restart(0)
+        self._room = float("inf")
+        loaded = importlib.import_module(module)
+        if not self._user.path(getattr(loaded, "__file__", None) or ""):
+            raise Refused(f"has the same name as the installed module {module}")
+        self._namespace = {"ms": self._ms, "nn": self._ms.nn, "np": np, **vars(loaded), "Settings": Settings}
+
+    def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> Subject:
+        self._built, self._room, Settings.read = [], most_weights, []
+        self._chance.restart(seed, disturbed)
+        try:
+            network = eval(expression, dict(self._namespace))
+            if isinstance(network, type):
+                network = network()
+        finally:
+            self._room = float("inf")
+        if not callable(network):
+            raise TypeError(f"{expression} gives {type(network).__name__}, which is not a network")
+        return Subject(self._ms, network, self._user, self._chance, self._built)
+
+    @staticmethod
+    def _set_context(original: Any, /, **options: Any) -> None:
+        with suppress(RuntimeError):  # settings for another device, or ones that can be made only once
+            original(**{name: value for name, value in options.items() if name not in _FIXED_CONTEXT})
+
+    def _make_cell(self, original: Any, cell: Any, /, *args: Any, **kwargs: Any) -> None:
+        original(cell, *args, **kwargs)
+        vars(cell)[MADE_AT] = self._user.caller()
+        self._built.append(cell)
+
+    def _make_parameter(self, original: Any, parameter: Any, /, *args: Any, **kwargs: Any) -> None:
+        original(parameter, *args, **kwargs)
+        setattr(parameter, MADE_AT, self._user.caller())
+        self._room -= float(np.prod(parameter.shape))
+        if self._room < 0:
+            raise Refused("has too many weights to be tried unasked")

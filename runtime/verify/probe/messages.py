@@ -1,0 +1,148 @@
+"""What the two halves of a check say to each other, in a form that any NumPy version reads."""
+
+from __future__ import annotations
+
+import pickle
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+
+class Site(NamedTuple):
+    """A line of the user's code."""
+
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class Value(NamedTuple):
+    """One leaf of a nested result. `data` is None for what holds no numbers, and a sketch if the array was large."""
+
+    label: str
+    dtype: str
+    shape: tuple[int, ...]
+    data: np.ndarray | None
+
+
+class Weight(NamedTuple):
+    """A parameter as it was built. `start` is an even sample of its initial values."""
+
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    trainable: bool
+    layer: str
+    site: Site | None
+    start: np.ndarray
+
+
+class Intake(NamedTuple):
+    """What a built-in layer accepts: `width` along `axis`, at `rank` dimensions (0 for any)."""
+
+    kind: str
+    rank: int
+    axis: int
+    width: int
+
+
+class Blueprint(NamedTuple):
+    """A built network."""
+
+    weights: list[Weight]
+    arguments: list[str]
+    """The arguments of a call that have no default."""
+    intakes: list[Intake]
+    settings_read: list[str]
+
+
+class Step(NamedTuple):
+    """A statement of the user's that bound `name` to new tensors."""
+
+    name: str
+    site: Site
+    values: list[Value]
+
+
+class Call(NamedTuple):
+    """One call of a layer. `key` is its attribute path, and how often it was called before."""
+
+    key: tuple[str, int]
+    caller: tuple[str, int] | None
+    kind: str
+    made_at: Site | None
+    called_at: Site | None
+    returned_at: Site | None
+    inputs: list[Value]
+    outputs: list[Value]
+    steps: list[Step]
+
+
+class Trial(NamedTuple):
+    """One pass through a network."""
+
+    inputs: list[Any]
+    seed: int
+    gains: dict[str, float] | None
+    """Factors for the filled-in weights; None leaves the network's own weights in place."""
+    training: bool = False
+    jitter: float = 0.0
+    """Disturb weights and inputs by this share, and reseed whatever randomness the sides do not share."""
+    traced: bool = False
+
+
+class Outcome(NamedTuple):
+    """What a pass gave."""
+
+    values: list[Value]
+    state: list[Value]
+    """The parameters that are not trained, after a pass in training mode."""
+    calls: list[Call]
+    gains: dict[str, float]
+    half_precision: bool
+
+
+class Failure(NamedTuple):
+    """Why a request failed. `conclusive` if the code is at fault, and not the means of running it."""
+
+    cause: str
+    conclusive: bool = False
+    site: Site | None = None
+    layer: str | None = None
+    intake: Intake | None = None
+    """The built-in layer that raised, which was given a tensor of shape `given`."""
+    given: tuple[int, ...] = ()
+
+
+_RECORDS = {
+    kind.__name__: kind for kind in (Site, Value, Weight, Intake, Blueprint, Step, Call, Trial, Outcome, Failure)
+}
+
+
+class _Writer(pickle.Pickler):
+    def persistent_id(self, obj: Any) -> Any:
+        if isinstance(obj, np.ndarray):
+            return "array", (obj.dtype.str, obj.shape, obj.tobytes())
+        if _RECORDS.get(type(obj).__name__) is type(obj):
+            return type(obj).__name__, tuple(obj)
+        return None
+
+
+class _Reader(pickle.Unpickler):
+    def persistent_load(self, pid: Any) -> Any:
+        kind, fields = pid
+        if kind == "array":
+            dtype, shape, data = fields
+            return np.frombuffer(data, dtype).reshape(shape).copy()
+        return _RECORDS[kind](*fields)
+
+
+def send(stream: IO[bytes], message: Any) -> None:
+    _Writer(stream, protocol=4).dump(message)
+    stream.flush()
+
+
+def receive(stream: IO[bytes]) -> Any:
+    return _Reader(stream).load()

@@ -1,0 +1,75 @@
+"""The loop in a side's process: one request, one reply, until its input closes."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+import warnings
+from contextlib import ExitStack
+from typing import Any
+
+from . import guards
+from .builder import Builder, Settings
+from .chance import Chance
+from .failures import explain
+from .hooks import UserCode
+from .messages import Blueprint, Failure, Outcome, Trial, receive, send
+from .subject import Subject
+
+
+class Server:
+    """Each public method is a request."""
+
+    def __init__(self) -> None:
+        self.user = UserCode(None)
+        self.subject: Subject | None = None
+        self._for_life = ExitStack()
+
+    def start(self, top: str, release: str | None, search_path: list[str]) -> str:
+        """Import MindSpore: the runtime as `release`, or the real one if that is None. Gives its version."""
+        if release:
+            sys.path += [entry for entry in search_path if entry not in sys.path]
+            self._for_life.enter_context(importlib.import_module("msrewrite.runtime").running_as(release))
+        ms = importlib.import_module("mindspore")
+        self.user = UserCode(top)
+        chance = Chance(ms, self.user, self._for_life, functions=bool(release))
+        self._builder = Builder(ms, self.user, chance, self._for_life)
+        guards.install(self.user, os.path.dirname(top))
+        return str(ms.__version__)
+
+    def load(self, module: str, folders: list[str], argv: list[str]) -> None:
+        self.subject = None
+        self._builder.load(module, folders, argv)
+
+    def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> Blueprint:
+        self.subject = None
+        self.subject = self._builder.build(expression, seed, disturbed, most_weights)
+        return self.subject.blueprint(Settings.read)
+
+    def perform(self, action: str, trial: Trial) -> tuple[Outcome, list[str]]:
+        return getattr(self.subject, action)(trial), Settings.read
+
+
+def serve() -> None:
+    # Take the pipes for ourselves: what the user's code prints goes to the log, and it reads nothing.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    warnings.simplefilter("ignore")
+    server = Server()
+    while True:
+        try:
+            name, arguments = receive(requests)
+        except EOFError:
+            os._exit(0)  # without waiting for threads that the user's code left
+        lines: set[tuple[str, int]] = set()
+        reply: Any
+        try:
+            with ExitStack() as stack:
+                if name != "start":
+                    stack.enter_context(server.user.recording(lines))
+                reply = getattr(server, name)(*arguments)
+        except BaseException as error:
+            reply = explain(error, server.user, server.subject.fault if server.subject else Failure(""))
+        send(replies, (reply, lines))

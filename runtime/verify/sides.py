@@ -1,0 +1,34 @@
+"""One side of a comparison, as the comparison sees it."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from .probe.messages import Blueprint, Failure, Outcome, Trial
+
+
+class SideError(Exception):
+    """A side could not do what was asked."""
+
+    def __init__(self, side: str, failure: Failure) -> None:
+        super().__init__(side, failure)
+        self.side, self.failure = side, failure
+
+    def __str__(self) -> str:
+        site = self.failure.site
+        return f"the {self.side} code {self.failure.cause}{f' ({site})' if site else ''}"
+
+
+class Side(Protocol):
+    """Both methods raise SideError."""
+
+    @property
+    def is_separate(self) -> bool:
+        """Whether it has a process of its own, in which it can be built afresh."""
+        ...
+
+    def build(self, seed: int, disturbed: bool = False) -> Blueprint: ...
+
+    def perform(self, action: str, trial: Trial) -> Outcome:
+        """`action` is "run", "calibrate" or "differentiate"."""
+        ...

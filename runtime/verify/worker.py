@@ -1,0 +1,204 @@
+"""A side's process: starting it, asking it things, and ending it when it takes too much."""
+
+from __future__ import annotations
+
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from ...releases import Release
+from .plan import Plan
+from .probe.messages import Blueprint, Failure, Outcome, Site, Trial, receive, send
+from .sides import SideError
+
+_SCRIPT = Path(__file__).with_name("probe") / "__main__.py"
+_POLL_SECONDS = 0.1
+_START_SECONDS = 300
+
+
+class Worker:
+    """Runs the code under `top` as `release`, or on the MindSpore of `python`. It restarts itself after a crash."""
+
+    is_separate = True
+
+    def __init__(self, side: str, top: Path, release: Release, python: str | None, plan: Plan) -> None:
+        self._side, self._top, self._release, self._python, self._plan = side, top, release, python, plan
+        self._process: subprocess.Popen[bytes] | None = None
+        self._replies: queue.Queue[Any] = queue.Queue()
+        self._starting = False
+        self._module: tuple[str, list[str], list[str]] = ("", [], [])
+        self._loaded: object = None
+        self._context: object = None
+        self._expression, self._most_weights = "", float("inf")
+        self._built: tuple[int, bool] | None = None
+        self._import_lines: set[Site] = set()
+        self._build_lines: set[Site] = set()
+        self._pass_lines: set[Site] = set()
+        self.version = "" if python else f"{release} (NumPy runtime)"
+        self.settings_read: set[str] = set()
+
+    @property
+    def lines(self) -> set[Site]:
+        """The lines that ran for the chosen network."""
+        return self._import_lines | self._build_lines | self._pass_lines
+
+    def launch(self) -> None:
+        """Start the process, without waiting for it."""
+        if self._process:
+            return
+        threads = str(max(1, (os.cpu_count() or 2) // 2))
+        environment = {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads, "GLOG_v": "3", **os.environ}
+        environment.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._top.parent)))
+        environment.update(PYTHONHASHSEED="0", MPLBACKEND="Agg")
+        with (self._top.parent / "log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [self._python or sys.executable, str(_SCRIPT)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self._top.parent,
+                env=environment,
+            )
+        self._replies = queue.Queue()
+        threading.Thread(target=_listen, args=(self._process.stdout, self._replies), daemon=True).start()
+        search_path = [] if self._python else [os.path.abspath(entry) for entry in sys.path if _holds_us(entry)]
+        self._send("start", str(self._top), None if self._python else str(self._release), search_path)
+        self._starting, self._loaded, self._context, self._import_lines = True, None, None, set()
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.wait()
+            with suppress(OSError):
+                assert process.stdin
+                process.stdin.close()
+
+    def choose_module(self, module: str, folders: list[str], argv: list[str]) -> None:
+        """`folders`, relative to the top, are where imports are looked for; the first is the working directory."""
+        self._module = module, [str(self._top / folder) for folder in folders], argv
+        if self._context not in (None, (self._module[1][0], argv)):
+            self.close()  # every project has its own `src`
+        self.launch()
+
+    def choose_network(self, expression: str, most_weights: float = float("inf")) -> None:
+        self._expression, self._most_weights, self._built = expression, most_weights, None
+        self.settings_read = set()
+        self.forget_passes()
+
+    def forget_passes(self) -> None:
+        self._pass_lines = set()
+
+    def load(self) -> None:
+        self.launch()
+        if self._starting:
+            self._starting = False
+            try:
+                version, _ = self._await(max(_START_SECONDS, self._plan.timeout))
+            except SideError as error:
+                self.close()
+                where = self._python or f"the runtime as {self._release}"
+                cause = f"cannot be run: starting {where} {error.failure.cause}"
+                raise SideError(self._side, Failure(cause)) from None
+            self.version = version if self._python else self.version
+        if self._loaded != self._module:
+            self._context, self._built = (self._module[1][0], self._module[2]), None
+            self._import_lines |= self._ask("load", *self._module)[1]
+            self._loaded = self._module
+
+    def build(self, seed: int, disturbed: bool = False) -> Blueprint:
+        self.load()
+        blueprint, self._build_lines = self._ask("build", self._expression, seed, disturbed, self._most_weights)
+        self._built = seed, disturbed
+        self.settings_read.update(blueprint.settings_read)
+        return blueprint
+
+    def perform(self, action: str, trial: Trial) -> Outcome:
+        if not self._process or not self._built:
+            self.build(*(self._built or (trial.seed, False)))
+        (outcome, read), lines = self._ask("perform", action, trial)
+        self.settings_read.update(read)
+        self._pass_lines |= lines
+        return outcome
+
+    def _ask(self, name: str, *arguments: Any) -> tuple[Any, set[Site]]:
+        self._send(name, *arguments)
+        return self._await(self._plan.timeout)
+
+    def _send(self, name: str, *arguments: Any) -> None:
+        assert self._process and self._process.stdin
+        with suppress(OSError):  # it has died, which waiting for the reply will show
+            send(self._process.stdin, (name, arguments))
+
+    def _await(self, seconds: float) -> tuple[Any, set[Site]]:
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                message = self._replies.get(timeout=_POLL_SECONDS)
+                break
+            except queue.Empty:
+                if time.monotonic() > deadline:
+                    raise self._stopped(f"gives no result in {seconds:g} s (--timeout)") from None
+                if self._megabytes() > self._plan.memory:
+                    raise self._stopped(f"takes more than {self._plan.memory} MB of memory (--memory)") from None
+        if message is None:
+            raise self._stopped(self._cause_of_death())
+        reply, lines = message
+        if isinstance(reply, Failure):
+            cause = reply.cause.replace(f"{self._top}{os.sep}", "")
+            raise SideError(self._side, reply._replace(cause=cause))
+        return reply, {Site(*line) for line in lines}
+
+    def _family(self) -> list[Any]:
+        import psutil  # here, so that a quick check does not wait for it
+
+        assert self._process
+        with suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)
+            return [process, *process.children(recursive=True)]
+        return []
+
+    def _megabytes(self) -> float:
+        total = 0
+        for process in self._family():
+            with suppress(Exception):  # it has just ended
+                total += process.memory_info().rss
+        return total / 2**20
+
+    def _stopped(self, cause: str) -> SideError:
+        for process in self._family()[1:]:
+            with suppress(Exception):
+                process.kill()
+        self.close()
+        return SideError(self._side, Failure(cause))
+
+    def _cause_of_death(self) -> str:
+        assert self._process
+        try:
+            status = self._process.wait(5)
+        except subprocess.TimeoutExpired:
+            return "breaks off the connection to its process"
+        if status < 0:
+            return f"crashes: {signal.strsignal(-status)}"
+        with (self._top.parent / "log").open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - 300))
+            last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return f"exits with status {status}{f': {last}' if last else ''}"
+
+
+def _holds_us(entry: str) -> bool:
+    return os.path.isdir(os.path.join(entry, "msrewrite"))
+
+
+def _listen(stream: IO[bytes], replies: queue.Queue[Any]) -> None:
+    with stream, suppress(Exception):  # whatever ends the stream, the process is of no further use
+        while True:
+            replies.put(receive(stream))
+    replies.put(None)

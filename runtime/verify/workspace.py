@@ -1,0 +1,124 @@
+"""The two sides' scratch copies, laid out alike, so that one relative path names a file on both."""
+
+from __future__ import annotations
+
+import ast
+import filecmp
+from collections.abc import Mapping
+from pathlib import Path
+
+from .trees import copy_tree, import_root, walk
+
+
+class Workspace:
+    """Fill it with one of the `take` methods."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.old, self.new = scratch / "old" / "code", scratch / "new" / "code"
+        self.old.mkdir(parents=True)
+        self.new.mkdir(parents=True)
+        self.changed: list[str] = []
+        """The Python files that differ, or are new."""
+        self.subjects: list[str] = []
+        """The files in which to look for networks."""
+        self._single: str | None = None
+        self._new_name: str | None = None
+
+    def take_paths(self, old: Path, new: Path) -> None:
+        for path in (old, new):
+            if not path.exists():
+                raise ValueError(f"{path}: no such file or folder")
+        if old.is_dir() != new.is_dir():
+            raise ValueError(f"{old} and {new} must be two files or two folders")
+        if old.is_dir():
+            copy_tree(old, self.old)
+            copy_tree(new, self.new)
+            self._find_changes()
+            # The same code may well compute something else on another release.
+            self.subjects = self.changed or [path for path, _ in walk(self.new) if path.endswith(".py")]
+            return
+        for path in (old, new):
+            if path.suffix != ".py":
+                raise ValueError(f"{path}: only Python files (.py) can be verified")
+        old, new = old.absolute(), new.absolute()
+        (old_root, old_imports), (new_root, new_imports) = import_root(old, None), import_root(new, None)
+        old_path, new_path = old.relative_to(old_root).as_posix(), new.relative_to(new_root).as_posix()
+        # A file kept apart from its project borrows the other side's.
+        if new_imports and not old_imports:
+            old_root, old_path = new_root, new_path
+        copy_tree(old_root, self.old, recursive=old_imports or new_imports)
+        copy_tree(new_root if new_imports or not old_imports else old_root, self.new, old_imports or new_imports)
+        self._take_pair(_importable(old_path), old.read_bytes(), new.read_bytes())
+        self._new_name = new_path
+
+    def take_sources(self, old: str, new: str, name: str) -> None:
+        self._take_pair(name, old.encode(), new.encode())
+
+    def take_edits(self, top: Path, edits: Mapping[str, bytes], recursive: bool) -> None:
+        """The folder `top`, and the same with some files replaced."""
+        copy_tree(top, self.old, recursive)
+        copy_tree(top, self.new, recursive)
+        for path, data in edits.items():
+            _write(self.old / path, (top / path).read_bytes())
+            _write(self.new / path, data)
+        self.changed = self.subjects = sorted(edits)
+
+    def _take_pair(self, path: str, old: bytes, new: bytes) -> None:
+        _write(self.old / path, old)
+        _write(self.new / path, new)
+        self._find_changes()
+        self.changed = [other for other in self.changed if other == path]
+        self.subjects, self._single = [path], path
+
+    def _find_changes(self) -> None:
+        self.changed = sorted(
+            path
+            for path, entry in walk(self.new)
+            if path.endswith(".py") and not (self.is_on_both_sides(path) and filecmp.cmp(entry, self.old / path, False))
+        )
+
+    def is_on_both_sides(self, path: str) -> bool:
+        return (self.old / path).is_file() and (self.new / path).is_file()
+
+    def read(self, path: str) -> tuple[bytes, bytes]:
+        old, new = (file.read_bytes() if file.is_file() else b"" for file in (self.old / path, self.new / path))
+        return old, new
+
+    def resolve(self, net: str) -> tuple[str, str | None, str]:
+        """The file, the import root if it is implied, and the expression that a `--net` value names."""
+        place, colon, expression = net.partition(":")
+        if not colon or "(" in place:
+            place, expression = "", net
+        try:
+            ast.parse(expression.strip(), mode="eval")
+        except (SyntaxError, ValueError):
+            raise ValueError(f"bad network {net!r}: write MODULE:EXPRESSION, as in 'src.resnet:resnet18(10)'") from None
+        stem = place.replace(".", "/")
+        for path in [place.replace("\\", "/")] if place.endswith(".py") else [f"{stem}.py", f"{stem}/__init__.py"]:
+            if place and path != self._new_name and (self.old / path).is_file() and ".." not in path and path[0] != "/":
+                return path, None if place.endswith(".py") or path == self._single else ".", expression.strip()
+        if self._single and (not place or self._is_called(place)):
+            return self._single, None, expression.strip()
+        if not place:
+            raise ValueError(f"bad network {net!r}: say which module it is in, as in 'src.resnet:resnet18(10)'")
+        raise ValueError(
+            f"bad network {net!r}: the old code has no {'file' if place.endswith('.py') else 'module'} {place}"
+        )
+
+    def _is_called(self, place: str) -> bool:
+        name = place.removesuffix(".py").replace("/", ".").rpartition(".")[2]
+        return name in (Path(path).stem for path in (self._single, self._new_name) if path)
+
+    def shown_path(self, path: str, side: str) -> str:
+        """Of two files, the new one runs under the old one's name, but is reported under its own."""
+        return self._new_name if self._new_name and side == "new" and path == self._single else path
+
+
+def _importable(path: str) -> str:
+    folder, slash, name = path.rpartition("/")
+    return f"{folder}{slash}{name.removesuffix('.py').replace('.', '_')}.py"
+
+
+def _write(file: Path, data: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)
