@@ -65,10 +65,11 @@ def _listing() -> Iterator[StyledLine]:
 
 def _explanation(rule: Rule) -> Iterator[StyledLine]:
     width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE)
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
     yield [(rule.name, "bold"), (f" (MindSpore {rule.release}, {kind_of(rule)})", "")]
     for paragraph in (rule.reason, KINDS[kind_of(rule)]):
         yield []
-        yield from ([(line, "")] for line in textwrap.wrap(" ".join(paragraph.split()), width, break_long_words=False))
+        yield from ([(line, "")] for line in wrapper.wrap(" ".join(paragraph.split())))
     yield []
     for line in rule.example.strip("\n").splitlines():
         yield [(f"    {line}".rstrip(), _EXAMPLE_STYLES.get(line[:1], ""))]

@@ -103,16 +103,17 @@ def with_code(block: Block, code: Sequence[str], findings: Sequence[Finding]) ->
 
 def _dress(block: Block, code: Sequence[str]) -> list[Line]:
     """Give each line of code the prefix and the line end that it had, or else the block's usual ones."""
-    origins = Alignment([line.code for line in block.lines], code).origins
+    old_code = [line.code for line in block.lines]
+    origins = Alignment(old_code, code).origins
     newline = next((end for line in block.lines for end in _NEWLINES if line.end.endswith(end)), "\n")
-    statement_starts = _statement_starts(code) if block.has_prompts else set()
+    old_starts, starts = (_statement_starts(text) if block.has_prompts else set() for text in (old_code, code))
     lines = []
     for index, (text, origin) in enumerate(zip(code, origins)):
         old = None if origin is None else block.lines[origin]
-        if old and _fits(old, text):
+        if old and _fits(old, text) and (origin in old_starts) == (index in starts):
             lines.append(old._replace(rest=text[len(old.seen) :], end=old.end if old.end in _NEWLINES else newline))
         else:
-            prompt = (">>> " if index in statement_starts else "... ") if block.has_prompts else ""
+            prompt = (">>> " if index in starts else "... ") if block.has_prompts else ""
             prefix = block.margin + prompt
             lines.append(Line(prefix if text else prefix.rstrip(), text, newline))
     if [line.shown for line in lines if line.is_magic] != [line.shown for line in block.lines if line.is_magic]:

@@ -24,12 +24,13 @@ def migrate_notebook(text: str, migrate: Migrate) -> Migration:
     notes: list[Note] = []
     for module in filter(None, modules):
         blocks, module_notes = migrate_blocks(list(module.values()), migrate)
-        migrated.update(zip(module, map(_magic_first, blocks)))
+        migrated.update(zip(module, blocks))
         notes += module_notes
 
     findings: list[Finding] = []
     pieces, position = [], 0
     for cell, block in sorted(migrated.items()):
+        block = _magic_first(block) if cell.source.lstrip().startswith("%%") else block
         findings += [finding._replace(cell=cell.number) for finding in block.findings]
         if block.text != cell.source:
             pieces += [text[position : cell.start], source_json(text, cell, block.text)]
