@@ -13,6 +13,9 @@ from collections.abc import Iterator
 
 def prepare_streams() -> None:
     """Make printing safe for any text. An ASCII locale is one that nobody chose, so it gets UTF-8."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller, or under pythonw
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             is_ascii = codecs.lookup(stream.encoding).name == "ascii"
@@ -28,11 +31,19 @@ def ignoring_closed_pipe() -> Iterator[None]:
         finally:
             sys.stdout.flush()
     except OSError as error:
+        _abandon_broken_streams()
         closed_on_windows = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
         if not (isinstance(error, BrokenPipeError) or closed_on_windows):
             raise
-        # Python flushes once more on exit, and would complain then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _abandon_broken_streams() -> None:
+    """Python flushes once more on exit, and would complain then."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def write_bytes(data: bytes) -> None:

@@ -35,7 +35,7 @@ def code_cells(text: str) -> list[Cell]:
         return []
     cells = []
     for number, cell in enumerate(_values(text, _members(text, text.index("{"))["cells"].start), 1):
-        if cell.content.get("cell_type") == "code" and "source" in cell.content:
+        if cell.content["cell_type"] == "code" and "source" in cell.content:
             source = _members(text, cell.start)["source"]
             cells.append(Cell(number, "".join(source.content), source.start, source.end))
     return cells
@@ -72,6 +72,8 @@ def _validated(text: str) -> dict[str, Any]:
         source = cell.get("source", "") if isinstance(cell, dict) else None
         if not all(isinstance(line, str) for line in (source if isinstance(source, list) else [source])):
             raise SourceError(f"not a notebook: the source of cell {number} is not text")
+        if cell.get("cell_type") not in ("code", "markdown", "raw"):
+            raise SourceError(f"not a notebook: the cell_type of cell {number} is not code, markdown or raw")
     return notebook
 
 
