@@ -1,7 +1,9 @@
 """Port MindSpore 1.x code to 2.x, in place, and report what is left to do by hand.
 
-Exit status: 0 if nothing is left to do; 1 if manual findings remain or --check found
-changes; 2 for bad usage, or if a file could not be processed (the others still are).
+Your code is only read, never run, unless you pass --verify.
+
+Exit status: 0 if nothing is left to do; 1 if manual findings remain, --check found changes or --verify
+found a difference; 2 for bad usage, or if a file could not be processed (the others still are).
 """
 
 from __future__ import annotations
@@ -9,6 +11,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from ..migrate_rules.batch.discovery import is_excluded
 from ..migrate_rules.batch.documents import DocumentMigrator
@@ -23,6 +26,9 @@ from .settings import FROM_TARGET, SettingsFinder, add_setting_arguments
 from .streams import ignoring_closed_pipe, write_bytes
 from .terminal import progress_bar
 
+if TYPE_CHECKING:
+    from .verify_migration import Verification
+
 STDIN = "-"
 
 
@@ -30,6 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder to search, or - for standard input")
     parser.add_argument("--diff", action="store_true", help="write nothing; print a patch that `git apply` takes")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if a file would change")
+    parser.add_argument(
+        "--verify",
+        action="store_true",
+        help="first EXECUTE the old and new networks, as `msrewrite verify` does; leave a file whose port differs",
+    )
     parser.add_argument("--format", choices=FORMATS, default="text", help="the form of the report (default: text)")
     parser.add_argument("-q", "--quiet", action="store_true", help="in the text report, list only what needs a person")
     parser.add_argument("-j", "--jobs", type=_count, metavar="N", help="use at most N processes (default: all cores)")
@@ -41,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     _check_usage(args)
     preview = args.diff or args.check
     settings = SettingsFinder(args)
-    code = None
+    code = verification = None
     if args.paths == [STDIN]:
         data = sys.stdin.buffer.read()
         report = _migrate_stdin(data, args.stdin_filename or STDIN, settings, preview=preview)
@@ -50,11 +61,15 @@ def run(args: argparse.Namespace) -> int:
     else:
         with progress_bar("Migrating") as on_progress:
             report = plan(args.paths, settings, preview=preview, jobs=args.jobs, on_progress=on_progress)
+        if args.verify:
+            from .verify_migration import verify_migration  # here, because it imports NumPy
+
+            report, verification = verify_migration(report, args.paths, settings, preview=preview)
         if not preview:
             report = save(report)
 
     with ignoring_closed_pipe():
-        _print_results(args, report, code, _next_step(args, settings))
+        _print_results(args, report, code, _next_step(args, settings), verification)
     return _exit_status(report, check=args.check)
 
 
@@ -62,6 +77,8 @@ def _check_usage(args: argparse.Namespace) -> None:
     if args.diff and args.format not in ("text", "json"):
         raise UsageError(f"--diff and --format {args.format} both print to standard output: use --check instead")
     if args.paths == [STDIN]:
+        if args.verify:
+            raise UsageError("--verify needs files: it cannot run code from standard input")
         return
     if STDIN in args.paths:
         raise UsageError("- (standard input) must be the only path")
@@ -84,7 +101,9 @@ def _migrate_stdin(data: bytes, path: str, settings_for: SettingsFinder, *, prev
     return Report((result,), written=not preview)
 
 
-def _print_results(args: argparse.Namespace, report: Report, code: bytes | None, next_step: str) -> None:
+def _print_results(
+    args: argparse.Namespace, report: Report, code: bytes | None, next_step: str, verification: Verification | None
+) -> None:
     """Code or a patch has standard output to itself, and the report then goes to standard error."""
     patch = patch_of(report, args.paths) if args.diff else None
     product = patch if patch is not None and args.format == "text" else code
@@ -92,7 +111,8 @@ def _print_results(args: argparse.Namespace, report: Report, code: bytes | None,
         write_bytes(product)
         sys.stdout.flush()
     stream = sys.stdout if product is None else sys.stderr
-    print_report(report, args.format, stream, patch=patch, quiet=args.quiet, next_step=next_step)
+    extra = verification.announce(args.format, stream, args.quiet) if verification else None
+    print_report(report, args.format, stream, patch=patch, quiet=args.quiet, next_step=next_step, extra=extra)
 
 
 def _next_step(args: argparse.Namespace, settings: SettingsFinder) -> str:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
 from ..migrate_rules.batch import results as migration
 from ..migrate_rules.batch.documents import as_unwritten
@@ -19,12 +21,27 @@ from ..runtime.verify.trees import import_root
 from .config import ConfigFinder
 from .errors import UsageError
 from .settings import SettingsFinder
-from .terminal import progress_bar
+from .terminal import print_lines, progress_bar
+from .verify_report import as_json, as_lines
+
+
+class Verification(NamedTuple):
+    """What the check of a migration found."""
+
+    report: Report
+
+    def announce(self, form: str, stream: TextIO, quiet: bool) -> dict[str, object] | None:
+        """Print it ahead of the migration's report, or give the keys that it adds to a JSON one."""
+        if form == "json":
+            return {"verification": as_json(self.report)}
+        if self.report.results or self.report.unchecked:
+            print_lines([*as_lines(self.report, quiet), []], stream if form == "text" else sys.stderr)
+        return None
 
 
 def verify_migration(
     planned: migration.Report, paths: Sequence[str], settings: SettingsFinder, *, preview: bool
-) -> tuple[migration.Report, Report]:
+) -> tuple[migration.Report, Verification]:
     """The migration without the ports that differ, and what the check found."""
     files = {Path(os.path.abspath(file.path)): file for file in planned.changed if file.path.endswith(".py")}
     reports = list(_check(files, paths, settings))
@@ -46,7 +63,7 @@ def verify_migration(
         _held_back(file, blamed[portable(file.path)], preview) if portable(file.path) in blamed else file
         for file in planned.files
     ]
-    return planned._replace(files=tuple(kept)), report
+    return planned._replace(files=tuple(kept)), Verification(report)
 
 
 def _check(files: dict[Path, migration.FileResult], paths: Sequence[str], settings: SettingsFinder) -> Iterator[Report]:

@@ -22,9 +22,9 @@ def options_of(result: Result) -> list[str]:
     return ["--net", result.network, *inputs, *(f"--argv={word}" for word in result.argv)]
 
 
-def as_lines(report: Report) -> Iterator[StyledLine]:
-    """The worst comes last, nearest to the summary."""
-    for verdict, style in _STYLES.items():
+def as_lines(report: Report, quiet: bool = False) -> Iterator[StyledLine]:
+    """The worst comes last, nearest to the summary. `quiet` lists no network that is equivalent."""
+    for verdict, style in list(_STYLES.items())[quiet:]:
         for result in (result for result in report.results if result.verdict is verdict):
             yield [(verdict.value, style), (": ", ""), (shlex.join(options_of(result)) or result.network, "bold")]
             yield from ([(f"  {line}", "")] for line in result.details())

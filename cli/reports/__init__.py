@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TextIO
 
 from ...migrate_rules.batch.results import Report
@@ -12,16 +13,23 @@ FORMATS = ("text", "json", "sarif", "github")
 
 
 def print_report(
-    report: Report, form: str, stream: TextIO, *, patch: bytes | None = None, quiet: bool = False, next_step: str = ""
+    report: Report,
+    form: str,
+    stream: TextIO,
+    *,
+    patch: bytes | None = None,
+    quiet: bool = False,
+    next_step: str = "",
+    extra: Mapping[str, object] | None = None,
 ) -> None:
-    """Print the report in one of the FORMATS. `patch` is the one that was asked for, if any."""
+    """Print the report in one of the FORMATS. `patch` is the one that was asked for, if any; `extra` is for JSON."""
     if form == "text":
         lines = text_report(report, list_fixes=patch is None and not quiet, advise=not quiet, next_step=next_step)
         print_lines(lines, stream)
     elif form == "json":
         from .machine import json_report
 
-        stream.write(json_report(report, patch))
+        stream.write(json_report(report, patch, extra))
     elif form == "github":
         from .machine import github_report
 

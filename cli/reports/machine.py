@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from ...migrate_rules.batch.results import Report
@@ -12,7 +13,7 @@ from ...migrate_rules.findings import Finding, Status
 JSON_VERSION = 1
 
 
-def json_report(report: Report, patch: bytes | None = None) -> str:
+def json_report(report: Report, patch: bytes | None = None, extra: Mapping[str, object] | None = None) -> str:
     """One JSON document. It is all ASCII, so no encoding can harm it."""
     totals = Counter(finding.status for finding in report.findings)
     by_rule: dict[str, Counter[str]] = defaultdict(Counter)
@@ -30,6 +31,7 @@ def json_report(report: Report, patch: bytes | None = None) -> str:
             "rules": dict(sorted(by_rule.items())),
             "skipped": report.skipped,
         },
+        **(extra or {}),
     }
     if patch is not None:
         document["diff"] = patch.decode("utf-8", "surrogateescape")

@@ -35,7 +35,7 @@ def sarif_report(report: Report) -> str:
 
 def _rule(name: str) -> dict[str, object]:
     rule = all_rules().get(name)
-    reason = rule.reason if rule else "The file could not be processed."
+    reason = rule.reason if rule else "The file could not be processed, or its port did not verify."
     return {
         "id": name,
         "shortDescription": {"text": name},

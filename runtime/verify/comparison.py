@@ -11,6 +11,7 @@ from .baseline import Baseline
 from .inputs import draw, is_random, oblong
 from .locate import layer_name, locate
 from .parameters import compare_declarations, compare_starts
+from .plan import SKIPPABLE
 from .probe.messages import Blueprint, Failure, Outcome, Trial, Value
 from .results import Difference, Result, Verdict
 from .sides import Side, SideError
@@ -49,7 +50,9 @@ class Comparison:
 
     def run(self, network: str) -> Result:
         own_weights = self._baseline.trial.gains is None
-        if own_weights or self._attempt("parameters", self._parameters):
+        if own_weights or (
+            self._attempt("construction", self._build) and self._attempt("parameters", self._parameters)
+        ):
             if self._attempt("outputs", self._outputs):
                 self._attempt("training", self._training)
                 if not self._differences:
@@ -68,7 +71,7 @@ class Comparison:
         return Result(network, inputs, verdict, "", reason, tuple(self._differences), tuple(self._compared), remarks)
 
     def _attempt(self, aspect: str, check: Callable[[], None]) -> bool:
-        optional = aspect not in ("parameters", "outputs")
+        optional = aspect in SKIPPABLE
         if aspect in self._skip:
             self._remarks.append(f"{aspect} not compared, as asked")
             return False
@@ -88,7 +91,7 @@ class Comparison:
                     f"{aspect}: {problem} (--skip {aspect} leaves it out)" if optional else str(problem)
                 )
         else:
-            self._compared.append(aspect)
+            self._compared += [aspect] * (aspect != "construction")
             return True
         return False
 
@@ -112,8 +115,10 @@ class Comparison:
             raise
         return old, future.result()
 
-    def _parameters(self) -> None:
+    def _build(self) -> None:
         self._new_blueprint = self._new.build(self._seed)
+
+    def _parameters(self) -> None:
         _raise_if(compare_declarations(self._baseline.blueprint.weights, self._new_blueprint.weights))
 
     def _initialisers(self) -> None:

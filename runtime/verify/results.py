@@ -23,7 +23,7 @@ class Difference(NamedTuple):
     """One way in which the two sides disagree."""
 
     aspect: str
-    """One of "parameters", "initialisers", "outputs", "training" and "gradients"."""
+    """One of "construction", "parameters", "initialisers", "outputs", "training" and "gradients"."""
     message: str
     layer: str | None = None
     """The attribute path of the layer where they first part; "" is the network itself."""

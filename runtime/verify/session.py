@@ -25,7 +25,7 @@ def check(
     inputs: Sequence[Any] = (),
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
-    """Check `networks`, or else those that the change touches, with `inputs` if given. Raises ValueError on bad usage."""
+    """Check `networks`, or else those that the change touches, on `inputs` if given. Bad usage is a ValueError."""
     plan = plan.checked()
     parsed = [parse_input(item) for item in inputs]
     old_python, new_python = map(_interpreter, (plan.old_python, plan.new_python))

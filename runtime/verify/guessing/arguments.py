@@ -87,9 +87,8 @@ class ArgumentGuesser:
                 "input",
             }:
                 bound[name] = ast.unparse(node)
-            elif isinstance(node, ast.Attribute) and SETTINGS.search(last_name(node.value)):
-                if (value := self.project.values.get(node.attr, NOTHING)) is not NOTHING:
-                    bound[name] = repr(value)
+            elif (setting := setting_read(node, "config")) and setting[-1] in self.project.values:
+                bound[name] = repr(self.project.values[setting[-1]])
         return bound
 
     def value(self, name: str, small: bool) -> str:

@@ -26,7 +26,7 @@ Guess = tuple[Input, ...]
 
 
 def first_guesses(blueprint: Blueprint, grouped: dict[str, int], sizes: Iterable[int]) -> Iterator[Guess]:
-    """`grouped`: the arguments that are sequences, and their lengths. `sizes`: image sizes that the project mentions."""
+    """`grouped`: the lengths of the arguments that are sequences. `sizes`: image sizes that the project mentions."""
     names = blueprint.arguments
     if not names:
         yield ()

@@ -1,0 +1,104 @@
+"""Finding networks, their arguments and their inputs with no options."""
+
+import ast
+import textwrap
+
+import pytest
+
+from msrewrite.runtime import verify_code
+from msrewrite.runtime.verify.guessing.candidates import find_candidates
+from support.verifying import HEADER, cell, write_files
+
+NETWORKS = {
+    "flattened": (
+        cell(
+            "return self.dense(self.conv(x).reshape(x.shape[0], -1))",
+            "self.conv = nn.Conv2d(1, 2, 4, 4)\nself.dense = nn.Dense(2 * 7 * 7, 3)",
+        ),
+        ("Net()", "2,1,28,28"),
+    ),
+    "tokens": (
+        cell("return self.table(ids).sum(1)", "self.table = nn.Embedding(50, 4)", "ids"),
+        ("Net()", "2,16:int32:0..50"),
+    ),
+    "logarithm": (cell("return ops.log(x) + ops.log(1 - x)"), ("Net()", "2,16,16,16:0.1..0.9")),
+    "joined": (
+        cell("return self.conv(ops.Concat(1)((a, b)))", "self.conv = nn.Conv2d(12, 2, 1)", "a, b"),
+        ("Net()", "2,6,16,16", "2,6,16,16"),
+    ),
+    "settings": (
+        cell("return self.dense(x)", "self.dense = nn.Dense(cfg.model.width, cfg['outputs'])").replace(
+            "__init__(self)", "__init__(self, cfg)"
+        ),
+        ("Net(cfg=Settings(model=Settings(width=5), outputs=7))", "2,5"),
+    ),
+    "called": (
+        cell("return self.dense(x)", "self.dense = nn.Dense({'tiny': 3}[variant], 2)")
+        .replace("__init__(self)", "__init__(self, variant)")
+        .replace("Net", "Called"),
+        ("Called(variant='tiny')", "2,3"),
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def guessed(tmp_path_factory):
+    files = {f"{name}.py": source for name, (source, _) in NETWORKS.items()}
+    files["hopeless.py"] = cell("return x.reshape(7, 11, 13)")
+    files["train.py"] = "from called import Called\nCalled('tiny')\n"
+    files["config.yaml"] = "model:\n  width: 5\noutputs: 7  # classes\n"
+    folder = write_files(tmp_path_factory.mktemp("project"), files)
+    return folder, {result.path.removesuffix(".py"): result for result in verify_code(folder, folder).results}
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_arguments_and_inputs_are_found(guessed, name):
+    result, (expression, *inputs) = guessed[1][name], NETWORKS[name][1]
+    assert (result.verdict, result.network, list(result.inputs)) == ("equivalent", f"{name}:{expression}", inputs)
+
+
+def test_what_is_printed_repeats_the_check(guessed):
+    folder, results = guessed
+    found = results["settings"]
+    assert verify_code(folder, folder, net=found.network, inputs=found.inputs).results == (found,)
+
+
+def test_giving_up_names_the_option(guessed):
+    assert guessed[1]["hopeless"].verdict == "not verified"
+    assert guessed[1]["hopeless"].reason.endswith("give its inputs with --input")
+
+
+def test_a_changed_helper_is_checked_through_the_network_that_uses_it(tmp_path):
+    network = "from helpers import swish\n" + cell("return swish(x)")
+    old = write_files(tmp_path / "old", {"net.py": network, "helpers.py": "def swish(x):\n    return x * 2\n"})
+    new = write_files(tmp_path / "new", {"net.py": network, "helpers.py": "def swish(x):\n    return x * 3\n"})
+    (result,) = verify_code(old, new).results
+    assert result.differences[0].new == ("helpers.py", 2)
+
+
+def test_a_changed_global_is_checked_in_the_network_that_reads_it():
+    source = cell("return x + 1") + "\n\nclass Other(nn.Cell):\n    def construct(self, x):\n        return x * K\n"
+    report = verify_code(f"K = 2\n{source}", f"K = 3\n{source}")
+    assert [(result.network, result.verdict) for result in report.results] == [("network:Other()", "differs")]
+
+
+def test_cells_and_factories_are_told_from_the_rest():
+    source = HEADER + textwrap.dedent("""
+        class Block(nn.Cell): pass
+        class Wide(Block): pass
+        class Chain(nn.SequentialCell): pass
+        class Child(Imported): pass
+        class Step(nn.TrainOneStepCell): pass
+        class Trainer(nn.Cell):
+            def __init__(self, optimizer): pass
+        class Reader(object): pass
+        def conv(width): return nn.Conv2d(width, width, 3)
+        def wide():
+            net = Wide()
+            return net
+        def train(): return Wide()
+        def rate(): return 0.1
+    """)
+    found = find_candidates(ast.parse(source), lambda name: name == "Imported")
+    assert [candidate.name for candidate in found] == ["Block", "Wide", "Chain", "Child", "conv", "wide"]
+    assert [candidate.name for candidate in found if candidate.is_part] == ["Block"]
