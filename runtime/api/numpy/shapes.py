@@ -1,0 +1,135 @@
+"""mindspore.numpy: moving elements."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...core import V2_0, NotImplementedInRuntime, Tensor, array, at_least, function, promote, wrap
+from ...kernels import indexing
+from ...kernels import shapes as k
+from ...kernels.arrays import Array, anp, cast, one_axis, require_rank
+from ..ops import gathering, joining
+from ..ops import shapes as ops
+from ..ops.arguments import arrays, python_value
+
+for _name, _compute in {
+    "ravel": ops.ravel,
+    "squeeze": ops.squeeze,
+    "expand_dims": ops.expand_dims,
+    "swapaxes": ops.swapaxes,
+    "moveaxis": ops.moveaxis,
+    "repeat": ops.repeat,
+    "tril": ops.tril,
+    "triu": ops.triu,
+    "diagonal": ops.diagonal,
+    "trace": ops.trace,
+    "take": gathering.take,
+    "hstack": joining.hstack,
+    "vstack": joining.vstack,
+    "reshape": lambda x, new_shape: k.reshape(array(x), python_value(new_shape)),
+    "transpose": lambda a, axes=None: ops.permute(a, axes),
+    "broadcast_to": lambda x, shape: k.broadcast_to(array(x), python_value(shape)),
+    "tile": lambda a, reps: k.tile(array(a), python_value(reps)),
+    "flip": lambda m, axis=None: k.flip(array(m), axis),
+    "flipud": lambda m: k.flip(array(m), 0),
+    "fliplr": lambda m: k.flip(array(m), 1),
+    "size": lambda a, axis=None: a.size if axis is None else a.shape[axis],
+    "dstack": lambda tup: k.concat([anp.atleast_3d(part) for part in arrays(tup)], 2),
+    "column_stack": lambda tup: k.concat(
+        [part if part.ndim > 1 else k.reshape(part, (-1, 1)) for part in arrays(tup)], 1
+    ),
+}.items():
+    function(f"numpy.{_name}")(_compute)
+
+
+def _register_atleast(name: str) -> None:
+    @function(f"numpy.{name}")
+    def atleast(*arys: Tensor) -> Any:
+        results = [getattr(anp, name)(part) for part in arrays(arys)]
+        return results[0] if len(results) == 1 else results
+
+
+for _rank in (1, 2, 3):
+    _register_atleast(f"atleast_{_rank}d")
+
+
+@function("numpy.roll")
+def roll(a: Tensor, shift: Any, axis: Any = None) -> Array:
+    """1.10 always gives float32."""
+    return k.roll(array(a) if at_least(V2_0) else cast(array(a), np.float32), shift, axis)
+
+
+@function("numpy.rot90")
+def rot90(a: Tensor, turns: int = 1, axes: Any = (0, 1)) -> Array:
+    values = array(a)
+    for _ in range(turns % 4):
+        values = anp.swapaxes(k.flip(values, axes[1]), *axes)
+    return values
+
+
+def _converted(tensors: Any) -> list[Array]:
+    """A Tensor counts as the sequence of its rows."""
+    return list(k.unstack(array(tensors))) if isinstance(tensors, Tensor) else promote(*wrap(arrays(tensors)))
+
+
+@function("numpy.concatenate")
+def concatenate(tensors: Any, axis: int | None = 0) -> Array:
+    parts = _converted(tensors)
+    return k.concat([anp.ravel(part) for part in parts]) if axis is None else k.concat(parts, axis)
+
+
+@function("numpy.stack")
+def stack(tensors: Any, axis: int = 0) -> Array:
+    return k.stack(_converted(tensors), axis)
+
+
+@function("numpy.append")
+def append(arr: Tensor, values: Tensor, axis: int | None = None) -> Array:
+    return concatenate((arr, values), axis)
+
+
+@function("numpy.array_split")
+def array_split(x: Tensor, indices_or_sections: Any, axis: int = 0) -> Any:
+    parts = joining.tensor_split(x, indices_or_sections, axis)
+    return parts if isinstance(indices_or_sections, int) else list(parts)
+
+
+@function("numpy.split")
+def split(x: Tensor, indices_or_sections: Any, axis: int = 0) -> Any:
+    if isinstance(indices_or_sections, int):
+        return k.split_evenly(array(x), indices_or_sections, axis)
+    return array_split(x, indices_or_sections, axis)
+
+
+@function("numpy.diag")
+def diag(v: Tensor, offset: int = 0) -> Array:
+    require_rank("diag", array(v), 1, 2)
+    if v.ndim == 2:
+        return k.diagonal(array(v), offset)
+    pair = (max(-offset, 0), max(offset, 0))
+    return k.pad(k.matrix_diag(array(v)), [pair, pair[::-1]])
+
+
+@function("numpy.pad")
+def pad(arr: Tensor, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Array:
+    if mode not in ("constant", "reflect", "symmetric", "edge", "wrap") or not np.isscalar(constant_values):
+        raise NotImplementedInRuntime(f"numpy.pad with mode={mode!r} and constant_values={constant_values!r}")
+    return k.pad(array(arr), np.broadcast_to(pad_width, (arr.ndim, 2)).tolist(), mode, constant_values)
+
+
+@function("numpy.take_along_axis")
+def take_along_axis(arr: Tensor, indices: Tensor, axis: int | None) -> Array:
+    values = anp.ravel(array(arr)) if axis is None else array(arr)
+    axis = one_axis(axis or 0, values.ndim)
+    others = [1 if item == axis else size for item, size in enumerate(values.shape)]
+    spread = np.broadcast_to(array(indices), np.broadcast_shapes(indices.shape, tuple(others)))
+    sizes = [values.shape[axis] if item == axis else size for item, size in enumerate(spread.shape)]
+    return indexing.take_along_axis(k.broadcast_to(values, sizes), spread, axis)
+
+
+@function("numpy.unique")
+def unique(x: Tensor, return_inverse: bool = False) -> Any:
+    values, positions = gathering.unique(wrap(anp.ravel(array(x))))
+    return (values, positions) if return_inverse else values

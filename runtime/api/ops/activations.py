@@ -1,0 +1,158 @@
+"""Activation functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ...core import Tensor, array, primitive, wrap
+from ...kernels import activations as k
+from ...kernels.arrays import Array, cast, plain, require_choice
+from ...kernels.elementwise import where
+from .arguments import as_dtype, attribute_types, floats, operator
+from .unary import real_input
+
+
+def _register(names: str, kernel: Callable[[Array], Array], read: Callable[[Tensor], Array] = array) -> None:
+    operator(names)(lambda x: kernel(read(x)))
+
+
+def _also_for_integers(kernel: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    return lambda x: cast(kernel(floats(x)), x.dtype)
+
+
+for _names, _kernel in {
+    "ReLU": k.relu,
+    "ReLU6 relu6": k.relu6,
+    "GeLU Gelu": k.gelu,
+    "FastGeLU FastGelu fast_gelu": k.fast_gelu,
+    "SeLU selu": _also_for_integers(k.selu),
+    "HSwish hardswish": _also_for_integers(k.hswish),
+    "HSigmoid hardsigmoid": _also_for_integers(k.hsigmoid),
+    "Softplus": k.softplus,
+    "Softsign softsign": k.softsign,
+    "Mish mish": k.mish,
+    "SiLU silu": k.silu,
+    "logsigmoid": k.log_sigmoid,
+    "tanhshrink": k.tanh_shrink,
+}.items():
+    _register(_names, _kernel)
+
+_register("Sigmoid sigmoid .sigmoid", k.sigmoid, real_input)
+
+
+@operator("relu")
+def relu(x: Tensor, inplace: bool = False) -> Any:
+    result = k.relu(array(x))
+    return x.assign_value(wrap(result)) if inplace else result
+
+
+@operator("PReLU prelu")
+def prelu(x: Tensor, weight: Tensor) -> Array:
+    return k.prelu(array(x), array(weight))
+
+
+@operator("leaky_relu")
+def leaky_relu(x: Tensor, alpha: float = 0.2) -> Array:
+    return k.leaky_relu(array(x), alpha)
+
+
+def _check_unit_alpha(alpha: float) -> None:
+    if alpha != 1.0:
+        raise ValueError(f"Elu supports only alpha 1.0, but got {alpha}")
+
+
+@operator("elu")
+def elu(x: Tensor, alpha: float = 1.0) -> Array:
+    _check_unit_alpha(alpha)
+    return k.elu(array(x))
+
+
+@primitive("Elu", setup=lambda op: _check_unit_alpha(op.alpha))
+def _elu(x: Tensor, *, alpha: float = 1.0) -> Array:
+    return elu(x, alpha)
+
+
+@operator("celu")
+def celu(x: Tensor, alpha: float = 1.0) -> Array:
+    return k.celu(array(x), alpha)
+
+
+@operator("CeLU")
+def _celu(x: Tensor, *, alpha: float = 1.0) -> Array:
+    return celu(x, alpha)
+
+
+@operator("hardshrink .hardshrink")
+def hard_shrink(x: Tensor, lambd: float = 0.5) -> Array:
+    return k.hard_shrink(array(x), lambd)
+
+
+@operator("HShrink")
+def _hard_shrink(x: Tensor, *, lambd: float = 0.5) -> Array:
+    return hard_shrink(x, lambd)
+
+
+@operator("soft_shrink softshrink .soft_shrink")
+def soft_shrink(x: Tensor, lambd: float = 0.5) -> Array:
+    if lambd < 0:
+        raise ValueError(f"lambd must not be negative, but got {lambd}")
+    return k.soft_shrink(array(x), lambd)
+
+
+@operator("SoftShrink")
+def _soft_shrink(x: Tensor, *, lambd: float = 0.5) -> Array:
+    return soft_shrink(x, lambd)
+
+
+@operator("gelu")
+def gelu(x: Tensor, approximate: str = "none") -> Array:
+    require_choice("approximate", approximate, ("none", "tanh"))
+    return k.gelu(array(x), approximate == "tanh")
+
+
+@operator("softplus")
+def softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Array:
+    values = array(x)
+    scaled = cast(values * beta, values.dtype)
+    return where(plain(scaled) > threshold, values, cast(k.softplus(scaled) / beta, values.dtype))
+
+
+@operator("hardtanh")
+def hardtanh(x: Tensor, min_val: float = -1.0, max_val: float = 1.0) -> Array:
+    return k.hardtanh(array(x), min_val, max_val)
+
+
+@operator("threshold")
+def threshold(x: Tensor, thr: float, value: float) -> Array:
+    return k.threshold(array(x), thr, value)
+
+
+@operator("glu")
+def glu(x: Tensor, axis: int = -1) -> Array:
+    return k.glu(array(x), axis)
+
+
+@operator("softmax .softmax")
+def softmax(x: Tensor, axis: Any = -1, dtype: Any = None) -> Array:
+    return k.softmax(as_dtype(array(x), dtype), axis)
+
+
+@primitive("Softmax", setup=attribute_types(axis=(int, tuple)))
+def _softmax(x: Tensor, *, axis: Any = -1) -> Array:
+    return softmax(x, axis)
+
+
+@operator("softmin")
+def softmin(x: Tensor, axis: Any = -1, dtype: Any = None) -> Array:
+    return k.softmax(-as_dtype(array(x), dtype), axis)
+
+
+@operator("log_softmax")
+def log_softmax(x: Tensor, axis: int = -1) -> Array:
+    return k.log_softmax(array(x), axis)
+
+
+@primitive("LogSoftmax", setup=attribute_types(axis=int))
+def _log_softmax(x: Tensor, *, axis: int = -1) -> Array:
+    return log_softmax(x, axis)

@@ -1,0 +1,129 @@
+"""Element-wise functions of two or more tensors, which broadcast and convert implicitly."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...core import V2_10, Tensor, array, as_array, at_least, promote, wrap
+from ...kernels import elementwise as k
+from ...kernels.arrays import Array, cast, plain, require_choice, require_same_shape
+from .arguments import arrays, floats, operands, operator, overloaded
+
+
+def _register(names: str, kernel: Callable[[Array, Array], Array]) -> None:
+    operator(names)(lambda x, other: kernel(*operands(x, other)))
+
+
+def _logical(kernel: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
+    """From 2.10 on, any number counts as a truth value."""
+    return lambda x, y: kernel(cast(x, bool), cast(y, bool)) if at_least(V2_10) else kernel(x, y)
+
+
+for _names, _kernel in {
+    "Add TensorAdd add tensor_add": k.add,
+    "Sub sub tensor_sub": k.subtract,
+    "Mul mul multiply tensor_mul .mul .multiply": k.multiply,
+    "RealDiv tensor_div": k.divide,
+    "FloorDiv floor_div floordiv floor_divide tensor_floordiv .floor_divide": k.floor_div,
+    "FloorMod floor_mod floormod tensor_mod remainder .remainder": k.floor_mod,
+    "TruncateDiv truncate_div": k.truncate_div,
+    "Mod TruncateMod truncate_mod fmod .fmod": k.truncate_mod,
+    "Pow pow pows tensor_pow .pow": k.power,
+    "Maximum maximum .maximum": k.maximum,
+    "Minimum minimum .minimum": k.minimum,
+    "SquaredDifference": k.squared_difference,
+    "DivNoNan": k.div_no_nan,
+    "MulNoNan": k.mul_no_nan,
+    "Xdivy xdivy .xdivy": k.xdivy,
+    "Xlogy xlogy .xlogy": k.xlogy,
+    "Atan2 atan2 arctan2 .atan2 .arctan2": k.atan2,
+    "Hypot hypot .hypot": k.hypot,
+    "logaddexp .logaddexp": k.logaddexp,
+    "logaddexp2 .logaddexp2": k.logaddexp2,
+    "Equal equal eq .equal .eq": k.equal,
+    "NotEqual not_equal ne .not_equal .ne": k.not_equal,
+    "Less less lt tensor_lt .less .lt": k.less,
+    "LessEqual less_equal le tensor_le .less_equal .le": k.less_equal,
+    "Greater greater gt tensor_gt .greater .gt": k.greater,
+    "GreaterEqual greater_equal ge tensor_ge .greater_equal .ge": k.greater_equal,
+    "LogicalAnd logical_and .logical_and": _logical(k.logical_and),
+    "LogicalOr logical_or .logical_or": _logical(k.logical_or),
+    "LogicalXor logical_xor .logical_xor": _logical(k.logical_xor),
+    "BitwiseAnd bitwise_and .bitwise_and": k.bitwise_and,
+    "BitwiseOr bitwise_or .bitwise_or": k.bitwise_or,
+    "BitwiseXor bitwise_xor .bitwise_xor": k.bitwise_xor,
+    "ACosGrad": k.acos_grad,
+    "TanhGrad": k.tanh_grad,
+}.items():
+    _register(_names, _kernel)
+
+
+def _scaled(value: Any, factor: Any) -> Any:
+    return value if factor == 1 else wrap(k.multiply(*promote(value, factor)))
+
+
+@operator(".add")
+def add(x: Tensor, other: Any, alpha: Any = 1) -> Array:
+    return k.add(*operands(x, _scaled(other, alpha)))
+
+
+@overloaded("sub", "subtract", y="other")
+@operator("subtract")
+def subtract(x: Tensor, other: Any, alpha: Any = 1) -> Array:
+    return k.subtract(*operands(x, _scaled(other, alpha)))
+
+
+@operator("Div true_divide .true_divide")
+def true_divide(x: Any, other: Any) -> Array:
+    """The quotient of integers is an integer before 2.10, and float32 from then on."""
+    pair = operands(x, other)
+    return k.divide(*(map(floats, pair) if at_least(V2_10) else pair))
+
+
+@overloaded("div", "divide", value="other")
+@operator("div divide")
+def divide(x: Any, other: Any, rounding_mode: str | None = None) -> Array:
+    require_choice("rounding_mode", rounding_mode, (None, "floor", "trunc"))
+    if rounding_mode is None:
+        return true_divide(x, other)
+    return (k.floor_div if rounding_mode == "floor" else k.truncate_div)(*operands(x, other))
+
+
+@operator("approximate_equal .approximate_equal")
+def approximate_equal(x: Tensor, other: Tensor, tolerance: float = 1e-5) -> Array:
+    return np.abs(plain(k.subtract(*operands(x, other)))) < tolerance
+
+
+@operator("ApproximateEqual")
+def _approximate_equal(x: Tensor, other: Tensor, *, tolerance: float = 1e-5) -> Array:
+    return approximate_equal(x, other, tolerance)
+
+
+@operator("isclose .isclose")
+def isclose(x: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
+    return np.isclose(plain(array(x)), plain(array(other)), rtol, atol, equal_nan)
+
+
+@operator("AddN AccumulateNV2 addn accumulate_n")
+def add_n(x: Any) -> Array:
+    require_same_shape("AddN", *arrays(x))
+    return functools.reduce(k.add, arrays(x))
+
+
+@operator("Lerp lerp .lerp")
+def lerp(x: Tensor, end: Tensor, weight: Any) -> Array:
+    return k.lerp(array(x), array(end), as_array(weight))
+
+
+@operator("Addcmul addcmul .addcmul")
+def addcmul(x: Tensor, tensor1: Tensor, tensor2: Tensor, value: Any = 1) -> Array:
+    return cast(array(x) + as_array(value) * array(tensor1) * array(tensor2), array(x).dtype)
+
+
+@operator("Addcdiv addcdiv .addcdiv")
+def addcdiv(x: Tensor, tensor1: Tensor, tensor2: Tensor, value: Any = 1) -> Array:
+    return cast(array(x) + as_array(value) * array(tensor1) / array(tensor2), array(x).dtype)

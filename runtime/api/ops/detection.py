@@ -1,0 +1,107 @@
+"""Operators for object detection."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...core import NotImplementedInRuntime, Tensor, array, primitive
+from ...kernels import boxes, sampling
+from ...kernels.arrays import Array, cast, require_choice
+from .arguments import attribute_types, operator, python_value
+
+_MEANS = (0.0, 0.0, 0.0, 0.0)
+_STDS = (1.0, 1.0, 1.0, 1.0)
+
+
+@operator("iou")
+def iou(anchor_boxes: Tensor, gt_boxes: Tensor, mode: str = "iou") -> Array:
+    return boxes.iou(array(anchor_boxes), array(gt_boxes), mode)
+
+
+operator("IOU")(lambda anchor_boxes, gt_boxes, *, mode="iou": iou(anchor_boxes, gt_boxes, mode))
+
+
+@operator("bounding_box_encode")
+def encode(anchor_box: Tensor, groundtruth_box: Tensor, means: Any = _MEANS, stds: Any = _STDS) -> Array:
+    return boxes.encode(array(anchor_box), array(groundtruth_box), means, stds)
+
+
+@operator("BoundingBoxEncode")
+def _encode(anchor_box: Tensor, groundtruth_box: Tensor, *, means: Any = _MEANS, stds: Any = _STDS) -> Array:
+    return encode(anchor_box, groundtruth_box, means, stds)
+
+
+@operator("bounding_box_decode")
+def decode(
+    anchor_box: Tensor,
+    deltas: Tensor,
+    max_shape: Any,
+    means: Any = _MEANS,
+    stds: Any = _STDS,
+    wh_ratio_clip: float = 0.016,
+) -> Array:
+    return boxes.decode(array(anchor_box), array(deltas), means, stds, max_shape, wh_ratio_clip)
+
+
+@operator("BoundingBoxDecode")
+def _decode(
+    anchor_box: Tensor,
+    deltas: Tensor,
+    *,
+    max_shape: Any,
+    means: Any = _MEANS,
+    stds: Any = _STDS,
+    wh_ratio_clip: float = 0.016,
+) -> Array:
+    return decode(anchor_box, deltas, max_shape, means, stds, wh_ratio_clip)
+
+
+@operator("CheckValid check_valid")
+def check_valid(bboxes: Tensor, img_metas: Tensor) -> Array:
+    return boxes.inside_image(array(bboxes), array(img_metas))
+
+
+@primitive("NMSWithMask", setup=attribute_types(iou_threshold=float))
+def nms_with_mask(bboxes: Tensor, *, iou_threshold: float = 0.5) -> tuple[Array, Array, Array]:
+    """The second output counts the sorted boxes; it does not say where they came from."""
+    ordered, kept = boxes.suppress(array(bboxes), iou_threshold)
+    return ordered, np.arange(len(kept), dtype=np.int32), kept
+
+
+@primitive("ROIAlign", setup=attribute_types(pooled_height=int, pooled_width=int, spatial_scale=float, sample_num=int))
+def roi_align(
+    features: Tensor,
+    rois: Tensor,
+    *,
+    pooled_height: int,
+    pooled_width: int,
+    spatial_scale: float,
+    sample_num: int = 2,
+    roi_end_mode: int = 1,
+) -> Array:
+    require_choice("roi_end_mode", roi_end_mode, (0, 1))
+    size = (pooled_height, pooled_width)
+    return sampling.roi_align(array(features), array(rois), size, spatial_scale, sample_num, roi_end_mode)
+
+
+@operator("crop_and_resize")
+def crop_and_resize(
+    image: Tensor,
+    boxes: Tensor,
+    box_indices: Tensor,
+    crop_size: Any,
+    method: str = "bilinear",
+    extrapolation_value: float = 0.0,
+) -> Array:
+    if method == "bilinear_v2":
+        raise NotImplementedInRuntime("CropAndResize with method='bilinear_v2'")
+    require_choice("method", method, ("bilinear", "nearest"))
+    inputs = cast(array(image), np.float32), array(boxes), array(box_indices)
+    return sampling.crop_and_resize(*inputs, python_value(crop_size), method == "nearest", extrapolation_value)
+
+
+@operator("CropAndResize")
+def _crop_and_resize(*inputs: Any, method: str = "bilinear", extrapolation_value: float = 0.0) -> Array:
+    return crop_and_resize(*inputs, method=method, extrapolation_value=extrapolation_value)
