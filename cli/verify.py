@@ -116,7 +116,7 @@ def _networks(choices: list[tuple[str, str]]) -> tuple[list[Network], list[str]]
         if option == "--net":
             groups.append((value, [], []))
         else:
-            groups[-1][1 if option == "--input" else 2].append(value)
+            (groups[-1][1] if option == "--input" else groups[-1][2]).append(value)
     (_, shared_inputs, shared_argv), *named = groups
     if shared_argv and not named:
         raise UsageError("--argv needs --net")

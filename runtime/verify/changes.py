@@ -37,10 +37,11 @@ class Change:
             self._needs = {line: [set()] for line in _new_lines(old, new) or ([1] if old != new else [])}
             return
         before, after = list(_statements(self.old_tree)), list(_statements(self.new_tree))
-        matcher = difflib.SequenceMatcher(None, *([_key(*item) for item in side] for side in (before, after)), False)
+        old_keys, new_keys = ([_key(*item) for item in side] for side in (before, after))
+        matcher = difflib.SequenceMatcher(None, old_keys, new_keys, autojunk=False)
         edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
         retyped = _new_lines(old, new) if edits else set()
-        old_imports = set(_imports(self.old_tree))
+        old_imports: set[object] = set(_imports(self.old_tree))
         for _, start, _, first, last in edits:
             if first == last and after:  # a removal: mark a neighbour in the same block, if there is one
                 follows = first < len(after) and (first == 0 or after[first][1] == before[start][1])

@@ -19,14 +19,14 @@ def same_start(old: Sequence[np.ndarray], new: Sequence[np.ndarray]) -> bool:
         return True
     if _is_fixed(old) or _is_fixed(new):
         return False
-    a, b = (np.concatenate(draws).real.astype(np.float64) for draws in (old, new))
+    a, b = (np.real(np.concatenate(draws)).astype(np.float64) for draws in (old, new))
     centre = np.median(np.concatenate([a, b]))
     # The second test sees a change of spread that the first is blind to; the third, a small one.
     return not (_apart(a, b) or _apart(abs(a - centre), abs(b - centre)) or _spread_apart(a - centre, b - centre))
 
 
 def describe_start(draws: Sequence[np.ndarray]) -> str:
-    values = np.concatenate(draws).real.astype(np.float64)
+    values = np.real(np.concatenate(draws)).astype(np.float64)
     if np.ptp(values) == 0:
         return f"all {values[0]:.4g}"
     kind = "fixed values" if _is_fixed(draws) else "random"

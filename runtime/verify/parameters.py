@@ -21,7 +21,7 @@ def compare_declarations(old: Sequence[Weight], new: Sequence[Weight]) -> Differ
     if gone or added:
         changes = [f"{word} {_names(found)}" for word, found in (("gone:", gone), ("new:", added)) if found]
         sites = [found[0].site if found else None for found in (gone, added)]
-        return Difference("parameters", "; ".join(changes), (gone or added)[0].layer, *sites)
+        return Difference("parameters", "; ".join(changes), (gone or added)[0].layer, sites[0], sites[1])
     for a in old:
         b = after[a.name]
         if _form(a) != _form(b):

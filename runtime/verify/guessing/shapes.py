@@ -88,9 +88,9 @@ def _argument(name: str, index: int, shape: tuple[int, ...], style: int, vocabul
     if _INDICES.search(name) or (embeds and len(shape) < 3 and (index == 0 or style == 0)):
         return Drawn(shape if len(shape) < 3 and embeds else rows, "int32", (0, min(vocabulary, 1000)))
     if index and _LABELS.search(name) and style:
-        return [Drawn(shape[:1], "int32"), Drawn((shape[0], *shape[2:]), "int32"), Drawn(shape, span=(0, 1))][style - 1]
+        return [Drawn(shape[:1], "int32"), Drawn(shape[:1] + shape[2:], "int32"), Drawn(shape, span=(0, 1))][style - 1]
     if re.search(r"^adj", name) and style:
-        return Drawn((*shape[:-1], shape[-2]), span=(0, 1))
+        return Drawn(shape[:-1] + shape[-2:-1], span=(0, 1))
     return _resized(Drawn(shape), (1, 2, 0.5, 1)[style] ** index)
 
 
