@@ -1,0 +1,74 @@
+"""Where a value goes: the places that read it again after it is stored."""
+
+from __future__ import annotations
+
+import ast
+
+from .resolver import Resolver
+from .syntax import is_read
+from .values import DefinedInstance, Instance
+
+
+def reads_of(resolver: Resolver, target: ast.AST) -> list[ast.expr] | None:
+    """The expressions of this file that may read what is assigned to a variable or `self.` attribute.
+
+    None for any other target, such as an item of a list.
+    """
+    if isinstance(target, ast.Name):
+        reads: list[ast.expr] = list(resolver.scopes.uses(target.id, target))
+        if isinstance(resolver.scopes.scope_of(target), ast.ClassDef):
+            reads += filter(is_read, resolver.index.attributes.get(target.id, ()))
+        return reads
+    if isinstance(target, ast.Attribute) and isinstance(resolver.value(target.value), DefinedInstance):
+        return [node for node in resolver.index.attributes[target.attr] if _may_read(resolver, node, target)]
+    return None
+
+
+def _may_read(resolver: Resolver, node: ast.Attribute, target: ast.Attribute) -> bool:
+    if not is_read(node):
+        return False
+    owner = resolver.value(node.value)
+    if isinstance(owner, DefinedInstance):
+        return target in resolver.attribute_binders(owner.cls, node.attr)
+    return owner is None
+
+
+def stored_in(resolver: Resolver, node: ast.AST) -> ast.expr | None:
+    """The single target to which the expression is assigned."""
+    parent = resolver.index.parents[node]
+    if isinstance(parent, ast.Assign) and len(parent.targets) == 1 and parent.value is node:
+        return parent.targets[0]
+    return parent.target if isinstance(parent, ast.AnnAssign) and parent.value is node else None
+
+
+def is_shared(resolver: Resolver, name: str) -> bool:
+    """Whether code outside the file may rely on a module-level name: by `__all__`, as a package, or by an import."""
+    for node in resolver.index.names.get("__all__", ()):
+        statement = resolver.index.statement(node)
+        if any(isinstance(item, ast.Constant) and item.value == name for item in ast.walk(statement)):
+            return True
+    if resolver.path is None:
+        return False
+    if resolver.path.name == "__init__.py" and not name.startswith("_"):
+        return True
+    return resolver.project is not None and resolver.project.is_imported_from(resolver.path, name)
+
+
+def calls_of(resolver: Resolver, construction: ast.Call) -> list[ast.Call] | None:
+    """Every call of the object that `construction` makes; None if it may also be used in ways that are not seen."""
+    if call := resolver.index.call_of(construction):
+        return [call]
+    made, target = resolver.value(construction), stored_in(resolver, construction)
+    reads = reads_of(resolver, target) if target else None
+    if reads is None or not isinstance(made, Instance):
+        return None
+    if isinstance(target, ast.Name) and resolver.scopes.scope_of(target) is resolver.index.tree:
+        if is_shared(resolver, target.id):
+            return None
+    calls = []
+    for read in reads:
+        call, value = resolver.index.call_of(read), resolver.value(read)
+        if call is None or not isinstance(value, Instance) or construction not in value.origins:
+            return None
+        calls.append(call)
+    return calls

@@ -1,0 +1,113 @@
+"""The files around the one being edited: what they import from it, and it from them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from .errors import SourceError
+from .files import read_source
+
+MAX_FILES_SEARCHED = 20_000
+_PROJECT_MARKS = frozenset({".git", "pyproject.toml", "setup.py"})
+_IMPORT = re.compile(
+    r"\bfrom[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:[^\r\n\\#]|\\\r?\n)*)|\bimport[ \t]+([\w., \t]+)"
+)
+
+
+class Project:
+    """Reads files only when a question needs them, so that making one costs nothing."""
+
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self._roots = [Path(os.path.abspath(root)) for root in (*roots, os.curdir)]
+        self.text = lru_cache(maxsize=64)(self._text)
+        self._listing = lru_cache(maxsize=1024)(self._list)
+        self._importers = lru_cache(maxsize=4)(self._index_importers)
+
+    def _text(self, path: Path) -> str:
+        """A file's text; empty if it cannot be read."""
+        try:
+            return read_source(path).text
+        except SourceError:
+            return ""
+
+    def _list(self, folder: Path) -> frozenset[str]:
+        try:
+            return frozenset(os.listdir(folder))
+        except OSError:
+            return frozenset()
+
+    def _search_path(self, path: Path) -> Iterator[Path]:
+        """The folders from which a script of the project may run, nearest to the file first."""
+        below_is_package = True
+        for folder in Path(os.path.abspath(path)).parents:
+            if not below_is_package and not any(folder.is_relative_to(root) for root in self._roots):
+                return
+            yield folder
+            if self._listing(folder) & _PROJECT_MARKS:
+                return
+            below_is_package = "__init__.py" in self._listing(folder)
+
+    def find_module(self, importer: Path, module: str) -> Path | None:
+        """The file of a module as `importer` imports it; a relative name starts with dots."""
+        level = len(module) - len(module.lstrip("."))
+        parts = [part for part in module.split(".") if part]
+        folders = (
+            list(Path(os.path.abspath(importer)).parents)[level - 1 : level] if level else self._search_path(importer)
+        )
+        for folder in folders:
+            if parts and not {parts[0], f"{parts[0]}.py"} & self._listing(folder):
+                continue
+            stem = folder.joinpath(*parts)
+            for file in (stem / "__init__.py", *([stem.with_name(f"{stem.name}.py")] if parts else [])):
+                if file.is_file():
+                    return file
+        return None
+
+    def is_imported_from(self, path: Path, name: str) -> bool:
+        """Whether another file may take `name` from this one. It errs towards yes."""
+        path = Path(os.path.abspath(path))
+        stem = path.parent.name if path.name == "__init__.py" else path.stem
+        with_code = [f for f in self._search_path(path) if any(entry.endswith(".py") for entry in self._listing(f))]
+        importers = self._importers(with_code[-1]) if with_code else {}
+        if importers is None:
+            return True
+        nearby = [(other, ".") for other in importers.get("", ()) if path == other.parent / "__init__.py"]
+        candidates = [(other, stem) for other in importers.get(stem, ())] + nearby
+        return any(other != path and _takes(self.text(other), module, name) for other, module in candidates)
+
+    def _index_importers(self, root: Path) -> dict[str, list[Path]] | None:
+        """For each word in an import, the files that have it; None if the tree is too large to search."""
+        importers: defaultdict[str, list[Path]] = defaultdict(list)
+        count = 0
+        for folder, subfolders, files in os.walk(root):
+            hidden = "pyvenv.cfg" in files
+            subfolders[:] = [sub for sub in subfolders if not (hidden or sub.startswith(".") or sub == "site-packages")]
+            for file in (Path(folder, file) for file in files if file.endswith(".py")):
+                count += 1
+                if count > MAX_FILES_SEARCHED:
+                    return None
+                statements = " ".join(" ".join(groups) for groups in _IMPORT.findall(self._text(file)))
+                for word in set(re.findall(r"\w+", statements)) | ({""} if ". " in statements else set()):
+                    importers[word].append(file)
+        return importers
+
+
+def _takes(text: str, stem: str, name: str) -> bool:
+    word = re.compile(rf"(?<![\w.]){re.escape(name)}\b")
+    if name not in text:
+        return False
+    statements = _IMPORT.findall(text)
+    own = any(module.startswith("mindspore") and word.search(names) for module, names, _ in statements) or any(
+        plain.startswith("mindspore") and word.search(plain) for _, _, plain in statements
+    )
+    for module, names, _ in statements:
+        if (module.rpartition(".")[2] or ".") == stem and module.partition(".")[0] != "mindspore":
+            if word.search(names) or (names.strip() == "*" and word.search(text) and not own):
+                return True
+    handles = {stem, *re.findall(rf"\b{re.escape(stem)}[ \t]+as[ \t]+(\w+)", text)}
+    return any(re.search(rf"\b{re.escape(handle)}\.{re.escape(name)}\b", text) for handle in handles)

@@ -1,0 +1,161 @@
+"""Parsed source text, and where in it each node lies."""
+
+from __future__ import annotations
+
+import ast
+import bisect
+import io
+import re
+import sys
+import tokenize
+import warnings
+from functools import cached_property
+from typing import Any
+
+from .errors import SourceError
+
+Span = tuple[int, int]
+
+MAX_NESTING = 2500
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_TOO_DEEP = f"nested too deeply: the limits are 200 brackets and {MAX_NESTING} chained operators"
+
+
+class Source:
+    """A module's text with its syntax tree. Offsets count characters."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tree = parse(text)
+        self._ascii = text.isascii()
+        self._relocated: dict[ast.AST, Span] = {}
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
+
+    @cached_property
+    def newline(self) -> str:
+        match = _LINE_END.search(self.text)
+        return match[0] if match else "\n"
+
+    @cached_property
+    def quote(self) -> str:
+        """The quote character that most strings of the file use."""
+        return "'" if self.text.count("'") > self.text.count('"') - 3 * self.text.count('"""') else '"'
+
+    def offset(self, line: int, utf8_column: int) -> int:
+        start = self.line_starts[line - 1]
+        if self._ascii:
+            return start + utf8_column
+        return start + len(self.text[start : start + utf8_column].encode()[:utf8_column].decode(errors="ignore"))
+
+    def span(self, node: Any) -> Span:
+        return self._relocated.get(node) or (
+            self.offset(node.lineno, node.col_offset),
+            self.offset(node.end_lineno, node.end_col_offset),
+        )
+
+    def code(self, node: ast.AST) -> str:
+        start, end = self.span(node)
+        return self.text[start:end]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """Line and column, both from 1."""
+        line = bisect.bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def line_start(self, offset: int) -> int:
+        return self.line_starts[self.position(offset)[0] - 1]
+
+    def line_end(self, offset: int) -> int:
+        """Where the line's own text ends, before its line end."""
+        match = _LINE_END.search(self.text, offset)
+        return match.start() if match else len(self.text)
+
+    def indent(self, node: ast.AST) -> str:
+        """The white space that starts the node's first line."""
+        start = self.span(node)[0]
+        line = self.text[self.line_start(start) : start]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    def relocate_fields(self, string: ast.JoinedStr) -> None:
+        """Before Python 3.12, positions inside an f-string are unreliable: find each field's text again."""
+        if sys.version_info >= (3, 12) or string in self._relocated:
+            return
+        cursor, end = self._relocated[string] = self.span(string)
+        pending = list(reversed(string.values))
+        while pending:
+            field = pending.pop()
+            if isinstance(field, ast.FormattedValue):
+                cursor = self._relocate_field(field.value, cursor, end)
+                pending += reversed(getattr(field.format_spec, "values", []))
+
+    def _relocate_field(self, expression: ast.expr, cursor: int, limit: int) -> int:
+        wanted = ast.dump(expression)
+        for brace in re.compile(r"\{\{|\{").finditer(self.text, cursor, limit):
+            for stop in re.compile(r"[}!:=]").finditer(self.text, brace.end(), limit) if brace[0] == "{" else ():
+                try:
+                    field = Source(f"({self.text[brace.end() : stop.start()]})")
+                except SourceError:
+                    continue
+                found = next(ast.iter_child_nodes(field.tree.body[0]))
+                if ast.dump(found) == wanted:
+                    for ours, theirs in zip(ast.walk(expression), ast.walk(found)):
+                        if hasattr(theirs, "lineno"):
+                            start, end = field.span(theirs)
+                            self._relocated[ours] = (start + brace.start(), end + brace.start())
+                    return stop.start()
+        return cursor
+
+
+def parse(text: str) -> ast.Module:
+    """Parse a module, or raise SourceError."""
+    text = _LINE_END.sub("\n", text) if "\r" in text else text
+    if sys.version_info < (3, 11) and len(text) > 10 * MAX_NESTING:
+        _refuse_long_chains(text)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(text)
+    except SyntaxError as error:
+        cause = _TOO_DEEP if "too many nested" in str(error.msg) else f"does not parse as Python 3: {error.msg}"
+        raise SourceError(cause, error.lineno or 1, max(error.offset or 1, 1)) from error
+    except ValueError as error:
+        raise SourceError(f"does not parse as Python 3: {error}") from error
+    except (RecursionError, MemoryError) as error:
+        raise SourceError(_TOO_DEEP) from error
+
+
+def _refuse_long_chains(text: str) -> None:
+    """Older parsers overflow the C stack on `1 + 1 + ...` where newer ones raise RecursionError."""
+    lengths = [0]
+    for token in _tokens(text):
+        if token.type == tokenize.NEWLINE or token.string == ",":
+            lengths[-1] = 0
+        elif token.type == tokenize.OP and token.string in ")]}":
+            del lengths[max(len(lengths) - 1, 1) :]
+        elif token.type == tokenize.OP:
+            lengths[-1] += 1
+            if lengths[-1] > MAX_NESTING:
+                raise SourceError(_TOO_DEEP, token.start[0])
+            if token.string in "([{":
+                lengths.append(0)
+
+
+def comments(text: str) -> list[tuple[int, str]]:
+    """Each comment with its line number."""
+    if "#" not in text:
+        return []
+    return [(token.start[0], token.string) for token in _tokens(text) if token.type == tokenize.COMMENT]
+
+
+def _tokens(text: str) -> list[tokenize.TokenInfo]:
+    """The tokens up to the first error, which is the parser's to describe."""
+    tokens = []
+    try:
+        for token in tokenize.generate_tokens(io.StringIO(text, newline=None).readline):
+            tokens.append(token)
+    except (tokenize.TokenError, SyntaxError):
+        pass
+    return tokens
