@@ -14,6 +14,7 @@ from .streams import ignoring_closed_pipe, prepare_streams
 # Each command is the module of that name, with `add_arguments(parser)` and `run(args)`. It is imported on use.
 COMMANDS = {
     "migrate": "port MindSpore 1.x code to 2.x",
+    "run": "run a program on a NumPy stand-in for MindSpore",
 }
 
 EXIT_FAILURE = 2

@@ -7,7 +7,7 @@ from . import dtypes
 from .primitive import Primitive, primitive
 from .promotion import promote
 from .randomness import generator
-from .registry import constant, export, function, method
+from .registry import constant, export, function, method, ops
 from .tensor import Tensor, array, as_array, concrete, wrap
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "generator",
     "in_graph",
     "method",
+    "ops",
     "primitive",
     "promote",
     "wrap",

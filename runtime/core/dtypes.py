@@ -100,10 +100,15 @@ def from_numpy(dtype: Any) -> Type:
     return _BY_NUMPY[dtype]
 
 
+def is_subtype(dtype: Any, family: Any) -> bool:
+    """Whether `dtype` is `family`, or belongs to it as float32 does to `float_` and to `number`."""
+    if isinstance(dtype, TensorType) and isinstance(family, TensorType):
+        return family.element_type() is None or is_subtype(dtype.element_type(), family.element_type())
+    return dtype == family or (str(family) == type(family).__name__ and isinstance(dtype, type(family)))
+
+
 def lenient(dtype: Any) -> np.dtype[Any]:
     """As `to_numpy`, but also for the spellings that `astype` takes: strings, Python types and NumPy types."""
     if isinstance(dtype, Type):
         return to_numpy(dtype)
-    if dtype in (int, "int", float, "float"):
-        return np.dtype(np.int32 if dtype in (int, "int") else np.float32)
     return to_numpy(from_numpy(dtype))

@@ -71,7 +71,7 @@ def primitive(
 
     def register(compute: Any) -> Any:
         for name in names:
-            export(f"ops.{name}", since=since, before=before)(_primitive_class(name, compute, setup))
+            export(f"ops.{name}", since=since, before=before)(_primitive_class(name.rpartition(".")[2], compute, setup))
         return compute
 
     return register
@@ -83,7 +83,9 @@ def _primitive_class(name: str, compute: Callable[..., Any], setup: Callable[[An
     attributes = [keyword for keyword in keywords if keyword != "operator"]
     defaults = compute.__kwdefaults__ or {}
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    parameters = [inspect.Parameter(key, kind, default=defaults.get(key, inspect.Parameter.empty)) for key in attributes]
+    parameters = [
+        inspect.Parameter(key, kind, default=defaults.get(key, inspect.Parameter.empty)) for key in attributes
+    ]
     signature = inspect.Signature([inspect.Parameter("self", kind), *parameters], __validate_parameters__=False)
     run = returning_tensors(compute)
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from autograd.tracer import getval
 
-from ...releases import V2_10
-from ..state import at_least
 from .tensor import Tensor
 
 _LADDER = "bool uint8 int8 int16 int32 int64 float16 float32 float64 complex64 complex128"
@@ -38,10 +37,6 @@ def promote(*operands: Any) -> list[Any]:
     """The operands, Tensors or numbers, as arrays of one dtype. A number widens only the kind, never the size."""
     arrays = [operand._array for operand in operands if isinstance(operand, Tensor)]
     weak = [_scalar_dtype(operand) for operand in operands if not isinstance(operand, Tensor)]
-    if at_least(V2_10) and any(value.ndim for value in arrays):
-        # From here on a 0-d tensor counts as a number.
-        weak += [value.dtype for value in arrays if not value.ndim]
-        arrays = [value for value in arrays if value.ndim]
     dtype = arrays[0].dtype if arrays else weak[0]
     for value in arrays[1:]:
         dtype = common_dtype(dtype, value.dtype)
@@ -54,6 +49,4 @@ def promote(*operands: Any) -> list[Any]:
 
 def cast(value: Any, dtype: Any) -> Any:
     """`value.astype(dtype)`, except that a gradient stops at an integer result."""
-    from autograd.tracer import getval
-
     return value.astype(dtype) if np.dtype(dtype).kind in "fc" else np.asarray(getval(value)).astype(dtype)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import functools
 import importlib
 import pkgutil
+import types
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from ...releases import Release
+from ...releases import Release, surface
+from ..errors import NotImplementedInRuntime, Placeholder
+from ..state import release
 from .signatures import adapted
 
 T = TypeVar("T")
@@ -39,13 +42,21 @@ def export(*names: str, since: Release | None = None, before: Release | None = N
     """Register a class or function, which then takes its arguments as each release does. Results are left alone."""
 
     def register(target: Any) -> Any:
-        if isinstance(target, type) and "__init__" in vars(target):
-            target.__init__ = adapted(target.__init__, names[0], skip=1)
+        if isinstance(target, type):
+            _adapt_class(target, names[0])
         for name in names:
-            constant(name, target if isinstance(target, type) else adapted(target, name), since=since, before=before)
+            value = target if isinstance(target, type) else adapted(target, name, skip=name.startswith("Tensor."))
+            constant(name, value, since=since, before=before)
         return target
 
     return register
+
+
+def _adapt_class(kind: Any, name: str) -> None:
+    kind._api_name = name
+    kind.__module__ = f"mindspore.{name}".rpartition(".")[0]
+    if isinstance(kind.__init__, types.FunctionType):
+        kind.__init__ = adapted(vars(kind.__init__).get("_unadapted", kind.__init__), name, skip=1)
 
 
 def function(*names: str, since: Release | None = None, before: Release | None = None) -> Callable[[T], T]:
@@ -83,3 +94,47 @@ def registered(release: Release) -> list[str]:
     for folder in ("common", *_FOLDERS.values()):
         _load(folder)
     return sorted(name for name, variants in _variants.items() if any(v.covers(release) for v in variants))
+
+
+def find(canonical: str, release: Release) -> Any:
+    """As `lookup`, for an object that may be registered under any of its public names."""
+    name = canonical.removeprefix("mindspore.")
+    found = lookup(name, release)
+    if found is MISSING and canonical not in _aliases(release, len(_variants)):
+        _load("ops")
+    if found is MISSING and canonical in (aliases := _aliases(release, len(_variants))):
+        return lookup(aliases[canonical], release)
+    return found
+
+
+@functools.cache
+def _aliases(release: Release, registered_so_far: int) -> dict[str | None, str]:
+    names = [name for name, variants in _variants.items() if any(variant.covers(release) for variant in variants)]
+    return {surface(release).canonical(f"mindspore.{name}"): name for name in names if not name.startswith("Tensor.")}
+
+
+def member(owner: str, name: str, also: str | None = None) -> Any:
+    """A member of the class `mindspore.<owner>`, if the release has it there or in the class `also`."""
+    recorded = surface(release()).canonical if not name.startswith("_") else None
+    if not recorded or not any(recorded(f"mindspore.{kind}.{name}") for kind in (owner, also or owner)):
+        raise AttributeError(f"'{(also or owner).rpartition('.')[2]}' object has no attribute '{name}'")
+    found = lookup(f"{owner}.{name}", release())
+    return Placeholder(f"mindspore.{also or owner}.{name}") if found is MISSING else found
+
+
+class Namespace:
+    """`ops.ReLU`, for one part of the API that is built on another: the implementation for the active release."""
+
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        found = lookup(f"{self._prefix}.{name}", release())
+        if found is MISSING:
+            raise NotImplementedInRuntime(f"mindspore.{self._prefix}.{name}")
+        return found
+
+
+ops = Namespace("ops")

@@ -1,10 +1,97 @@
-"""Calls an implementation with the arguments that a release's own signature would give it."""
+"""Calls an implementation with the arguments that the release's own signature would give it.
+
+So one implementation serves every release whose parameters differ only in name, order or default.
+"""
 
 from __future__ import annotations
 
+import ast
+import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
+from ...releases import Release, Signature, surface
+from ..errors import NotImplementedInRuntime
+from ..state import release
+from . import dtypes
+
+_SYNONYMS = ({"axis", "dim"}, {"keep_dims", "keepdims", "keepdim"}, {"group", "groups"})
+_UNKNOWN: Any = object()
+
+
+def _default(text: str) -> Any:
+    if text.startswith("mindspore."):
+        name = text.rpartition(".")[2]
+        return getattr(dtypes, "bool_" if name == "bool" else name, _UNKNOWN)
+    try:
+        return _UNKNOWN if text == "..." else ast.literal_eval(text)
+    except ValueError:
+        return _UNKNOWN
+
+
+def _counterpart(name: str, recorded: Signature, own: list[str]) -> str | None:
+    """The implementation's parameter for a recorded one: by name, by a synonym, or else by position."""
+    if name in own:
+        return name
+    spare = [other for other in own if other not in recorded.names]
+    for synonyms in _SYNONYMS:
+        if name in synonyms and synonyms.intersection(spare):
+            return next(other for other in spare if other in synonyms)
+    position = recorded.positional.index(name) if name in recorded.positional else len(own)
+    if position >= len(own) or own[position] not in spare:
+        return None
+    claimed = any(own[position] in synonyms and synonyms.intersection(recorded.names) for synonyms in _SYNONYMS)
+    return None if claimed else own[position]
+
+
+class _Binding:
+    def __init__(self, name: str, recorded: Signature, own: list[inspect.Parameter]) -> None:
+        self._name, self._recorded = name, recorded
+        kinds = {parameter.kind for parameter in own}
+        self._as_given = recorded.var_positional or inspect.Parameter.VAR_POSITIONAL in kinds
+        self._takes_others = inspect.Parameter.VAR_KEYWORD in kinds
+        names = [parameter.name for parameter in own if parameter.kind is not parameter.VAR_KEYWORD]
+        self._targets = {key: _counterpart(key, recorded, names) for key in recorded.names}
+        self._targets.update({key: key for key in names if recorded.var_keyword and key not in self._targets})
+        self._defaults = {key: _default(text) for key, text in recorded.defaults.items()}
+        self._passed_defaults = {
+            target: self._defaults[key]
+            for key, target in self._targets.items()
+            if target and self._defaults.get(key, _UNKNOWN) is not _UNKNOWN
+        }
+
+    def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        if problem := self._recorded.problem(len(args), kwargs):
+            raise TypeError(f"{self._name}() {problem} in MindSpore {release()}")
+        if self._as_given:
+            return args, kwargs
+        bound = dict(self._passed_defaults)
+        for key, value in (*zip(self._recorded.positional, args), *kwargs.items()):
+            target = self._targets.get(key) or (key if self._takes_others else None)
+            if target:
+                bound[target] = value
+            elif type(value) is not type(self._defaults.get(key, _UNKNOWN)) or value != self._defaults[key]:
+                raise NotImplementedInRuntime(f"the argument '{key}' of mindspore.{self._name}")
+        return (), bound
+
 
 def adapted(implementation: Callable[..., Any], name: str, skip: int = 0) -> Callable[..., Any]:
-    return implementation
+    """`implementation` behind the signature of `mindspore.<name>`, which leaves out `skip` leading arguments."""
+
+    @functools.cache
+    def binding(active: Release) -> _Binding | None:
+        recorded = surface(active).signature(f"mindspore.{name}")
+        own = list(inspect.signature(implementation).parameters.values())[skip:]
+        return _Binding(name, recorded, own) if recorded else None
+
+    @functools.wraps(implementation)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        bind = binding(release())
+        if bind is None:
+            return implementation(*args, **kwargs)
+        positional, named = bind(args[skip:], kwargs)
+        return implementation(*args[:skip], *positional, **named)
+
+    vars(call)["_unadapted"] = implementation
+    return call

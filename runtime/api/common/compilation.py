@@ -1,0 +1,99 @@
+"""`jit` and the other markers for the graph compiler. The code runs as Python, whatever they say."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ...core import V2_10, Tensor, constant, export
+from ...state import session
+
+
+@contextlib.contextmanager
+def compiled() -> Iterator[None]:
+    state = session()
+    state.graph_depth += 1
+    try:
+        yield
+    finally:
+        state.graph_depth -= 1
+
+
+def _check_inputs(inputs: tuple[Any, ...], signature: Any) -> None:
+    specs = signature if isinstance(signature, (tuple, list)) else (signature,)
+    tensors = [value for value in inputs if isinstance(value, Tensor)]
+    for value, spec in zip(tensors, specs):
+        fits = value.ndim == spec.ndim and all(want in (-1, got) for want, got in zip(spec.shape, value.shape))
+        if not fits or value.dtype != spec.dtype:
+            raise ValueError(f"an input of {value.dtype}{list(value.shape)} does not match 'input_signature'")
+
+
+@export("ms_function", "jit", before=V2_10)
+def jit(fn: Any = None, input_signature: Any = None, **compiler_options: Any) -> Any:
+    if fn is None:
+        return functools.partial(jit, input_signature=input_signature)
+
+    @functools.wraps(fn, updated=())
+    def run(*args: Any, **kwargs: Any) -> Any:
+        if input_signature is not None:
+            _check_inputs(args, input_signature)
+        with compiled():
+            return fn(*args, **kwargs)
+
+    return run
+
+
+@export("jit", since=V2_10)
+def jit_2_10(function: Any = None, **compiler_options: Any) -> Any:
+    known = {"capture_mode", "jit_level", "dynamic", "fullgraph", "backend", "disable_format_transform", "exec_order"}
+    if unknown := sorted(set(compiler_options) - known - {"ge_options", "infer_boost"}):
+        raise ValueError(f"jit has no option called {unknown[0]!r}")
+    return jit(function)
+
+
+@export("ms_class", "jit_class")
+def jit_class(cls: Any) -> Any:
+    if not isinstance(cls, type):
+        raise TypeError(f"only a class can be marked for the compiler, but got {cls!r}")
+    return cls
+
+
+@export("ops.constexpr")
+def constexpr(fn: Any = None, get_instance: bool = True, **compiler_options: Any) -> Any:
+    if fn is None:
+        return functools.partial(constexpr, get_instance=get_instance)
+    # The real one gives an object, so a decorated function in a class body does not become a method.
+    operator = functools.update_wrapper(_Constant(fn), fn)
+    return operator if get_instance else lambda: operator
+
+
+class _Constant:
+    def __init__(self, compute: Callable[..., Any]) -> None:
+        self._compute = compute
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._compute(*args, **kwargs)
+
+
+def _marker(fn: Any = None, **options: Any) -> Any:
+    return _marker if fn is None else fn
+
+
+export("ops.primitive._primexpr")(constexpr)
+for _name in ("_extends.cell_attr_register", "lazy_inline", "no_inline", "ops.core", "ops.add_flags"):
+    constant(_name, _marker)
+
+
+@export("mutable")
+def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
+    if isinstance(input_data, str):
+        raise TypeError("a string cannot be made mutable")
+    return input_data
+
+
+@export("JitConfig")
+class JitConfig:
+    def __init__(self, **compiler_options: Any) -> None:
+        self.jit_config_dict = compiler_options

@@ -1,0 +1,199 @@
+"""Operators on Python values and functions, and the bases that users build their own operators on."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from autograd.tracer import isbox
+
+from ...core import (
+    NotImplementedInRuntime,
+    Primitive,
+    Tensor,
+    array,
+    concrete,
+    constant,
+    dtypes,
+    export,
+    primitive,
+    wrap,
+)
+from ...core.dtypes import Type
+from ...core.promotion import cast
+from .custom_gradients import call_with_bprop
+from .types import type_of
+
+export("ops.Primitive")(Primitive)
+
+
+class _Inferred(Primitive):
+    """A user's operator has no kernel here, unless the class defines `__call__`, `vm_impl` or `infer_value`."""
+
+    def __call__(self, *inputs: Any) -> Any:
+        for name in ("vm_impl", "infer_value"):
+            if hasattr(self, name) and (result := getattr(self, name)(*inputs)) is not None:
+                return result
+        return super().__call__(*inputs)
+
+
+@export("ops.PrimitiveWithInfer")
+class PrimitiveWithInfer(_Inferred):
+    pass
+
+
+@export("ops.PrimitiveWithCheck")
+class PrimitiveWithCheck(_Inferred):
+    pass
+
+
+@export("ops.prim_attr_register")
+def prim_attr_register(fn: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(fn)
+    def initialise(self: Primitive, *args: Any, **kwargs: Any) -> None:
+        Primitive.__init__(self, type(self).__name__)
+        bound = inspect.signature(fn).bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        for name, value in list(bound.arguments.items())[1:]:
+            self.add_prim_attr(name, value).init_attrs[name] = value
+        fn(self, *args, **kwargs)
+
+    return initialise
+
+
+def call_on_arrays(name: str, compute: Callable[..., Any], inputs: tuple[Any, ...]) -> Any:
+    """Call a user's NumPy function, which autograd cannot see through."""
+    if any(isinstance(value, Tensor) and isbox(array(value)) for value in inputs):
+        raise NotImplementedInRuntime(f"the gradient of {name}, which has no bprop,")
+    return wrap(compute(*(np.array(concrete(value)) if isinstance(value, Tensor) else value for value in inputs)))
+
+
+@export("ops.Custom")
+class Custom(Primitive):
+    def __init__(
+        self,
+        func: Any,
+        out_shape: Any = None,
+        out_dtype: Any = None,
+        func_type: str = "hybrid",
+        bprop: Any = None,
+        reg_info: Any = None,
+    ) -> None:
+        super().__init__("Custom")
+        self.func, self.func_type, self.bprop = func, func_type, bprop
+
+    def __call__(self, *inputs: Any) -> Any:
+        if self.func_type != "pyfunc":
+            raise NotImplementedInRuntime(f"ops.Custom with func_type={self.func_type!r}")
+
+        def forward(*values: Any) -> Any:
+            return call_on_arrays("ops.Custom", self.func, values)
+
+        return call_with_bprop(forward, self.bprop, inputs, {}) if self.bprop else forward(*inputs)
+
+
+@export("ops.MultitypeFuncGraph")
+class MultitypeFuncGraph:
+    _FAMILIES: Any = {
+        "Number": (int, float),
+        "Int": int,
+        "Int64": int,
+        "Float": float,
+        "Float32": float,
+        "Bool": bool,
+        "Tensor": Tensor,
+        "Tuple": tuple,
+        "List": list,
+        "String": str,
+        "Dictionary": dict,
+        "None": type(None),
+    }
+
+    def __init__(self, name: str, read_value: bool = False) -> None:
+        self.name = name
+        self.entries: list[tuple[tuple[Any, ...], Callable[..., Any]]] = []
+
+    def register(self, *type_names: Any) -> Callable[[Any], Any]:
+        def add(fn: Any) -> Any:
+            self.entries.append((type_names, fn))
+            return fn
+
+        return add
+
+    def _fits(self, value: Any, kind: Any) -> bool:
+        if isinstance(kind, Type):
+            return dtypes.is_subtype(type_of(value), kind)
+        return callable(value) if kind == "Function" else isinstance(value, self._FAMILIES.get(kind, ()))
+
+    def __call__(self, *args: Any) -> Any:
+        for kinds, fn in self.entries:
+            if len(self.entries) == 1 or (len(kinds) == len(args) and all(map(self._fits, args, kinds))):
+                return fn(*args)
+        raise ValueError(f"{self.name} has no function for {[type(value).__name__ for value in args]}")
+
+
+@export("ops.Map")
+class Map:
+    def __init__(self, ops: Any = None, reverse: bool = False) -> None:
+        self.ops, self.reverse = ops, reverse
+
+    def _each(self, fn: Any, items: tuple[Any, ...]) -> Any:
+        return fn(*items)
+
+    def _over(self, fn: Any, sequences: tuple[Any, ...]) -> tuple[Any, ...]:
+        if len({len(sequence) for sequence in sequences}) > 1:
+            raise ValueError(f"the sequences given to {type(self).__name__} differ in length")
+        step = -1 if self.reverse else 1
+        return tuple(self._each(fn, items) for items in list(zip(*sequences))[::step])[::step]
+
+    def __call__(self, *args: Any) -> Any:
+        return self._over(args[0], args[1:]) if self.ops is None else self._over(self.ops, args)
+
+
+@export("ops.HyperMap")
+class HyperMap(Map):
+    def _each(self, fn: Any, items: tuple[Any, ...]) -> Any:
+        return self._over(fn, items) if isinstance(items[0], (tuple, list)) else fn(*items)
+
+    def __call__(self, *args: Any) -> Any:
+        return self._each(args[0], args[1:]) if self.ops is None else self._each(self.ops, args)
+
+
+constant("ops.hyper_add", HyperMap(lambda x, y: x + y))
+primitive("Partial")(lambda fn, *args: functools.partial(fn, *args))
+primitive("Depend")(lambda value, expr: value)
+for _name, _implementation in {
+    "partial": functools.partial,
+    "depend": lambda value, expr: value,
+    "make_range": lambda *bounds: tuple(range(*bounds)),
+    "make_tuple": lambda *items: items,
+    "make_list": lambda *items: list(items),
+    "tuple_len": len,
+    "list_len": len,
+    "tuple_getitem": lambda items, index: items[index],
+    "isconstant": lambda value: not isinstance(value, Tensor),
+}.items():
+    constant(f"ops.{_name}", _implementation)
+
+
+@export("ops.mixed_precision_cast")
+def mixed_precision_cast(dst_type: Any, value: Any) -> Any:
+    if isinstance(value, (tuple, list)):
+        return tuple(mixed_precision_cast(dst_type, item) for item in value)
+    is_float = isinstance(value, Tensor) and value.dtype in dtypes.FLOATS
+    return wrap(cast(array(value), dtypes.to_numpy(dst_type))) if is_float else value
+
+
+@export("ops.print_")
+@primitive("Print")
+def print_values(*values: Any) -> None:
+    for value in values:
+        print(repr(value) if isinstance(value, Tensor) else value)
+
+
+@primitive("ScalarSummary", "ImageSummary", "TensorSummary", "HistogramSummary")
+def summary(name: str, value: Any) -> None:
+    """Without a collector, which the runtime does not have, a summary goes nowhere."""

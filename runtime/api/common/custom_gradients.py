@@ -1,0 +1,48 @@
+"""A gradient that the user writes: `Cell.bprop`, and the `bprop` of an operator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from autograd.extend import defvjp_argnums, primitive
+from autograd.tracer import isbox
+
+from ...core import NotImplementedInRuntime, Tensor, array, as_array, wrap
+
+
+def call_with_bprop(forward: Callable[..., Any], bprop: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    """`forward(*args)`, whose gradient is `bprop(*args, output, output_gradient)`."""
+    traced = [position for position, value in enumerate(args) if isinstance(value, Tensor) and isbox(array(value))]
+    if not traced:
+        return forward(*args, **kwargs)
+
+    def inputs(arrays: Any) -> list[Any]:
+        replacements = dict(zip(traced, wrap(tuple(arrays))))
+        return [replacements.get(position, value) for position, value in enumerate(args)]
+
+    several = False
+
+    @primitive
+    def run(*arrays: Any) -> Any:
+        nonlocal several
+        output = forward(*inputs(arrays), **kwargs)
+        several = isinstance(output, tuple)
+        results = tuple(map(array, output if several else (output,)))
+        if any(map(isbox, results)):
+            raise NotImplementedInRuntime("the gradient of weights inside a Cell that has its own bprop")
+        return results
+
+    def gradient(argnums: Any, outputs: Any, arrays: Any, _: Any) -> Callable[[Any], Any]:
+        def backward(sensitivities: Any) -> list[Any]:
+            output, sensitivity = (wrap(tuple(values)) for values in (outputs, sensitivities))
+            found = bprop(*inputs(arrays), *((output, sensitivity) if several else (output[0], sensitivity[0])))
+            found = found if isinstance(found, tuple) else (found,)
+            return [as_array(found[traced[n]]) + np.zeros(arrays[n].shape, arrays[n].dtype) for n in argnums]
+
+        return backward
+
+    defvjp_argnums(run, gradient)
+    outputs = wrap(tuple(run(*(array(args[position]) for position in traced))))
+    return outputs if several else outputs[0]

@@ -1,0 +1,222 @@
+"""Differentiation, by tracing with autograd."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from autograd import make_vjp
+from autograd.builtins import tuple as traced_tuple
+
+from ...core import V2_0, Tensor, array, as_array, concrete, export, function, primitive, wrap
+from ...core.promotion import cast
+from .parameter import Parameter, uncast
+
+Pullback = Callable[[Sequence[Any]], list[Any]]
+
+
+def _leaves(value: Any) -> list[Tensor]:
+    if isinstance(value, (tuple, list, dict)):
+        return [leaf for item in (value.values() if isinstance(value, dict) else value) for leaf in _leaves(item)]
+    return [value] if isinstance(value, Tensor) else []
+
+
+def _refilled(value: Any, arrays: Iterator[Any]) -> Any:
+    """`value` with its tensors replaced, in order."""
+    if isinstance(value, dict):
+        return {key: _refilled(item, arrays) for key, item in value.items()}
+    if isinstance(value, (tuple, list)):
+        return (list if isinstance(value, list) else tuple)(_refilled(item, arrays) for item in value)
+    return wrap(next(arrays)) if isinstance(value, Tensor) else value
+
+
+def _is_float(values: Any) -> bool:
+    return values.dtype.kind in "fc"
+
+
+def _linearise(compute: Callable[[list[Any]], list[Any]], arrays: list[Any]) -> tuple[list[Any], Pullback]:
+    """The results of a function on arrays, and its transpose. Integer inputs get zeros, and integer results no say."""
+    variable = [position for position, values in enumerate(arrays) if _is_float(values)]
+    results: list[Any] = []
+
+    def traced(boxes: Any) -> Any:
+        replacements = {position: boxes[n] for n, position in enumerate(variable)}
+        results.extend(compute([replacements.get(position, values) for position, values in enumerate(arrays)]))
+        # The inputs are results too, so that autograd sees a dependence even where there is none.
+        return traced_tuple([*filter(_is_float, results), boxes])
+
+    transpose, found = make_vjp(traced)(traced_tuple([arrays[position] for position in variable]))
+    floats = iter([found[n] for n in range(len(found) - 1)])
+
+    def pullback(sensitivities: Sequence[Any]) -> list[Any]:
+        zeros = [np.zeros(values.shape, values.dtype) for values in arrays]
+        seeds = [cast(g, y.dtype) + np.zeros(y.shape, y.dtype) for g, y in zip(sensitivities, results) if _is_float(y)]
+        gradients = transpose(traced_tuple([*seeds, tuple(zeros[position] for position in variable)]))
+        for n, position in enumerate(variable):
+            zeros[position] = cast(gradients[n], arrays[position].dtype)
+        return zeros
+
+    return [next(floats) if _is_float(values) else values for values in results], pullback
+
+
+def _trace(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Parameter] = ()) -> tuple[Any, Pullback]:
+    """`fn(*inputs)`, and a function from the sensitivity of each output tensor to each input tensor's and weight's."""
+    sources = [uncast(weight) for weight in weights]
+    before = [array(weight) for weight in sources]
+    count = len(_leaves(inputs))
+    output = None
+
+    def compute(arrays: list[Any]) -> list[Any]:
+        nonlocal output
+        boxes = arrays[count:]
+        for weight, box in zip(sources, boxes):
+            weight._held = box
+        try:
+            output = fn(*_refilled(inputs, iter(arrays)))
+            return [array(leaf) for leaf in _leaves(output)]
+        finally:
+            for weight, box, original in zip(sources, boxes, before):
+                if weight._held is box:  # otherwise it was assigned to, and keeps its new value
+                    weight._held = original
+
+    with np.errstate(all="ignore"):
+        values, pullback = _linearise(compute, [*map(array, _leaves(inputs)), *before])
+    return _refilled(output, iter(values)), np.errstate(all="ignore")(pullback)
+
+
+def _ones(output: Any) -> list[Any]:
+    return [np.ones(leaf.shape, array(leaf).dtype) for leaf in _leaves(output)]
+
+
+def _sensitivities(given: Any, output: Any) -> list[Any]:
+    values = [as_array(item) for item in _leaves(given) or (given if isinstance(given, (tuple, list)) else [given])]
+    if len(values) != len(_leaves(output)):
+        raise ValueError(f"the function has {len(_leaves(output))} outputs, but got {len(values)} sensitivities")
+    return values
+
+
+def _split(gradients: list[Any], inputs: Sequence[Any]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """The gradients of the inputs, shaped like them, and those of the weights."""
+    remaining = iter(gradients)
+    return _refilled(tuple(inputs), remaining), wrap(tuple(remaining))
+
+
+def _weights(weights: Any) -> list[Parameter]:
+    return [] if weights is None else [weights] if isinstance(weights, Tensor) else list(weights)
+
+
+@export("ops.GradOperation")
+class GradOperation:
+    def __init__(self, get_all: bool = False, get_by_list: bool = False, sens_param: bool = False) -> None:
+        if not all(isinstance(flag, bool) for flag in (get_all, get_by_list, sens_param)):
+            raise TypeError("the arguments of GradOperation must be bools")
+        self.get_all, self.get_by_list, self.sens_param = get_all, get_by_list, sens_param
+
+    def __call__(self, fn: Callable[..., Any], weights: Any = None) -> Callable[..., Any]:
+        def gradient(*args: Any, **kwargs: Any) -> Any:
+            sens = None
+            if self.sens_param:
+                args, sens = (args, kwargs.pop("sens")) if "sens" in kwargs else (args[:-1], args[-1])
+            output, pullback = _trace(
+                lambda *inputs: fn(*inputs, **kwargs), args, _weights(weights) if self.get_by_list else ()
+            )
+            of_inputs, of_weights = _split(
+                pullback(_ones(output) if sens is None else _sensitivities(sens, output)), args
+            )
+            of_inputs = tuple(item for item in of_inputs if _leaves(item))
+            if not self.get_by_list:
+                return of_inputs if self.get_all else of_inputs[0] if of_inputs else ()
+            of_weights = of_weights[0] if isinstance(weights, Tensor) else of_weights
+            return (of_inputs, of_weights) if self.get_all else of_weights
+
+        return gradient
+
+
+def _with_aux_stopped(fn: Callable[..., Any]) -> Callable[..., Any]:
+    def run(*args: Any, **kwargs: Any) -> Any:
+        output = fn(*args, **kwargs)
+        if not isinstance(output, tuple) or len(output) < 2:
+            raise ValueError("with has_aux=True the function must return more than one value")
+        return (output[0], *stop_gradient(output[1:]))
+
+    return run
+
+
+@export("ops.value_and_grad")
+def value_and_grad(fn: Any, grad_position: Any = 0, weights: Any = None, has_aux: bool = False) -> Callable[..., Any]:
+    if grad_position is None and weights is None:
+        raise ValueError("'grad_position' and 'weights' cannot both be None")
+    positions = () if grad_position is None else grad_position if isinstance(grad_position, tuple) else (grad_position,)
+    if not all(isinstance(position, int) for position in positions):
+        raise TypeError(f"'grad_position' must be an integer or a tuple of them, but got {grad_position!r}")
+    if any(position < 0 for position in positions):
+        raise ValueError(f"'grad_position' cannot be negative, but got {grad_position}")
+    forward = _with_aux_stopped(fn) if has_aux else fn
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        def of_chosen(*chosen: Any) -> Any:
+            replacements = dict(zip(positions, chosen))
+            return forward(*(replacements.get(position, value) for position, value in enumerate(args)), **kwargs)
+
+        chosen = [args[position] for position in positions]
+        output, pullback = _trace(of_chosen, chosen, _weights(weights))
+        of_inputs, of_weights = _split(pullback(_ones(output)), chosen)
+        parts = [of_inputs[0] if len(positions) == 1 else of_inputs] if positions else []
+        if weights is not None:
+            parts.append(of_weights[0] if isinstance(weights, Tensor) else of_weights)
+        return output, parts[0] if len(parts) == 1 else tuple(parts)
+
+    return run
+
+
+@export("ops.grad")
+def grad(fn: Any, grad_position: Any = 0, weights: Any = None, has_aux: bool = False) -> Callable[..., Any]:
+    both = value_and_grad(fn, grad_position, weights, has_aux)
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        output, gradients = both(*args, **kwargs)
+        return (gradients, output[1:]) if has_aux else gradients
+
+    return run
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, (tuple, list)) else (value,)
+
+
+def _only(values: tuple[Any, ...]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+@export("ops.jvp")
+def jvp(fn: Any, inputs: Any, v: Any, has_aux: bool = False) -> Any:
+    """The pullback is linear, so its own pullback is the forward derivative, and kernels need define only one."""
+    output, pullback = _trace(_with_aux_stopped(fn) if has_aux else fn, _as_tuple(inputs))
+    _, transposed = _linearise(pullback, _ones(output))
+    tangent = _refilled(output, iter(transposed(_sensitivities(v, inputs))))
+    return (output[0], tangent[0], _only(output[1:])) if has_aux else (output, tangent)
+
+
+@export("ops.vjp", before=V2_0)
+def vjp_at(fn: Any, inputs: Any, v: Any) -> Any:
+    output, pullback = _trace(fn, _as_tuple(inputs))
+    return output, _only(_split(pullback(_sensitivities(v, output)), _as_tuple(inputs))[0])
+
+
+@export("ops.vjp", since=V2_0)
+def vjp(fn: Any, *inputs: Any, weights: Any = None, has_aux: bool = False) -> Any:
+    output, pullback = _trace(_with_aux_stopped(fn) if has_aux else fn, inputs, _weights(weights))
+
+    def backward(*v: Any) -> Any:
+        seeds = [*_sensitivities(v, output[0]), *_ones(output[1:])] if has_aux else _sensitivities(v, output)
+        of_inputs, of_weights = _split(pullback(seeds), inputs)
+        return of_inputs if weights is None else (of_inputs, of_weights)
+
+    return (output[0], backward, _only(output[1:])) if has_aux else (output, backward)
+
+
+@function("ops.stop_gradient")
+@primitive("StopGradient")
+def stop_gradient(value: Any) -> Any:
+    return _refilled(value, map(concrete, _leaves(value)))

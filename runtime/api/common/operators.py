@@ -1,0 +1,86 @@
+"""Python's operators on Tensors. Each is one of the primitives, so the two cannot disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, ops, promote, wrap
+from ...core.promotion import cast
+
+_ARITHMETIC = {
+    "add": "Add",
+    "sub": "Sub",
+    "mul": "Mul",
+    "truediv": "Div",
+    "floordiv": "FloorDiv",
+    "mod": "FloorMod",
+    "pow": "Pow",
+}
+_ORDERING = {"lt": "Less", "le": "LessEqual", "gt": "Greater", "ge": "GreaterEqual"}
+_BITWISE = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
+
+
+def _operand(tensor: Tensor, other: Any) -> Any:
+    """A sequence takes the tensor's dtype, even where that truncates it."""
+    return Tensor(other, tensor.dtype) if isinstance(other, (tuple, list)) else other
+
+
+def _binary(name: str) -> Callable[[Tensor, Any], Any]:
+    return lambda x, y: getattr(ops, name)()(x, _operand(x, y))
+
+
+def _reflected(name: str) -> Callable[[Tensor, Any], Any]:
+    return lambda x, y: getattr(ops, name)()(_operand(x, y), x)
+
+
+def _multiply_2_10(x: Tensor, y: Any) -> Any:
+    """Here, and for no other operator, a 0-d tensor does not widen a tensor of its own kind."""
+    if isinstance(y, Tensor) and bool(x.ndim) != bool(y.ndim) and array(x).dtype.kind == array(y).dtype.kind:
+        dtype = array(x if x.ndim else y).dtype
+        x, y = wrap((cast(array(x), dtype), cast(array(y), dtype)))
+    return ops.Mul()(x, _operand(x, y))
+
+
+def _equality(name: str, for_other_types: bool) -> Callable[[Tensor, Any], Any]:
+    return lambda x, y: getattr(ops, name)()(x, y) if isinstance(y, (Tensor, int, float)) else for_other_types
+
+
+def _bitwise(ufunc: Any) -> Callable[[Tensor, Any], Any]:
+
+    return lambda x, y: wrap(ufunc(*map(concrete, promote(x, y))))
+
+
+def _invert(x: Tensor) -> Any:
+    if array(x).dtype != np.bool_ and not at_least(V2_0):
+        raise TypeError(f"the operand of ~ must be a bool Tensor, but got {x.dtype}")
+    return wrap(np.logical_not(concrete(x)))
+
+
+def _matmul(x: Tensor, y: Any) -> Any:
+    return ops.matmul(x, y) if at_least(V2_0) else NotImplemented
+
+
+def _contains(x: Tensor, item: Any) -> bool:
+    return bool(concrete(x == item).any()) if at_least(V2_10) else any(row == item for row in x)
+
+
+_OPERATORS = {
+    **{name: _binary(primitive) for name, primitive in {**_ARITHMETIC, **_ORDERING}.items()},
+    **{f"r{name}": _reflected(primitive) for name, primitive in _ARITHMETIC.items()},
+    **{name: _bitwise(ufunc) for name, ufunc in _BITWISE.items()},
+    "eq": _equality("Equal", False),
+    "ne": _equality("NotEqual", True),
+    "invert": _invert,
+    "matmul": _matmul,
+    "contains": _contains,
+    "pos": lambda x: x,
+    "neg": lambda x: ops.Neg()(x),
+    "abs": lambda x: ops.Abs()(x),
+    "round": lambda x: ops.Round()(x),
+}
+for _name, _implementation in _OPERATORS.items():
+    constant(f"Tensor.__{_name}__", _implementation)
+constant("Tensor.__mul__", _multiply_2_10, since=V2_10)

@@ -1,0 +1,81 @@
+"""`x[index]` and `x[index] = value`: NumPy's indexing, less what each release refuses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from autograd.extend import defvjp, primitive
+from autograd.numpy.numpy_vjps import unbroadcast_f
+
+from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, wrap
+from ...core.promotion import cast
+
+
+def _component(index: Any) -> Any:
+    if index is None or index is Ellipsis or (isinstance(index, int) and index is not False):
+        return index
+    if isinstance(index, slice):
+        bounds = (index.start, index.stop, index.step)
+        if not at_least(V2_0) and any(isinstance(bound, Tensor) and bound.size != 1 for bound in bounds):
+            raise IndexError("a Tensor in a slice must have one element")
+        return slice(*(int(bound) if isinstance(bound, Tensor) else bound for bound in bounds))
+    if not isinstance(index, (Tensor, list, tuple)):
+        raise IndexError(f"a Tensor cannot be indexed with {index!r}, of type {type(index).__name__}")
+    return concrete(index)
+
+
+def _numpy_index(index: Any) -> tuple[Any, ...]:
+    return tuple(map(_component, index if isinstance(index, tuple) else (index,)))
+
+
+def _is_mask(index: Any) -> bool:
+    return isinstance(index, Tensor) and array(index).dtype == np.bool_
+
+
+def _get(x: Tensor, index: Any) -> Tensor:
+    if not at_least(V2_0) and any(map(_is_mask, index if isinstance(index, tuple) else (index,))):
+        raise IndexError("a Tensor used as an index must hold integers")
+    if isinstance(index, Tensor) and array(index).dtype.kind == "i" and x.ndim and not at_least(V2_10):
+        # The CPU kernel of these releases gives zeros for a row that does not exist.
+        rows = concrete(index)
+        exists = (rows >= -len(x)) & (rows < len(x))
+        if not exists.all():
+            return wrap(array(x)[rows * exists] * exists.reshape(rows.shape + (1,) * (x.ndim - 1)))
+    return wrap(array(x)[_numpy_index(index)])
+
+
+@primitive
+def _replaced(x: Any, index: Any, value: Any) -> Any:
+    result = np.array(x)
+    result[index] = value
+    return result
+
+
+defvjp(
+    _replaced,
+    lambda ans, x, index, value: lambda g: _replaced(g, index, 0),
+    lambda ans, x, index, value: unbroadcast_f(value, lambda g: g[index]),
+    argnums=(0, 2),
+)
+
+
+def _set(x: Tensor, index: Any, value: Any) -> None:
+    values = array(x)
+    new = cast(array(value), values.dtype) if isinstance(value, Tensor) else np.asarray(value).astype(values.dtype)
+    if _is_mask(index) and index.shape == x.shape:
+        if new.size != 1 and not at_least(V2_0):
+            raise ValueError("the value assigned through a mask must have one element")
+        if new.shape != (int(concrete(index).sum()),) or new.shape == x.shape[-1:]:
+            x.assign_value(wrap(_masked(values, concrete(index), new)))
+            return
+    x.assign_value(wrap(_replaced(values, _numpy_index(index), new)))
+
+
+def _masked(values: Any, mask: Any, new: Any) -> Any:
+    """Unlike NumPy, MindSpore broadcasts the value to the whole tensor, and then picks from it."""
+    return _replaced(values, mask, _replaced(np.empty(mask.shape, values.dtype), ..., new)[mask])
+
+
+constant("Tensor.__getitem__", _get)
+constant("Tensor.__setitem__", _set)
