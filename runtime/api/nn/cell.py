@@ -26,8 +26,8 @@ from ...core import (
 from ...core.registry import member
 from ..common.compilation import compiled
 from ..common.context import GRAPH_MODE, mode
-from ..common.parameter import UNNAMED, CastParameter, Parameter, ParameterTuple, uncast
 from ..common.custom_gradients import call_with_bprop
+from ..common.parameter import UNNAMED, CastParameter, Parameter, ParameterTuple, uncast
 
 _STORES = ("_params", "_cells", "_tensor_list", "_params_list")
 

@@ -1,0 +1,193 @@
+"""Layers that multiply by a matrix or look rows up in one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...core import V2_10, Primitive, Tensor, array, at_least, concrete, dtypes, export, ops, wrap
+from ...core.arguments import one_of, typed, whole
+from ..common.initializers import initializer
+from ..common.parameter import Parameter
+from . import weights
+from .activations import LeakyReLU, get_activation
+from .arithmetic import ClipByNorm
+from .cell import Cell
+from .convolution import Conv2d
+from .normalization import BatchNorm1d, BatchNorm2d
+
+
+def _activation(activation: Any) -> Any:
+    return (
+        get_activation(activation)
+        if isinstance(activation, str)
+        else typed("activation", activation, Cell, Primitive, type(None))
+    )
+
+
+@export("nn.Dense")
+class Dense(Cell):
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        weight_init: Any = "normal",
+        bias_init: Any = "zeros",
+        has_bias: bool = True,
+        activation: Any = None,
+        dtype: Any = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.in_channels, self.out_channels = whole("in_channels", in_channels), whole("out_channels", out_channels)
+        self.has_bias = typed("has_bias", has_bias, bool)
+        self.weight = weights.weight(weight_init, (out_channels, in_channels), dtype)
+        self.bias = weights.bias(bias_init, out_channels, self.weight, dtype) if has_bias else None
+        self.reshape, self.shape_op = ops.Reshape(), ops.Shape()
+        self.matmul, self.bias_add = ops.MatMul(transpose_b=True), ops.BiasAdd()
+        self.activation = _activation(activation)
+        self.activation_flag = activation is not None
+
+    def construct(self, x: Tensor) -> Tensor:
+        shape = self.shape_op(x)
+        if len(shape) < (1 if at_least(V2_10) else 2):
+            raise ValueError(f"the input of Dense has too few dimensions: its shape is {shape}")
+        rows = self.matmul(self.reshape(x, (-1, shape[-1])), self.weight)
+        if self.has_bias:
+            rows = self.bias_add(rows, self.bias)
+        if self.activation_flag:
+            rows = self.activation(rows)
+        return self.reshape(rows, (*shape[:-1], rows.shape[-1]))
+
+    def extend_repr(self) -> str:
+        settings = [f"input_channels={self.in_channels}", f"output_channels={self.out_channels}"]
+        return ", ".join(
+            settings + [f"{name}={getattr(self, name)}" for name in ("has_bias", "activation") if getattr(self, name)]
+        )
+
+
+class _Fused(Cell):
+    """A layer, then batch normalisation, then an activation."""
+
+    def _add_tail(self, norm: Any, activation: Any, alpha: float, after_fake: bool) -> None:
+        self.has_bn, self.has_act, self.after_fake = norm is not None, activation is not None, after_fake
+        if norm is not None:
+            self.batchnorm = norm
+        self.activation = LeakyReLU(alpha) if activation == "leakyrelu" else _activation(activation)
+
+    def _tail(self, x: Tensor) -> Tensor:
+        x = self.batchnorm(x) if self.has_bn else x
+        return self.activation(x) if self.has_act else x
+
+
+@export("nn.Conv2dBnAct")
+class Conv2dBnAct(_Fused):
+    def __init__(
+        self,
+        *,
+        has_bn: bool,
+        momentum: float,
+        eps: float,
+        activation: Any,
+        alpha: float,
+        after_fake: bool,
+        **layer: Any,
+    ) -> None:
+        super().__init__()
+        self.conv = Conv2d(**layer)
+        self._add_tail(
+            BatchNorm2d(layer["out_channels"], eps, momentum) if has_bn else None, activation, alpha, after_fake
+        )
+
+    def construct(self, x: Tensor) -> Tensor:
+        return self._tail(self.conv(x))
+
+
+@export("nn.DenseBnAct")
+class DenseBnAct(_Fused):
+    def __init__(
+        self,
+        *,
+        has_bn: bool,
+        momentum: float,
+        eps: float,
+        activation: Any,
+        alpha: float,
+        after_fake: bool,
+        **layer: Any,
+    ) -> None:
+        super().__init__()
+        self.dense = Dense(**layer)
+        self._add_tail(
+            BatchNorm1d(layer["out_channels"], eps, momentum) if has_bn else None, activation, alpha, after_fake
+        )
+
+    def construct(self, x: Tensor) -> Tensor:
+        return self._tail(self.dense(x))
+
+
+@export("nn.Embedding")
+class Embedding(Cell):
+    def __init__(
+        self,
+        vocab_size: int,
+        embedding_size: int,
+        use_one_hot: bool = False,
+        embedding_table: Any = "normal",
+        dtype: Any = dtypes.float32,
+        padding_idx: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.vocab_size, self.embedding_size = (
+            typed("vocab_size", vocab_size, int),
+            typed("embedding_size", embedding_size, int),
+        )
+        self.use_one_hot, self.dtype, self.padding_idx = typed("use_one_hot", use_one_hot, bool), dtype, padding_idx
+        table = initializer(embedding_table, (vocab_size, embedding_size))  # `dtype` is only that of the one-hot rows
+        if padding_idx is not None:
+            if whole("padding_idx", padding_idx, least=0) >= vocab_size:
+                raise ValueError(f"'padding_idx' must be below {vocab_size}, but got {padding_idx}")
+            table = Tensor(table)
+            table[padding_idx] = 0
+        self.embedding_table = Parameter(table, name="embedding_table")
+        self.gather = ops.Gather()
+
+    def construct(self, ids: Tensor) -> Tensor:
+        if self.use_one_hot and self.dtype != self.embedding_table.dtype and self._precision is None:
+            raise TypeError(f"one-hot rows of {self.dtype} cannot multiply a table of {self.embedding_table.dtype}")
+        return self.gather(self.embedding_table, ids, 0)
+
+
+@export("nn.EmbeddingLookup")
+class EmbeddingLookup(Cell):
+    """An index outside the table gives a row of zeros. How the table would be sliced over devices does not matter."""
+
+    BATCH_SLICE, FIELD_SLICE = "batch_slice", "field_slice"
+    TABLE_ROW_SLICE, TABLE_COLUMN_SLICE = "table_row_slice", "table_column_slice"
+
+    def __init__(
+        self,
+        vocab_size: int,
+        embedding_size: int,
+        param_init: Any = "normal",
+        target: str = "CPU",
+        slice_mode: str = BATCH_SLICE,
+        manual_shapes: Any = None,
+        max_norm: float | None = None,
+        sparse: bool = True,
+        dtype: Any = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.vocab_size, self.embedding_size = whole("vocab_size", vocab_size), whole("embedding_size", embedding_size)
+        self.target, self.sparse, self.max_norm = one_of("target", target, ("CPU", "DEVICE")), sparse, max_norm
+        if target == "CPU" and not sparse:
+            raise ValueError("'sparse' must be True when 'target' is 'CPU'")
+        self.embedding_table = Parameter(
+            initializer(param_init, (vocab_size, embedding_size), dtype), "embedding_table"
+        )
+
+    def construct(self, indices: Tensor) -> Tensor:
+        rows = concrete(indices)
+        exists = (rows >= 0) & (rows < self.vocab_size)
+        found = wrap(array(self.embedding_table)[rows * exists] * np.expand_dims(exists, -1))
+        return found if self.max_norm is None else ClipByNorm(rows.ndim)(found, Tensor(self.max_norm))
