@@ -16,6 +16,7 @@ COMMANDS = {
     "migrate": "port MindSpore 1.x code to 2.x",
     "verify": "run old and new code, and say whether they compute the same",
     "rules": "list the migration rules, or explain one",
+    "run": "run a program on a NumPy stand-in for MindSpore",
 }
 
 EXIT_FAILURE = 2
