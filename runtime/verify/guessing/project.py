@@ -16,7 +16,7 @@ from .candidates import last_name, method
 
 _MOST_FILES = 400
 _LONGEST_VALUE = 400
-_SETTING_LINE = re.compile(r"""^\s*["']?(\w+)["']?\s*[:=]\s*([^#\n]+?),?\s*(?:#.*)?$""", re.MULTILINE)
+_SETTING_LINE = re.compile(r"""^[ \t]*["']?(\w+)["']?[ \t]*[:=][ \t]*([^#\s][^#\n]*?),?\s*?(?:#.*)?$""", re.MULTILINE)
 _WORDS = {"true": True, "false": False, "null": None}
 NOTHING: Any = object()
 

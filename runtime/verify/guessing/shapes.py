@@ -124,7 +124,7 @@ def corrections(guess: Guess, failure: Failure) -> list[Guess]:
         for size in dict.fromkeys([near[0], round(side * math.sqrt(ratio)), near[1]]):
             if size <= _LARGEST_IMAGE:
                 found.append(_each(guess, lambda item, size=size: _resized(item, size / side)))
-    for chosen in [*([item] for item in reversed(tensors)), tensors][: 5 if tensors[1:] else 1]:
+    for chosen in [tensors, *([item] for item in reversed(tensors))][: 5 if tensors[1:] else 1]:
 
         def widened(item: Drawn, chosen: list[Drawn] = chosen) -> Drawn:
             axis = 1 if len(item.shape) > 3 else intake.axis % len(item.shape) if item.shape else 0
