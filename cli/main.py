@@ -15,6 +15,7 @@ from .streams import ignoring_closed_pipe, prepare_streams
 COMMANDS = {
     "migrate": "port MindSpore 1.x code to 2.x",
     "run": "run a program on a NumPy stand-in for MindSpore",
+    "rules": "list the migration rules, or explain one",
 }
 
 EXIT_FAILURE = 2
