@@ -85,6 +85,13 @@ def _take_modules() -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] == _ROOT}
 
 
+def forget_name(name: str) -> None:
+    """Have the modules resolve `name` afresh."""
+    for module in list(sys.modules.values()):
+        if isinstance(module, _Module):
+            vars(module).pop(name, None)
+
+
 def install(release: Release | str) -> Any:
     """Stand in for MindSpore from now on. Returns the entry that this adds to `sys.meta_path`."""
     finder: Any = _Finder(supported(release))

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from ...releases import Release
 from ..errors import NotImplementedInRuntime
-from .registry import export
+from ..state import release
+from .registry import MISSING, export, lookup
 from .tensor import returning_tensors
 
 T = TypeVar("T")
@@ -25,7 +26,11 @@ class Primitive:
         self.instance_name = ""
 
     def __call__(self, *inputs: Any) -> Any:
-        raise NotImplementedInRuntime(f"the operator {self.name}")
+        """An operator that has no `__call__` of its own runs the kernel that is registered under its name."""
+        registered = lookup(f"ops.{self.name}", release())
+        if registered is MISSING or registered.__call__ is Primitive.__call__:
+            raise NotImplementedInRuntime(f"the operator {self.name}")
+        return registered.__call__(self, *inputs)
 
     def add_prim_attr(self, name: str, value: Any) -> Primitive:
         self.__dict__[name] = self.attrs[name] = value
@@ -78,10 +83,11 @@ def primitive(
 
 
 def _primitive_class(name: str, compute: Callable[..., Any], setup: Callable[[Any], None] | None) -> type[Primitive]:
-    code = compute.__code__
+    original = inspect.unwrap(compute)
+    code = original.__code__
     keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
     attributes = [keyword for keyword in keywords if keyword != "operator"]
-    defaults = compute.__kwdefaults__ or {}
+    defaults = original.__kwdefaults__ or {}
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [
         inspect.Parameter(key, kind, default=defaults.get(key, inspect.Parameter.empty)) for key in attributes
@@ -98,8 +104,13 @@ def _primitive_class(name: str, compute: Callable[..., Any], setup: Callable[[An
         if setup:
             setup(self)
 
+    def _attribute(self: Primitive, key: str) -> Any:
+        return vars(self)[key] if key in vars(self) else defaults[key]
+
     def __call__(self: Primitive, *inputs: Any, **named_inputs: Any) -> Any:
-        return run(*inputs, **named_inputs, **{key: self if key == "operator" else vars(self)[key] for key in keywords})
+        return run(
+            *inputs, **named_inputs, **{key: self if key == "operator" else _attribute(self, key) for key in keywords}
+        )
 
     vars(__init__)["__signature__"] = signature
     namespace = {"__init__": __init__, "__call__": __call__, "__doc__": compute.__doc__, "__module__": "mindspore.ops"}

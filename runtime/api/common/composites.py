@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from autograd.tracer import isbox
@@ -97,7 +97,7 @@ class Custom(Primitive):
 
 @export("ops.MultitypeFuncGraph")
 class MultitypeFuncGraph:
-    _FAMILIES: Any = {
+    _FAMILIES: ClassVar[dict[str, Any]] = {
         "Number": (int, float),
         "Int": int,
         "Int64": int,

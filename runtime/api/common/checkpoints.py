@@ -1,0 +1,111 @@
+"""Saving and loading parameters, in files that real MindSpore reads and writes too."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+from ...core import V2_0, V2_10, Tensor, at_least, checkpoint_format, concrete, export, wrap
+from ...core.arguments import typed
+from ...core.registry import Namespace
+from .parameter import Parameter
+
+_nn = Namespace("nn")
+
+
+@export("save_checkpoint")
+def save_checkpoint(
+    save_obj: Any,
+    ckpt_file_name: str,
+    integrated_save: bool = True,
+    async_save: Any = False,
+    append_dict: dict[str, Any] | None = None,
+    choice_func: Callable[[str], bool] | None = None,
+) -> None:
+    typed("save_obj", save_obj, _nn.Cell, list, *((dict,) if at_least(V2_10) else ()))
+    if isinstance(save_obj, list):
+        values = dict(
+            (item.name, item) if isinstance(item, Parameter) else (item["name"], item["data"]) for item in save_obj
+        )
+    else:
+        values = save_obj if isinstance(save_obj, dict) else save_obj.parameters_dict()
+    chosen = {name: value for name, value in values.items() if choice_func is None or choice_func(name)}
+    path = os.path.abspath(typed("ckpt_file_name", ckpt_file_name, str).removesuffix(".ckpt") + ".ckpt")
+    entries = {**chosen, **(append_dict or {})}.items()
+    content = [
+        checkpoint_format.encode(name, value if isinstance(value, str) else concrete(value)) for name, value in entries
+    ]
+    # An earlier checkpoint is replaced only by a complete one.
+    with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), delete=False) as file:
+        file.writelines(content)
+    os.replace(file.name, path)
+
+
+def _prefixes(value: Any) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value or ())
+
+
+@export("load_checkpoint")
+def load_checkpoint(
+    ckpt_file_name: str,
+    net: Any = None,
+    strict_load: bool = False,
+    filter_prefix: Any = None,
+    specify_prefix: Any = None,
+    choice_func: Callable[[str], bool] | None = None,
+) -> dict[str, Any]:
+    if not typed("ckpt_file_name", ckpt_file_name, str).endswith(".ckpt") or not os.path.isfile(ckpt_file_name):
+        raise ValueError(f"{ckpt_file_name}: there is no such checkpoint file; its name must end in .ckpt")
+    with open(ckpt_file_name, "rb") as file:
+        try:
+            stored = checkpoint_format.decode(file.read())
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"{ckpt_file_name}: the checkpoint is damaged or encrypted") from error
+    loaded = {
+        name: value if isinstance(value, str) else Parameter(wrap(value), name)
+        for name, value in stored.items()
+        if name.startswith(_prefixes(specify_prefix) or "")
+        and not name.startswith(_prefixes(filter_prefix))
+        and (choice_func is None or choice_func(name))
+    }
+    if not loaded:
+        raise ValueError(f"{ckpt_file_name}: no parameter is left to load")
+    if net is not None:
+        load_param_into_net(net, loaded, strict_load)
+    return loaded
+
+
+def _load(parameter: Parameter, value: Tensor, strict: bool) -> None:
+    """Trailing axes of size 1 are dropped; unless `strict`, a float may change its width, and so may an integer."""
+    values, own = concrete(value), parameter._held.dtype
+    if value.shape != parameter.shape + (1,) * (value.ndim - parameter.ndim):
+        raise RuntimeError(f"{parameter.name} has shape {parameter.shape}, but the value to load has {value.shape}")
+    if values.dtype != own and (strict or values.dtype.kind != own.kind):
+        raise RuntimeError(f"{parameter.name} is {parameter.dtype}, but the value to load is {value.dtype}")
+    parameter.assign_value(wrap(values.reshape(parameter.shape).astype(own)))
+
+
+@export("load_param_into_net")
+def load_param_into_net(net: Any, parameter_dict: dict[str, Any], strict_load: bool = False) -> Any:
+    """Returns the names that got no value; from 2.0 on, paired with the names of the values that were not used."""
+    typed("net", net, _nn.Cell)
+    for name, value in typed("parameter_dict", parameter_dict, dict).items():
+        typed(name, value, Parameter, str)
+    waiting = list(net.get_parameters())
+    own_names = {parameter.name for parameter in waiting}
+    unused = [name for name in parameter_dict if name not in own_names]
+    prefix: str | None = ""
+    while prefix is not None:
+        for parameter in waiting:
+            if prefix + parameter.name in parameter_dict:
+                _load(parameter, parameter_dict[prefix + parameter.name], strict_load)
+        waiting = [parameter for parameter in waiting if prefix + parameter.name not in parameter_dict]
+        # Values saved from inside a larger network carry its prefix, which 2.10 no longer looks for.
+        prefixes = (
+            name.removesuffix(own.name) for own in waiting for name in parameter_dict if name.endswith(own.name)
+        )
+        prefix = None if strict_load or at_least(V2_10) else next(prefixes, None)
+    missing = [parameter.name for parameter in waiting]
+    return (missing, unused) if at_least(V2_0) else missing
