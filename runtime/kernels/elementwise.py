@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 import numpy as np
 from autograd.extend import defjvp, defvjp, primitive
+from autograd.tracer import isbox
 
 from .arrays import Array, anp, cast, dtype_of, floating, plain, require_kind, require_same_dtype, unbroadcast
 
@@ -153,8 +154,12 @@ def divide(x: Array, y: Array) -> Array:
 
 @_binary("iuf")
 def truncate_div(x: Array, y: Array) -> Array:
+    """An integer divided by 0 gives the largest or smallest integer."""
     x, y = plain(x), plain(y)
-    return np.trunc(x / y) if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
+    if x.dtype.kind == "f":
+        return np.trunc(x / y)
+    quotient, limits = (x - np.fmod(x, y)) // y, np.iinfo(x.dtype)
+    return np.select([(y == 0) & (x > 0), (y == 0) & (x < 0)], np.array([limits.max, limits.min], x.dtype), quotient)
 
 
 @_binary("iuf")
@@ -174,14 +179,18 @@ def power(x: Array, y: Array) -> Array:
     return anp.power(x, y)
 
 
-@_binary(_ANY)
-def maximum(x: Array, y: Array) -> Array:
-    return anp.maximum(x, y)
+def _extreme(function: Callable[[Array, Array], Array]) -> Callable[..., Array]:
+    checked = _binary(_ANY)(function)
+
+    def kernel(x: Array, y: Array, share_ties: bool = True) -> Array:
+        """Equal inputs get half of the gradient each, or else `x` gets all of it."""
+        result = checked(x, y)
+        return result if share_ties or not isbox(result) else where(plain(x) == plain(y), x, result)
+
+    return kernel
 
 
-@_binary(_ANY)
-def minimum(x: Array, y: Array) -> Array:
-    return anp.minimum(x, y)
+maximum, minimum = map(_extreme, (anp.maximum, anp.minimum))
 
 
 @_binary(_NUMBERS)

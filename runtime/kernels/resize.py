@@ -66,10 +66,16 @@ def _cubic_weight(distance: np.ndarray, a: float) -> np.ndarray:
 
 @floating
 def resize_cubic(x: Array, size: Sequence[int], coordinates: str = "half_pixel") -> Array:
+    """TensorFlow's variant: positions in steps of 1/1024, and at half pixels a softer kernel that stops at edges."""
     for axis, old, new in _axes(x, size):
         sources = _sources(old, new, coordinates)
-        indices = [np.floor(sources) + offset for offset in (-1, 0, 1, 2)]
-        x = _blend(x, axis, [(index, _cubic_weight(np.abs(sources - index), -0.75)) for index in indices])
+        indices = np.floor(sources) + np.arange(-1, 3)[:, None]
+        distances = np.abs(np.rint(sources * 1024) / 1024 - indices)
+        if coordinates == "half_pixel":
+            weights = _cubic_weight(distances, -0.5) * ((indices >= 0) & (indices < old))
+        else:
+            weights = _cubic_weight(distances, -0.75)
+        x = _blend(x, axis, list(zip(indices, weights / weights.sum(0))))
     return x
 
 

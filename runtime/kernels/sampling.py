@@ -90,7 +90,9 @@ def crop_and_resize(x: Array, boxes: Array, owners: Array, size: Sequence[int], 
 
 def _bin_weights(start: float, length: float, bins: int, samples: int, size: int) -> tuple[slice, np.ndarray]:
     """The pixels that a box touches along one axis, and the share of each in each bin's mean."""
-    samples = samples if samples > 0 else max(math.ceil(length / bins), 1)
+    samples = samples if samples > 0 else int(length / bins)
+    if samples < 1:
+        return slice(0, 1), np.full((bins, 1), np.nan, np.float32)  # the mean of no samples
     positions = start + (np.arange(bins * samples) + 0.5) * (length / (bins * samples))
     held = np.clip(positions, 0, size - 1)
     pixels = np.arange(int(held.min()), min(int(held.max()) + 2, size))

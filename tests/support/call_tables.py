@@ -7,9 +7,13 @@ knowingly answers otherwise. `tools/record_calls.py` stores the real answers bes
 Real MindSpore's interpreters import this file too, so it needs nothing but NumPy.
 """
 
+import importlib.util
 import itertools
 import json
 import re
+import sys
+import tempfile
+import uuid
 from pathlib import Path
 from typing import NamedTuple
 
@@ -111,6 +115,20 @@ def namespace():
 
         return ops.GradOperation(get_all=True)(Net())(*inputs)
 
+    def compiled(expression, x):
+        """Evaluate an expression in `x` as compiled code, which needs its source in a file."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"compiled_{uuid.uuid4().hex}.py")
+            imports = "import mindspore as ms\nimport mindspore.numpy as mnp\nfrom mindspore import ops"
+            path.write_text(f"{imports}\ndef call(x):\n    return {expression}\n", encoding="utf-8")
+            spec = importlib.util.spec_from_file_location(path.stem, path)
+            module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(module)
+                return (getattr(ms, "jit", None) or ms.ms_function)(module.call)(x)
+            finally:
+                del sys.modules[path.stem]
+
     return {
         "np": np,
         "ms": ms,
@@ -129,6 +147,7 @@ def namespace():
         "param": lambda tensor: ms.Parameter(tensor, name="p"),
         "changed": changed,  # the first argument, after the second has been called on it
         "grad": grad,
+        "compiled": compiled,
     }
 
 

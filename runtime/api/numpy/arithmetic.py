@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, Tensor, array, at_least, concrete, dtypes, function, promote, wrap
+from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, dtypes, function, promote, wrap
 from ...kernels import elementwise as k
 from ...kernels import linalg, reductions
 from ...kernels.arrays import Array, anp, cast
@@ -40,7 +40,7 @@ for _names, _kernel in {
     "sign": lambda x: k.sign(floats(x) if at_least(V2_10) else x),
     "floor": _as_operator(unary.floor),
     "reciprocal": _as_operator(unary.inverse),
-    "logical_not": lambda x: k.logical_not(cast(x, bool)),
+    "logical_not": lambda x: k.logical_not(cast(x, bool) if at_least(V2_0) else x),
     "exp": k.exp,
     "exp2": lambda x: k.power(np.asarray(2, x.dtype), x),
     "rint": lambda x: k.round_(unary.float_input(wrap(x))),

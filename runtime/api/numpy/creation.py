@@ -22,6 +22,8 @@ for _name, _value in {"bool_": "bool_", "int_": "int32", "uint": "uint32", "floa
 
 def converted(x: Array, dtype: Any) -> Array:
     """`x` in a dtype of any spelling; None leaves it as it is."""
+    if dtype is int or dtype is float:
+        dtype = dtypes.int32 if dtype is int else dtypes.float32
     return x if dtype is None else cast(x, dtypes.lenient(dtype))
 
 

@@ -9,7 +9,7 @@ from ...core import Tensor, array, primitive, wrap
 from ...kernels import activations as k
 from ...kernels.arrays import Array, cast, plain, require_choice
 from ...kernels.elementwise import where
-from .arguments import as_dtype, attribute_types, floats, operator
+from .arguments import as_dtype, attribute_types, operator
 from .unary import real_input
 
 
@@ -17,18 +17,14 @@ def _register(names: str, kernel: Callable[[Array], Array], read: Callable[[Tens
     operator(names)(lambda x: kernel(read(x)))
 
 
-def _also_for_integers(kernel: Callable[[Array], Array]) -> Callable[[Array], Array]:
-    return lambda x: cast(kernel(floats(x)), x.dtype)
-
-
 for _names, _kernel in {
     "ReLU": k.relu,
     "ReLU6 relu6": k.relu6,
     "GeLU Gelu": k.gelu,
     "FastGeLU FastGelu fast_gelu": k.fast_gelu,
-    "SeLU selu": _also_for_integers(k.selu),
-    "HSwish hardswish": _also_for_integers(k.hswish),
-    "HSigmoid hardsigmoid": _also_for_integers(k.hsigmoid),
+    "SeLU selu": k.selu,
+    "HSwish hardswish": k.hswish,
+    "HSigmoid hardsigmoid": k.hsigmoid,
     "Softplus": k.softplus,
     "Softsign softsign": k.softsign,
     "Mish mish": k.mish,

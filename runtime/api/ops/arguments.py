@@ -21,7 +21,7 @@ def operator(names: str, *, since: Release | None = None, before: Release | None
         for name in names.split():
             if name.startswith("."):
                 method(name[1:], since=since, before=before)(compute)
-            elif name[0].isupper():
+            elif name.rpartition(".")[2][0].isupper():
                 primitive(name, since=since, before=before)(compute)
             else:
                 function(f"ops.{name}", since=since, before=before)(compute)
@@ -74,10 +74,12 @@ def arrays(tensors: Any) -> list[Array]:
 
 
 def operands(*values: Any) -> list[Array]:
-    """Tensors and numbers as arrays of one dtype. Before 2.10, eager code needs a Tensor among them."""
-    if not (any(isinstance(value, Tensor) for value in values) or at_least(V2_10) or in_graph()):
+    """Tensors and numbers as arrays of one dtype. Before 2.10, one of them must be a Tensor."""
+    if any(isinstance(value, Tensor) for value in values):
+        return promote(*values)
+    if not at_least(V2_10):
         raise TypeError("at least one input must be a Tensor")
-    return promote(*values)
+    return [cast(x, np.int32) if x.dtype == np.int64 and in_graph() else x for x in promote(*values)]
 
 
 def as_dtype(x: Array, dtype: Any) -> Array:
@@ -105,9 +107,3 @@ def attribute_types(**types: Any) -> Callable[[Any], None]:
             check_type(name, getattr(op, name), *(allowed if isinstance(allowed, tuple) else (allowed,)))
 
     return setup
-
-
-def only_compiled(name: str) -> None:
-    """For a deprecated operator that a release can still compile, but no longer run eagerly."""
-    if not in_graph():
-        raise RuntimeError(f"{name} cannot run in PyNative mode in this release")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, Tensor, array, as_array, at_least, promote, wrap
+from ...core import V2_0, V2_10, Tensor, array, as_array, at_least, promote, wrap
 from ...kernels import elementwise as k
 from ...kernels.arrays import Array, cast, plain, require_choice, require_same_shape
 from .arguments import arrays, floats, operands, operator, overloaded
@@ -24,22 +24,22 @@ def _logical(kernel: Callable[[Array, Array], Array]) -> Callable[[Array, Array]
 
 
 for _names, _kernel in {
-    "Add TensorAdd add tensor_add": k.add,
-    "Sub sub tensor_sub": k.subtract,
-    "Mul mul multiply tensor_mul .mul .multiply": k.multiply,
-    "RealDiv tensor_div": k.divide,
-    "FloorDiv floor_div floordiv floor_divide tensor_floordiv .floor_divide": k.floor_div,
-    "FloorMod floor_mod floormod tensor_mod remainder .remainder": k.floor_mod,
-    "TruncateDiv truncate_div": k.truncate_div,
+    "Add TensorAdd add": k.add,
+    "Sub sub": k.subtract,
+    "Mul mul multiply .mul .multiply": k.multiply,
+    "RealDiv": k.divide,
+    "FloorDiv floor_div floor_divide .floor_divide": k.floor_div,
+    "FloorMod floor_mod remainder .remainder": k.floor_mod,
+    "TruncateDiv truncate_div": lambda x, y: (k.truncate_div if at_least(V2_0) else k.divide)(x, y),
     "Mod TruncateMod truncate_mod fmod .fmod": k.truncate_mod,
-    "Pow pow pows tensor_pow .pow": k.power,
-    "Maximum maximum .maximum": k.maximum,
-    "Minimum minimum .minimum": k.minimum,
+    "Pow pow .pow": k.power,
+    "Maximum maximum .maximum": lambda x, y: k.maximum(x, y, share_ties=at_least(V2_0)),
+    "Minimum minimum .minimum": lambda x, y: k.minimum(x, y, share_ties=at_least(V2_0)),
     "SquaredDifference": k.squared_difference,
     "DivNoNan": k.div_no_nan,
     "MulNoNan": k.mul_no_nan,
     "Xdivy xdivy .xdivy": k.xdivy,
-    "Xlogy xlogy .xlogy": k.xlogy,
+    "Xlogy xlogy .xlogy": lambda x, y: k.multiply(x, k.log(y)),
     "Atan2 atan2 arctan2 .atan2 .arctan2": k.atan2,
     "Hypot hypot .hypot": k.hypot,
     "logaddexp .logaddexp": k.logaddexp,
@@ -47,17 +47,17 @@ for _names, _kernel in {
     "Equal equal eq .equal .eq": k.equal,
     "NotEqual not_equal ne .not_equal .ne": k.not_equal,
     "Less less lt tensor_lt .less .lt": k.less,
-    "LessEqual less_equal le tensor_le .less_equal .le": k.less_equal,
+    "LessEqual less_equal le .less_equal .le": k.less_equal,
     "Greater greater gt tensor_gt .greater .gt": k.greater,
-    "GreaterEqual greater_equal ge tensor_ge .greater_equal .ge": k.greater_equal,
+    "GreaterEqual greater_equal ge .greater_equal .ge": k.greater_equal,
     "LogicalAnd logical_and .logical_and": _logical(k.logical_and),
     "LogicalOr logical_or .logical_or": _logical(k.logical_or),
     "LogicalXor logical_xor .logical_xor": _logical(k.logical_xor),
     "BitwiseAnd bitwise_and .bitwise_and": k.bitwise_and,
     "BitwiseOr bitwise_or .bitwise_or": k.bitwise_or,
     "BitwiseXor bitwise_xor .bitwise_xor": k.bitwise_xor,
-    "ACosGrad": k.acos_grad,
-    "TanhGrad": k.tanh_grad,
+    "operations._grad_ops.ACosGrad": k.acos_grad,
+    "operations._grad_ops.TanhGrad": k.tanh_grad,
 }.items():
     _register(_names, _kernel)
 

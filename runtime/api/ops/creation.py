@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V1_10, V2_0, V2_10, Tensor, array, as_array, at_least, by_release, concrete, dtypes, wrap
+from ...core import V1_10, V2_0, V2_10, Tensor, array, as_array, at_least, by_release, concrete, dtypes, in_graph, wrap
 from ...kernels import indexing, shapes
 from ...kernels.arrays import Array, cast, integers, require_same_dtype, require_same_shape
 from .arguments import as_dtype, check_type, int_tuple, operator, python_value
@@ -35,9 +35,11 @@ def _register_constant(name: str, value: int) -> None:
         check_type("the shape", shape, int, tuple, Tensor)
         return _filled(shape, value, dtype)
 
-    @operator(f"{name.title()}Like {name}_like")
+    @operator(f"{name}_like", since=V2_0)
     def like(x: Tensor, dtype: Any = None) -> Array:
         return _filled(array(x).shape, value, dtype or x.dtype)
+
+    operator(f"{name.title()}Like")(lambda x: like(x))
 
     @operator(f".new_{name}")
     def new(x: Tensor, size: Any, dtype: Any = None) -> Array:
@@ -46,6 +48,7 @@ def _register_constant(name: str, value: int) -> None:
 
 _register_constant("zeros", 0)
 _register_constant("ones", 1)
+operator("ones_like", before=V2_0)(lambda x: _filled(array(x).shape, 1, x.dtype))
 
 
 @operator("Fill fill fill_")
@@ -100,7 +103,7 @@ def arange(start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None) ->
     return as_dtype(_range(start, end, step, np.int64), dtype)
 
 
-@operator("range tensor_range")
+@operator("range")
 def range_(start: Any, end: Any, step: Any, maxlen: int = 1000000) -> Array:
     result = _range(start, end, step, np.int64)
     if result.size > maxlen:
@@ -195,8 +198,8 @@ def tuple_to_array(x: Any) -> Array:
 
 @operator("ScalarCast scalar_cast")
 def scalar_cast(x: Any, dtype: Any) -> Any:
-    if at_least(V2_10):
-        raise ValueError("ScalarCast no longer runs in this release")
+    if at_least(V2_10) and not in_graph():
+        raise ValueError("ScalarCast runs only in compiled code in this release")
     return concrete(x).astype(dtypes.to_numpy(dtype)).item()
 
 
@@ -205,3 +208,10 @@ def same_type_shape(x: Tensor, y: Tensor) -> Tensor:
     require_same_dtype("SameTypeShape", array(x), array(y))
     require_same_shape("SameTypeShape", array(x), array(y))
     return x
+
+
+@operator("IsSubClass issubclass_ operations._inner_ops.IsSubClass")
+def is_subclass(dtype: Any, family: Any) -> bool:
+    check_type("the first input", dtype, dtypes.Type)
+    check_type("the second input", family, dtypes.Type)
+    return dtypes.is_subtype(dtype, family)

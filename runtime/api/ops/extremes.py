@@ -55,6 +55,8 @@ def _register(name: str, largest: bool) -> None:
 
     @primitive(f"Arg{name}", setup=attribute_types(axis=int))
     def index_along(x: Tensor, *, axis: int = -1, output_type: Any = dtypes.int32) -> Array:
+        if largest and output_type != dtypes.int32 and not at_least(V2_0):
+            raise TypeError(f"the output_type of Argmax must be int32, but got {output_type}")
         return as_dtype(k.arg_extreme(array(x), axis, largest=largest)[1], output_type)
 
     @operator(f"arg{name}", before=V2_0)
@@ -113,6 +115,12 @@ def _register(name: str, largest: bool) -> None:
 
 _register("max", largest=True)
 _register("min", largest=False)
+
+
+@overloaded("argmax", since=V2_10, dim="axis", keepdim="keepdims")
+def argmax_method(x: Tensor, axis: int | None = None, keepdims: bool = False) -> Array:
+    """Compiled code takes no axis to mean the last one."""
+    return position(x, -1 if axis is None and in_graph() else axis, keepdims, largest=True)
 
 
 @operator(".ptp")

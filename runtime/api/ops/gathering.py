@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, primitive
+from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, in_graph, primitive
 from ...kernels import indexing
 from ...kernels.arrays import Array, anp, one_axis, require_choice, require_kind, require_rank
 from ...kernels.elementwise import where
-from .arguments import attribute_types, only_compiled, operator, overloaded, python_value
+from .arguments import attribute_types, operator, overloaded, python_value
 
 Pair = tuple[Array, Array]
 
@@ -41,8 +41,8 @@ def _gather(x: Tensor, input_indices: Tensor, axis: int, *, batch_dims: int = 0)
 
 @operator("GatherV2")
 def _gather_v2(x: Tensor, indices: Tensor, axis: int) -> Array:
-    if at_least(V2_10):
-        only_compiled("GatherV2")
+    if at_least(V2_10) and not in_graph():
+        raise RuntimeError("GatherV2 runs only in compiled code in this release")
     return gather(x, indices, axis)
 
 
@@ -89,7 +89,7 @@ def embedding_lookup(table: Tensor, indices: Tensor, offset: int) -> Array:
     return _take_or_zero(array(table), rows, np.asarray((rows >= 0) & (rows < table.shape[0])), 0)
 
 
-@operator("Slice slice tensor_slice")
+@operator("Slice slice")
 def block(x: Tensor, begin: Any, size: Any) -> Array:
     return indexing.block(array(x), python_value(begin), python_value(size))
 

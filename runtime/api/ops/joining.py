@@ -10,7 +10,7 @@ import numpy as np
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, primitive
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, integers, one_axis, require_choice, require_same_dtype
-from .arguments import arrays, attribute_types, check_type, only_compiled, operator, overloaded, python_value
+from .arguments import arrays, attribute_types, check_type, operator, overloaded, python_value
 
 Arrays = tuple[Array, ...]
 _CHECK_AXIS = attribute_types(axis=int)
@@ -116,7 +116,7 @@ def _unstack(x: Tensor, *, axis: int = 0, num: int | None = None) -> Arrays:
 @operator("Unpack")
 def _unpack(x: Tensor, *, axis: int = 0) -> Arrays:
     if at_least(V2_0) and not at_least(V2_10):
-        only_compiled("Unpack")
+        raise RuntimeError("Unpack does not run in this release")
     return unstack(x, axis)
 
 

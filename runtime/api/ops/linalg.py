@@ -24,6 +24,8 @@ def _batch_matmul(x: Tensor, y: Tensor, *, transpose_a: bool = False, transpose_
     left, right = array(x), array(y)
     if left.ndim < (2 if at_least(V2_0) else 3) or right.ndim < 2:
         raise ValueError(f"BatchMatMul needs batches of matrices, but got shapes {x.shape} and {y.shape}")
+    if left.shape[:-2] != right.shape[:-2] and at_least(V2_0):
+        raise ValueError(f"BatchMatMul does not broadcast shapes {x.shape} and {y.shape} on CPU or GPU")
     return k.matmul(left, right, transpose_a, transpose_b)
 
 

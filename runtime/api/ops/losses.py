@@ -137,13 +137,16 @@ def _on_classes(weight: Array, scores: Array) -> Array:
 
 
 def _smoothed_nll(log_x: Array, labels: Array, weight: Any, ignored: int, reduction: str, smoothing: float) -> Array:
-    """From 2.0 on the smoothing term is weighted by class too."""
+    """From 2.0 on the smoothing term is weighted by class too, and its mean is by weight."""
     weight = _class_weight(weight, log_x)
-    loss = k.negative_log_likelihood(log_x, labels, weight, ignored)
-    if smoothing:
-        spread = -reduce_sum(log_x * _on_classes(weight, log_x) if at_least(V2_0) else log_x, 1) / log_x.shape[1]
-        loss = (1 - smoothing) * loss + smoothing * where(labels != ignored, spread, 0)
-    return _reduce_by_weight(loss, k.class_weights(labels, weight, ignored), reduction)
+    weights = k.class_weights(labels, weight, ignored)
+    loss = _reduce_by_weight(k.negative_log_likelihood(log_x, labels, weight, ignored), weights, reduction)
+    if not smoothing:
+        return loss
+    weighted = at_least(V2_0)
+    spread = where(labels != ignored, -reduce_sum(log_x * _on_classes(weight, log_x) if weighted else log_x, 1), 0)
+    spread = _reduce_by_weight(spread, weights, reduction) if weighted else k.reduce_loss(spread, reduction)
+    return cast((1 - smoothing) * loss + smoothing / log_x.shape[1] * spread, log_x.dtype)
 
 
 @operator("nll_loss")

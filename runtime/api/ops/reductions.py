@@ -15,30 +15,30 @@ from .arguments import as_dtype, attribute_types, check_type, operator, overload
 _CHECK_KEEP_DIMS = attribute_types(keep_dims=bool)
 
 
-def _register(name: str, alias: str, kernel: Callable[..., Array]) -> None:
+def _named_axes(axis: Any) -> Any:
+    if axis is None:
+        raise (TypeError if at_least(V2_10) else ValueError)("the axis of a reducing operator cannot be None")
+    return python_value(axis)
+
+
+def _register(name: str, kernel: Callable[..., Array]) -> None:
     @primitive(name, setup=_CHECK_KEEP_DIMS)
     def reduce(x: Tensor, axis: Any = (), *, keep_dims: bool = False) -> Array:
-        if axis is None and name != "ReduceAll":
-            raise (TypeError if at_least(V2_10) else ValueError)(f"the axis of {name} cannot be None")
-        return kernel(array(x), python_value(axis), keep_dims)
-
-    operator(alias)(lambda x, axis=(): reduce(x, axis))
+        return kernel(array(x), _named_axes(axis), keep_dims)
 
 
-_register("ReduceSum", "reduce_sum", k.reduce_sum)
-_register("ReduceMean", "reduce_mean", k.reduce_mean)
-_register("ReduceProd", "", k.reduce_prod)
-_register("ReduceMax", "reduce_max", k.reduce_max)
-_register("ReduceMin", "reduce_min", k.reduce_min)
-_register("ReduceAll", "", k.reduce_all)
-_register("ReduceAny", "", k.reduce_any)
+_register("ReduceSum", k.reduce_sum)
+_register("ReduceMean", k.reduce_mean)
+_register("ReduceProd", k.reduce_prod)
+_register("ReduceMax", k.reduce_max)
+_register("ReduceMin", k.reduce_min)
+_register("ReduceAll", k.reduce_all)
+_register("ReduceAny", k.reduce_any)
 
 
 @primitive("ReduceSum", since=V2_0, setup=_CHECK_KEEP_DIMS)
 def _reduce_sum(x: Tensor, axis: Any = (), *, keep_dims: bool = False, skip_mode: bool = False) -> Array:
-    if axis is None:
-        raise (TypeError if at_least(V2_10) else ValueError)("the axis of ReduceSum cannot be None")
-    axis = python_value(axis)
+    axis = _named_axes(axis)
     return array(x) if skip_mode and axis in ((), []) else k.reduce_sum(array(x), axis, keep_dims)
 
 
@@ -61,7 +61,7 @@ def sum_(x: Tensor, dim: Any = None, keepdim: bool = False, dtype: Any = None) -
 def sum_method(x: Tensor, axis: Any = None, dtype: Any = None, keepdims: bool = False, initial: Any = None) -> Array:
     if isinstance(dtype, bool) and at_least(V2_10):  # PyTorch's sum(dim, keepdim)
         dtype, keepdims = None, dtype
-    total = k.reduce_sum(_accumulator(x, None), python_value(axis), keepdims)
+    total = k.reduce_sum(_accumulator(x, dtype if at_least(V2_10) else None), python_value(axis), keepdims)
     result_dtype = total.dtype if dtype is None else dtypes.lenient(dtype)
     return cast(total if initial is None else total + initial, result_dtype)
 
@@ -128,10 +128,6 @@ def cumsum(x: Tensor, axis: int, dtype: Any = None) -> Array:
 @operator("cumprod .cumprod", since=V2_0)
 def cumprod(x: Tensor, dim: int, dtype: Any = None) -> Array:
     return k.cumprod(_accumulator(x, dtype), dim)
-
-
-operator("cumsum", before=V2_0)(lambda x, axis: _cumsum(x, axis))
-operator("cumprod", before=V2_0)(lambda x, axis: _cumprod(x, axis))
 
 
 @overloaded("cumsum", dim="axis")

@@ -43,7 +43,7 @@ def _check_resize(op: Any) -> None:
     _coordinates(op.align_corners, op.half_pixel_centers)
 
 
-@operator("ResizeBilinearV2")
+@operator("ResizeBilinearV2 operations.image_ops.ResizeBilinearV2")
 def bilinear_v2(x: Tensor, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Array:
     return k.resize_linear(array(x), _image_size(x, size), _coordinates(align_corners, half_pixel_centers))
 

@@ -58,7 +58,7 @@ def _promoting_clip(x: Tensor, low: Any, high: Any, *, low_wins: bool = False) -
         raise ValueError("at least one of the two bounds must be given")
     steps = [(k.maximum, low), (k.minimum, high)]
     for kernel, bound in reversed(steps) if low_wins else steps:
-        x = x if bound is None else wrap(kernel(*promote(x, bound)))
+        x = x if bound is None else wrap(kernel(*promote(x, bound), share_ties=at_least(V2_0)))
     return array(x)
 
 

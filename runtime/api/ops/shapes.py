@@ -6,10 +6,30 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, NotImplementedInRuntime, Tensor, array, at_least, constant, dtypes, primitive, wrap
+from ...core import (
+    V2_0,
+    V2_10,
+    NotImplementedInRuntime,
+    Tensor,
+    array,
+    at_least,
+    constant,
+    dtypes,
+    in_graph,
+    primitive,
+    wrap,
+)
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, integers, one_axis, require_choice, require_rank
-from .arguments import attribute_types, int_tuple, only_compiled, operator, overloaded, python_value, varargs
+from .arguments import (
+    attribute_types,
+    check_type,
+    int_tuple,
+    operator,
+    overloaded,
+    python_value,
+    varargs,
+)
 from .reductions import sum_method
 
 operator("Shape shape shape_")(lambda x: tuple(array(x).shape))
@@ -26,7 +46,7 @@ def tensor_shape(x: Tensor) -> Array:
 @operator("DynamicShape")
 def dynamic_shape(x: Tensor) -> Array:
     if at_least(V2_10):
-        only_compiled("DynamicShape")
+        raise RuntimeError("DynamicShape no longer runs in this release")
     return tensor_shape(x)
 
 
@@ -118,8 +138,8 @@ def permute(x: Tensor, *axes: Any) -> Array:
 
 @operator(".transpose", since=V2_10)
 def permute_or_swap(x: Tensor, *axes: Any, **pair: int) -> Array:
-    """Two integers are PyTorch's pair of axes to swap, even for a matrix."""
-    if pair or len(axes) == 2:
+    """In eager code, two integers are PyTorch's pair of axes to swap, even for a matrix."""
+    if pair or (len(axes) == 2 and not in_graph()):
         return (lambda dim0, dim1: swapaxes(x, dim0, dim1))(*axes, **pair)
     return permute(x, *axes)
 
@@ -168,9 +188,12 @@ def tile(x: Tensor, multiples: Any) -> Array:
 
 @operator("repeat_elements")
 def repeat_elements(x: Tensor, rep: int, axis: int = 0) -> Array:
-    if not isinstance(rep, int):
-        raise TypeError(f"rep must be an int, but got {type(rep).__name__}")
-    return k.repeat(array(x), rep, axis)
+    check_type("rep", rep, int)
+    repeated = k.repeat(array(x), rep, axis)
+    if axis >= 0 or at_least(V2_10):
+        return repeated
+    # Before 2.10 the copies of a negative axis are stacked in the wrong place, and then given the right shape.
+    return k.reshape(k.stack([array(x)] * rep, axis + 1), repeated.shape)
 
 
 @operator(".repeat", before=V2_10)
@@ -190,9 +213,9 @@ def repeat_whole(x: Tensor, *repeats: Any) -> Array:
 @overloaded("repeat_interleave", dim="axis")
 @operator("repeat_interleave")
 def repeat_interleave(x: Tensor, repeats: Any, axis: int | None = None) -> Array:
-    if not isinstance(repeats, int) and not at_least(V2_10):
-        raise TypeError(f"repeats must be an int, but got {type(repeats).__name__}")
-    return repeat(x, repeats, axis)
+    if at_least(V2_10):
+        return repeat(x, repeats, axis)
+    return repeat_elements(wrap(ravel(x)) if axis is None else x, repeats, axis or 0)
 
 
 @operator("flip reverse .flip .reverse")

@@ -31,7 +31,7 @@ for _names, _kernel in {
     "Sqrt sqrt .sqrt": k.sqrt,
     "Rsqrt rsqrt .rsqrt": k.rsqrt,
     "exp2": k.exp2,
-    "Expm1 expm1 tensor_expm1 .expm1": k.expm1,
+    "Expm1 expm1 .expm1": k.expm1,
     "Log log .log": k.log,
     "log2 .log2": k.log2,
     "log10 .log10": k.log10,
@@ -58,7 +58,7 @@ for _names, _kernel in {
 
 for _names, _kernel in {
     "Abs abs absolute .abs .absolute": k.absolute,
-    "Neg neg negative neg_tensor .neg .negative": k.neg,
+    "Neg neg negative .neg .negative": k.neg,
     "Square square .square": k.square,
     "Sign sign .sign": k.sign,
     "Trunc trunc .trunc": k.trunc,
@@ -71,7 +71,7 @@ for _names, _kernel in {
 }.items():
     _register(_names, _kernel, array)
 
-for _names, _kernel in {"Exp exp tensor_exp .exp": k.exp, "Ceil ceil .ceil": k.ceil, "Rint": k.round_}.items():
+for _names, _kernel in {"Exp exp .exp": k.exp, "Ceil ceil .ceil": k.ceil, "Rint": k.round_}.items():
     _register(_names, _kernel, float_input)
 
 
