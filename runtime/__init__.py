@@ -4,12 +4,20 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .errors import NotImplementedInRuntime
+from .extension import register_operator
 from .importer import running_as
 
 if TYPE_CHECKING:
     from .verify import assert_equivalent, verify_code, verify_networks
 
-__all__ = ["NotImplementedInRuntime", "assert_equivalent", "running_as", "verify_code", "verify_networks"]
+__all__ = [
+    "NotImplementedInRuntime",
+    "assert_equivalent",
+    "register_operator",
+    "running_as",
+    "verify_code",
+    "verify_networks",
+]
 
 
 def __getattr__(name: str) -> Any:
