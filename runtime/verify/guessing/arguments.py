@@ -26,6 +26,8 @@ class ArgumentGuesser:
         arguments = candidate.function.args if candidate.function else None
         self._positional = [a.arg for a in arguments.args[candidate.is_class :]] if arguments else []
         self._required = self._positional[: len(self._positional) - len(arguments.defaults)] if arguments else []
+        # A default of None often stands for an argument that is needed after all.
+        self._unset = [name for name, default in self._defaults().items() if literal(default) is None]
         if arguments:
             self._required += [a.arg for a, default in zip(arguments.kwonlyargs, arguments.kw_defaults) if not default]
 
@@ -34,8 +36,9 @@ class ArgumentGuesser:
         overrides = self._overrides()
         if not self._required:
             yield self._call(overrides)
+        needed = self._required + [name for name in self._unset if SETTINGS.search(name)]
         calls = [self._bind(call) for call in self.project.calls_of(self._candidate.name)]
-        known = [given for given in calls if given and given.keys() >= set(self._required)]
+        known = [given for given in calls if given and given.keys() >= set(needed)]
         partial = sorted((given for given in calls if given and given not in known), key=len, reverse=True)
         for given, small in [
             *((given, True) for given in known[:_MOST_CALLS]),
@@ -44,12 +47,10 @@ class ArgumentGuesser:
             *((given, False) for given in partial[:1]),
             ({}, False),
         ]:
-            guessed = {name: given.get(name) or self.value(name, small) for name in self._required}
+            guessed = {name: given.get(name) or self.value(name, small) for name in needed}
             yield self._call({**guessed, **given, **overrides})
-        # A default of None often stands for an argument that is needed after all.
-        unset = [name for name, default in self._defaults().items() if literal(default) is None]
-        if unset:
-            yield self._call({**{name: self.value(name, True) for name in self._required + unset}, **overrides})
+        if self._unset:
+            yield self._call({**{name: self.value(name, True) for name in self._required + self._unset}, **overrides})
 
     def completed(self, expression: str, complaint: str) -> str | None:
         """`expression` with the arguments that a TypeError asks for, as when a factory hands on **kwargs."""

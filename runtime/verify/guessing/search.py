@@ -20,6 +20,7 @@ from .uses import Uses
 
 _MOST_INPUT_GUESSES = 20
 _MOST_BUILT = 3
+_UNRELATED = re.compile(r"raises (Attribute|Key|Name|UnboundLocal|Type|Index|NotImplemented)Error")
 # A large network is tried only when no smaller one can be built.
 _MOST_WEIGHTS = (30e6, 150e6)
 
@@ -95,6 +96,9 @@ def find_inputs(
             errors.append(error)
             failure = error.failure
             if _is_final(failure) or sum(not e.failure.conclusive or isinstance(e, NoEvidence) for e in errors) > 2:
+                break
+            # Failures of these kinds are not about shapes, so trying larger ones would only cost time.
+            if sum(bool(_UNRELATED.match(e.failure.cause)) and e.failure.site == failure.site for e in errors) > 3:
                 break
             if (failure.layer, failure.given) not in refusals or not failure.intake:
                 refusals.add((failure.layer, failure.given))

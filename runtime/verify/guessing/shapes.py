@@ -12,7 +12,7 @@ from .names import BATCH, IMAGE, LENGTH, WIDTH
 
 _IMAGE_SIZES = (64, 28, 128, 224, 256)
 _LARGEST_IMAGE = 320
-_LARGEST_INPUT = 2**20
+_LARGEST_SAMPLE = 4 * _LARGEST_IMAGE**2
 _INDICES = re.compile(r"(^|_)(ids?|idx|index|indices|tokens?|words?|positions?|users?|items?)$")
 _LABELS = re.compile(r"label|target|^(y|gt|t)$")
 _VALUES = [
@@ -50,7 +50,8 @@ def first_guesses(blueprint: Blueprint, grouped: dict[str, int], sizes: Iterable
     yield from (guess(shape, style) for style in styles[:2] for shape in shapes[1:])
     if len(shapes[0]) == 4 and intakes:
         for size in dict.fromkeys([*(size for size in sizes if 16 < size <= _LARGEST_IMAGE), *_IMAGE_SIZES]):
-            yield guess((*shapes[0][:2], size, size), 0)
+            if shapes[0][1] * size**2 <= _LARGEST_SAMPLE:
+                yield guess((*shapes[0][:2], size, size), 0)
 
 
 def _shapes(intakes: Sequence[Intake]) -> Iterator[tuple[int, ...]]:
@@ -106,6 +107,8 @@ def corrections(guess: Guess, failure: Failure) -> list[Guess]:
         return [
             _each(guess, lambda item: item._replace(span=item.span or (0.1, 0.9)) if "float" in item.dtype else item)
         ]
+    if "index out of range" in failure.cause and any(isinstance(i, Group) and len(i.members) < 6 for i in guess):
+        return [tuple(Group((*i.members, _resized(i.members[-1], 0.5))) if isinstance(i, Group) else i for i in guess)]
     intake, given = failure.intake, failure.given
     if intake is None or not given:
         return []
@@ -135,7 +138,7 @@ def corrections(guess: Guess, failure: Failure) -> list[Guess]:
             return item._replace(shape=(*item.shape[:axis], max(1, int(width)), *item.shape[axis + 1 :]))
 
         found.append(_each(guess, widened))
-    return [option for option in found if all(math.prod(item.shape) <= _LARGEST_INPUT for item in _tensors(option))]
+    return [option for option in found if all(math.prod(item.shape[1:]) <= _LARGEST_SAMPLE for item in _tensors(option))]
 
 
 def _tensors(guess: Guess) -> Iterable[Drawn]:
