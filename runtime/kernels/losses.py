@@ -6,7 +6,7 @@ import numpy as np
 
 from .activations import log_softmax, softplus
 from .arrays import Array, anp, floating, plain, require_choice, require_kind, require_same_shape
-from .elementwise import where, xlogy
+from .elementwise import clip, where, xlogy
 from .indexing import take_along_axis
 from .reductions import reduce_mean, reduce_sum
 
@@ -19,10 +19,10 @@ def reduce_loss(loss: Array, reduction: str) -> Array:
 
 
 @floating
-def softmax_cross_entropy(logits: Array, labels: Array, axis: int = -1) -> Array:
-    """`labels` holds a probability for each class."""
+def softmax_cross_entropy(logits: Array, labels: Array, axis: int = -1, floor: float = -np.inf) -> Array:
+    """`labels` holds a probability for each class. `floor` is the least logarithm of a predicted probability."""
     require_same_shape("softmax_cross_entropy", logits, labels)
-    return -anp.sum(labels * log_softmax(logits, axis), axis=axis)
+    return -anp.sum(labels * clip(log_softmax(logits, axis), floor), axis=axis)
 
 
 @floating

@@ -78,7 +78,9 @@ def vector_norm(x: Array, p: float = 2, axis: Any = None, keepdims: bool = False
         return reduce_sum((plain(x) != 0).astype(x.dtype), axis, keepdims)
     if math.isinf(p):
         return (reduce_max if p > 0 else reduce_min)(anp.abs(x), axis, keepdims)
-    return reduce_sum(anp.abs(x) ** p, axis, keepdims) ** (1 / p)
+    total = reduce_sum(anp.abs(x) ** p, axis, keepdims)
+    empty = plain(total) == 0  # the root has no finite slope there
+    return where(empty, 0, where(empty, 1, total) ** (1 / p))
 
 
 @floating

@@ -129,7 +129,34 @@ def namespace():
             finally:
                 del sys.modules[path.stem]
 
+    def filled(cell):
+        for seed, parameter in enumerate(cell.get_parameters()):
+            values = spread(parameter.shape, seed) - (0 if "variance" in parameter.name else 0.5)
+            parameter.set_data(ms.Tensor(values.astype(ms.dtype_to_nptype(parameter.dtype))))
+        return cell
+
+    def weight_grad(cell, *inputs):
+        return ops.GradOperation(get_all=True, get_by_list=True)(cell, ms.ParameterTuple(cell.trainable_params()))(
+            *inputs
+        )
+
+    def cell(construct=None, **attributes):
+        """A Cell with these attributes, whose `construct` is the function given."""
+
+        class Net(nn.Cell):
+            def construct(self, *inputs):
+                return construct(self, *inputs)
+
+        net = Net()
+        for name, value in attributes.items():
+            setattr(net, name, value)
+        return net
+
     return {
+        "filled": filled,  # a Cell, with distinct values in its parameters
+        "weight_grad": weight_grad,  # the gradients of a Cell's inputs and weights
+        "cell": cell,
+        "names": lambda net: [f"{path}={p.name}{list(p.shape)}" for path, p in net.parameters_and_names()],
         "np": np,
         "ms": ms,
         "mnp": mnp,

@@ -33,6 +33,7 @@ for _name, _compute in {
     "broadcast_to": lambda x, shape: k.broadcast_to(array(x), python_value(shape)),
     "tile": lambda a, reps: k.tile(array(a), python_value(reps)),
     "flip": lambda m, axis=None: k.flip(array(m), axis),
+    "rot90": lambda a, turns=1, axes=(0, 1): ops.rot90(a, turns, axes),
     "flipud": lambda m: k.flip(array(m), 0),
     "fliplr": lambda m: k.flip(array(m), 1),
     "size": lambda a, axis=None: a.size if axis is None else a.shape[axis],
@@ -59,14 +60,6 @@ for _rank in (1, 2, 3):
 def roll(a: Tensor, shift: Any, axis: Any = None) -> Array:
     """1.10 always gives float32."""
     return k.roll(array(a) if at_least(V2_0) else cast(array(a), np.float32), shift, axis)
-
-
-@function("numpy.rot90")
-def rot90(a: Tensor, turns: int = 1, axes: Any = (0, 1)) -> Array:
-    values = array(a)
-    for _ in range(turns % 4):
-        values = anp.swapaxes(k.flip(values, axes[1]), *axes)
-    return values
 
 
 def _converted(tensors: Any) -> list[Array]:

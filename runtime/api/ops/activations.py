@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core import Tensor, array, primitive, wrap
 from ...kernels import activations as k
-from ...kernels.arrays import Array, cast, plain, require_choice
+from ...kernels.arrays import Array, cast, integers, plain, require_choice
 from ...kernels.elementwise import where
 from .arguments import as_dtype, attribute_types, operator
 from .unary import real_input
@@ -131,6 +131,8 @@ def glu(x: Tensor, axis: int = -1) -> Array:
 
 @operator("softmax .softmax")
 def softmax(x: Tensor, axis: Any = -1, dtype: Any = None) -> Array:
+    if len(integers("axis", axis)) != 1:
+        raise ValueError(f"softmax takes one axis, but got {axis}")
     return k.softmax(as_dtype(array(x), dtype), axis)
 
 

@@ -26,7 +26,6 @@ def _logical(kernel: Callable[[Array, Array], Array]) -> Callable[[Array, Array]
 for _names, _kernel in {
     "Add TensorAdd add": k.add,
     "Sub sub": k.subtract,
-    "Mul mul multiply .mul .multiply": k.multiply,
     "RealDiv": k.divide,
     "FloorDiv floor_div floor_divide .floor_divide": k.floor_div,
     "FloorMod floor_mod remainder .remainder": k.floor_mod,
@@ -77,11 +76,26 @@ def subtract(x: Tensor, other: Any, alpha: Any = 1) -> Array:
     return k.subtract(*operands(x, _scaled(other, alpha)))
 
 
+def _operands_with_weak_scalars(x: Any, y: Any) -> list[Array]:
+    """From 2.10 on, Mul and Div alone let a 0-d tensor take the other input's dtype, if both are of one kind."""
+    if at_least(V2_10) and isinstance(x, Tensor) and isinstance(y, Tensor) and (x.ndim == 0) != (y.ndim == 0):
+        dtype = array(x if x.ndim else y).dtype
+        if array(x).dtype.kind == array(y).dtype.kind:
+            return [cast(array(x), dtype), cast(array(y), dtype)]
+    return operands(x, y)
+
+
+@operator("Mul mul multiply .mul .multiply")
+def multiply(x: Any, other: Any) -> Array:
+    return k.multiply(*_operands_with_weak_scalars(x, other))
+
+
 @operator("Div true_divide .true_divide")
 def true_divide(x: Any, other: Any) -> Array:
     """The quotient of integers is an integer before 2.10, and float32 from then on."""
-    pair = operands(x, other)
-    return k.divide(*(map(floats, pair) if at_least(V2_10) else pair))
+    if not at_least(V2_10):
+        return k.divide(*operands(x, other))
+    return k.divide(*map(floats, _operands_with_weak_scalars(x, other)))
 
 
 @overloaded("div", "divide", value="other")
@@ -127,3 +141,9 @@ def addcmul(x: Tensor, tensor1: Tensor, tensor2: Tensor, value: Any = 1) -> Arra
 @operator("Addcdiv addcdiv .addcdiv")
 def addcdiv(x: Tensor, tensor1: Tensor, tensor2: Tensor, value: Any = 1) -> Array:
     return cast(array(x) + as_array(value) * array(tensor1) / array(tensor2), array(x).dtype)
+
+
+@operator("EqualCount")
+def equal_count(x: Tensor, y: Tensor) -> Array:
+    require_same_shape("EqualCount", array(x), array(y))
+    return np.array([np.sum(k.equal(array(x), array(y)))], array(x).dtype)

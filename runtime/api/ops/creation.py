@@ -6,7 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V1_10, V2_0, V2_10, Tensor, array, as_array, at_least, by_release, concrete, dtypes, in_graph, wrap
+from ...core import (
+    V1_10,
+    V2_0,
+    V2_10,
+    NotImplementedInRuntime,
+    Tensor,
+    array,
+    as_array,
+    at_least,
+    by_release,
+    concrete,
+    dtypes,
+    in_graph,
+    wrap,
+)
 from ...kernels import indexing, shapes
 from ...kernels.arrays import Array, cast, integers, require_same_dtype, require_same_shape
 from .arguments import as_dtype, check_type, int_tuple, operator, python_value
@@ -106,6 +120,9 @@ def arange(start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None) ->
 @operator("range")
 def range_(start: Any, end: Any, step: Any, maxlen: int = 1000000) -> Array:
     result = _range(start, end, step, np.int64)
+    if result.dtype == np.float32:  # the length is worked out in single precision too
+        first, last, stride = (np.float32(python_value(value)) for value in (start, end, step))
+        result = result[: int(np.ceil((last - first) / stride))]
     if result.size > maxlen:
         raise ValueError(f"the range has {result.size} elements, more than maxlen {maxlen}")
     return result if at_least(V2_10) else result.astype(array(start).dtype)
@@ -174,7 +191,7 @@ def scalar_to_array(x: Any) -> Array:
 
 @operator("ScalarToTensor scalar_to_tensor")
 def scalar_to_tensor(x: Any, dtype: Any = dtypes.float32) -> Array:
-    check_type("the input", x, *by_release({V1_10: (int, float), V2_0: (bool, int, float)}))
+    check_type("the input", x, *by_release({V1_10: (int, float, np.number), V2_0: (bool, int, float)}))
     return cast_(x, dtype)
 
 
@@ -215,3 +232,13 @@ def is_subclass(dtype: Any, family: Any) -> bool:
     check_type("the first input", dtype, dtypes.Type)
     check_type("the second input", family, dtypes.Type)
     return dtypes.is_subtype(dtype, family)
+
+
+@operator("IsInstance isinstance_")
+def is_instance(value: Any, family: Any) -> bool:
+    check_type("the second input", family, dtypes.Type)
+    if isinstance(value, Tensor):
+        return dtypes.is_subtype(dtypes.TensorType(value.dtype), family)
+    if not isinstance(value, (bool, int, float)):
+        raise NotImplementedInRuntime(f"IsInstance of a {type(value).__name__}")
+    return dtypes.is_subtype(dtypes.from_numpy(as_array(value).dtype), family)

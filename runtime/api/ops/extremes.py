@@ -145,3 +145,6 @@ def global_or_axis_median(x: Tensor, global_median: bool = False, axis: int = 0,
 @primitive("Median", setup=attribute_types(global_median=bool, axis=int, keep_dims=bool))
 def _median(x: Tensor, *, global_median: bool = False, axis: int = 0, keep_dims: bool = False) -> Pair:
     return global_or_axis_median(x, global_median, axis, keep_dims)
+
+
+operator("Cummax")(lambda x, *, axis: k.running_extreme(array(x), axis, largest=True))

@@ -207,3 +207,20 @@ def batch_to_space(x: Tensor, block_shape: Any, crops: Any) -> Array:
 
 operator("SpaceToBatchND")(lambda x, *, block_shape, paddings: space_to_batch(x, block_shape, paddings))
 operator("BatchToSpaceND")(lambda x, *, block_shape, crops: batch_to_space(x, block_shape, crops))
+operator("SpaceToBatch")(lambda x, *, block_size, paddings: space_to_batch(x, block_size, paddings))
+operator("BatchToSpace")(lambda x, *, block_size, crops: batch_to_space(x, block_size, crops))
+
+
+@operator("padding")
+def pad_last_axis(x: Tensor, pad_dim_size: int = 8) -> Array:
+    if x.ndim < 2 or x.shape[-1] != 1:
+        raise ValueError(f"Padding needs a last axis of size 1, but got shape {x.shape}")
+    return k.pad(array(x), [*[(0, 0)] * (x.ndim - 1), (0, pad_dim_size - 1)])
+
+
+operator("Padding")(lambda x, *, pad_dim_size=8: pad_last_axis(x, pad_dim_size))
+
+
+@operator("channel_shuffle")
+def channel_shuffle(x: Tensor, groups: int) -> Array:
+    return k.reshape(anp.swapaxes(k.reshape(array(x), (x.shape[0], groups, -1, *x.shape[2:])), 1, 2), x.shape)

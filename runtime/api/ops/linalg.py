@@ -113,3 +113,22 @@ operator("Cdist")(lambda x1, x2, *, p=2.0: cdist(x1, x2, p))
 @operator("cross .cross")
 def cross(x: Tensor, other: Tensor, dim: int | None = None) -> Array:
     return k.cross(array(x), array(other), x.shape.index(3) if dim is None else dim)
+
+
+operator("Cross")(lambda x, other, *, dim=-65530: cross(x, other, None if dim == -65530 else dim))
+
+
+@operator("addmv .addmv")
+def addmv(x: Tensor, mat: Tensor, vec: Tensor, beta: Any = 1, alpha: Any = 1) -> Array:
+    return _add_product(x, matmul(mat, vec), beta, alpha)
+
+
+@operator("addr .addr")
+def addr(x: Tensor, vec1: Tensor, vec2: Tensor, beta: Any = 1, alpha: Any = 1) -> Array:
+    return _add_product(x, outer(vec1, vec2), beta, alpha)
+
+
+@operator("dense")
+def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Array:
+    product = k.matmul(array(x), array(weight), transpose_y=weight.ndim == 2)
+    return product if bias is None else product + array(bias)

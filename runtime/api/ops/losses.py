@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
+from autograd.tracer import isbox
 
-from ...core import V2_0, Tensor, array, at_least, primitive, promote
+from ...core import V2_0, V2_10, Tensor, array, at_least, primitive, promote
 from ...kernels import activations, indexing, shapes
 from ...kernels import losses as k
-from ...kernels.arrays import Array, anp, cast, require_choice, require_rank
+from ...kernels.arrays import Array, anp, cast, plain, require_choice, require_rank
 from ...kernels.elementwise import where
 from ...kernels.reductions import reduce_sum
 from .arguments import operator
@@ -25,9 +27,18 @@ def _weighted(loss: Array, weight: Tensor | None) -> Array:
 
 @operator("SoftmaxCrossEntropyWithLogits")
 def softmax_cross_entropy(logits: Tensor, labels: Tensor) -> tuple[Array, Array]:
-    """The loss of each sample, and its gradient."""
-    require_rank("SoftmaxCrossEntropyWithLogits", array(logits), 2)
-    return k.softmax_cross_entropy(array(logits), array(labels)), activations.softmax(array(logits)) - array(labels)
+    """The loss of each sample, and the gradient that MindSpore uses for it: the true one if the labels sum to 1.
+
+    Before 2.10, no probability counts as less than the smallest float32.
+    """
+    scores, truth = array(logits), plain(array(labels))
+    require_rank("SoftmaxCrossEntropyWithLogits", scores, 2)
+    floor = -np.inf if at_least(V2_10) else math.log(np.finfo(np.float32).tiny)
+    loss = k.softmax_cross_entropy(plain(scores), truth, floor=floor)
+    gradient = activations.softmax(scores) - truth
+    if isbox(scores):
+        loss = loss + reduce_sum((scores - plain(scores)) * plain(gradient), 1)
+    return loss, gradient
 
 
 @operator("SparseSoftmaxCrossEntropyWithLogits")

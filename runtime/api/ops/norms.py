@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import V2_0, Tensor, array, primitive
+import numpy as np
+
+from ...core import V2_0, V2_10, Tensor, array, at_least, primitive
 from ...kernels import elementwise
 from ...kernels import reductions as k
-from ...kernels.arrays import Array, integers
+from ...kernels.arrays import Array, cast, integers, one_axis
 from .arguments import as_dtype, attribute_types, check_type, floats, operator, overloaded
 
 Pair = tuple[Array, Array]
@@ -16,13 +18,21 @@ Pair = tuple[Array, Array]
 @overloaded("var", dim="axis", keepdim="keepdims")
 @operator("var")
 def var(x: Tensor, axis: Any = None, ddof: int = 0, keepdims: bool = False) -> Array:
-    return k.variance(floats(array(x)), axis, keepdims, int(ddof))
+    values = array(x)
+    if values.dtype.kind in "fc":
+        return k.variance(values, axis, keepdims, int(ddof))
+    # The mean of integers is cut to an integer, and before 2.10 so is the result.
+    squares = k.reduce_sum(elementwise.square(values - k.reduce_mean(values, axis, True)), axis, keepdims)
+    count = values.size // squares.size - int(ddof)
+    return floats(squares) / np.float32(count) if at_least(V2_10) else cast(squares // count, values.dtype)
 
 
 @overloaded("std", dim="axis", keepdim="keepdims")
 @operator("std", since=V2_0)
 def std(x: Tensor, axis: Any = None, ddof: int = 0, keepdims: bool = False) -> Array:
-    return k.deviation(floats(array(x)), axis, keepdims, int(ddof))
+    if array(x).dtype.kind in "fc":
+        return k.deviation(array(x), axis, keepdims, int(ddof))
+    return elementwise.sqrt(floats(var(x, axis, ddof, keepdims)))
 
 
 @operator("std", before=V2_0)
@@ -69,6 +79,8 @@ def norm(x: Tensor, ord: Any = None, dim: Any = None, keepdim: bool = False, dty
 
 @primitive("L2Normalize", setup=attribute_types(axis=(int, tuple, list), epsilon=(int, float)))
 def l2_normalize(x: Tensor, *, axis: Any = 0, epsilon: float = 1e-4) -> Array:
+    if len(integers("axis", axis)) != 1:
+        raise TypeError(f"L2Normalize takes one axis, but got {axis}")
     return k.l2_normalize(array(x), axis, epsilon)
 
 
@@ -86,3 +98,14 @@ def square_sum_all(x: Tensor, y: Tensor) -> Pair:
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Array:
     lengths = k.vector_norm(array(x1), 2, dim) * k.vector_norm(array(x2), 2, dim)
     return k.reduce_sum(array(x1) * array(x2), dim) / elementwise.clip(lengths, eps)
+
+
+@operator("renorm .renorm")
+def renorm(x: Tensor, p: int, axis: int, maxnorm: float) -> Array:
+    """Shrink each slice along `axis` whose norm is over `maxnorm`."""
+    others = [item for item in range(x.ndim) if item != one_axis(axis, x.ndim)]
+    lengths = k.vector_norm(array(x), p, others, True) if others else elementwise.absolute(array(x))
+    return cast(array(x) * (maxnorm / elementwise.clip(lengths, maxnorm)), lengths.dtype)
+
+
+operator("Renorm")(lambda x, *, p, dim, maxnorm: renorm(x, p, dim, maxnorm))

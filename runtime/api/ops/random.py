@@ -194,3 +194,16 @@ def dropout_gen_mask(shape: Any, keep_prob: Tensor, *, Seed0: int = 0, Seed1: in
 def dropout_do_mask(x: Tensor, mask: Tensor, keep_prob: Any) -> Array:
     kept = np.unpackbits(array(mask), bitorder="little")[: x.size].reshape(x.shape)
     return where(kept == 1, cast(array(x) / concrete(keep_prob), array(x).dtype), 0)
+
+
+@operator("random_shuffle shuffle")
+def shuffle(x: Tensor, seed: int | None = None, seed2: int = 0) -> Array:
+    return array(x)[generator(seed, seed2).permutation(x.shape[0])]
+
+
+@operator("rrelu")
+def rrelu(x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3) -> Array:
+    if lower > upper:
+        raise ValueError(f"lower {lower} must not be over upper {upper}")
+    values = array(x)
+    return where(plain(values) >= 0, values, cast(values * generator().uniform(lower, upper, x.shape), values.dtype))

@@ -128,7 +128,8 @@ def interpolate(
     size = _target_size(x, size, scale_factor, mode, recompute_scale_factor)
     if mode.endswith(("linear", "cubic")):
         kernel = k.resize_cubic if mode == "bicubic" else k.resize_linear
-        return kernel(array(x), size, "align_corners" if align_corners else "half_pixel")
+        from_corner = align_corners or (mode == "linear" and size == [1])
+        return kernel(array(x), size, "align_corners" if from_corner else "half_pixel")
     if align_corners is not None:
         raise ValueError(f"the mode {mode!r} does not take align_corners")
     if mode == "area":

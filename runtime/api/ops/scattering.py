@@ -73,7 +73,7 @@ for _combine in ("update", "add", "sub", "mul", "div", "max", "min"):
 def _register_rows(combine: str) -> None:
     """Despite their name, these return a copy."""
 
-    @operator(f"inplace_{combine}")
+    @operator(f"inplace_{combine} .inplace_{combine}")
     def rows(x: Tensor, v: Tensor, indices: Any) -> Array:
         named = np.array(integers("indices", python_value(indices)))
         return k.scatter(array(x), k.axis_subscript(x.shape, named), array(v), combine)
@@ -120,3 +120,13 @@ def index_fill(x: Tensor, axis: Any, index: Tensor, value: Any) -> Array:
     chosen = np.zeros(x.shape, bool)
     chosen[k.axis_subscript(x.shape, array(index), python_value(axis))] = True
     return elementwise.where(chosen, _converted(value, x), array(x))
+
+
+@operator(".itemset")
+def itemset(x: Tensor, *args: Any) -> Array:
+    """A copy with one element replaced: `itemset(value)`, or `itemset(position, value)`."""
+    if len(args) not in (1, 2) or (len(args) == 1 and x.size != 1):
+        raise ValueError("itemset needs a position and a value, unless the tensor has one element")
+    chosen, position = np.zeros(x.shape, bool), args[0] if len(args) == 2 else 0
+    (chosen if isinstance(position, tuple) else chosen.flat)[position] = True
+    return elementwise.where(chosen, _converted(args[-1], x), array(x))

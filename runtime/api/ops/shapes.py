@@ -181,8 +181,8 @@ def expand_as(tensor: Tensor, x: Tensor) -> Array:
 @operator("Tile tile .tile")
 def tile(x: Tensor, multiples: Any) -> Array:
     multiples = int_tuple("the multiples", multiples)
-    if len(multiples) < array(x).ndim and not at_least(V2_10):
-        raise ValueError(f"{len(multiples)} multiples are too few for shape {x.shape}")
+    if (len(multiples) < array(x).ndim or 0 in multiples) and not at_least(V2_10):
+        raise ValueError(f"Tile needs a positive multiple for each axis of shape {x.shape}, but got {multiples}")
     return k.tile(array(x), multiples)
 
 
@@ -278,3 +278,19 @@ def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Arra
 @operator(".trace")
 def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
     return sum_method(wrap(diagonal(x, offset, axis1, axis2)), -1, dtype)
+
+
+@operator("rot90 .rot90")
+def rot90(x: Tensor, turns: int, dims: Any) -> Array:
+    values = array(x)
+    for _ in range(turns % 4):
+        values = anp.swapaxes(k.flip(values, dims[1]), *dims)
+    return values
+
+
+@operator("matrix_band_part")
+def band_part(x: Tensor, lower: Any, upper: Any) -> Array:
+    """A negative count keeps that whole triangle."""
+    below, above = python_value(lower), python_value(upper)
+    values = array(x) if below < 0 else k.triangle(array(x), -below, upper=True)
+    return values if above < 0 else k.triangle(values, above, upper=False)
