@@ -142,8 +142,8 @@ def page() -> str:
         "`python tools/runtime_coverage.py` writes this page.",
         "## Names by release",
         _table(["Public names", *map(str, MEASURED)], counts),
-        "Any other name of a release can be imported, and raises `NotImplementedInRuntime` when it is used. So does an\n"
-        "argument that an implemented name does not support.",
+        "Any other name of a release can be imported, and raises `NotImplementedInRuntime` when it is used.\n"
+        "So does an argument that an implemented name does not support.",
         "## Known departures",
         _table(others[0], others[1:]),
         "In the cases below, real MindSpore on CPU has a fault or a limit that the runtime does not copy: the runtime\n"

@@ -89,6 +89,8 @@ def namespace():
     import mindspore.numpy as mnp
     from mindspore import nn, ops
 
+    ms.set_context(mode=ms.PYNATIVE_MODE)
+
     def spread(shape, seed):
         """Distinct numbers in (0, 1), in a scrambled order that no NumPy version changes."""
         steps = np.arange(1, int(np.prod(shape, dtype=int)) + 1) + 7 * seed

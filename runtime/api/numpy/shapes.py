@@ -107,7 +107,9 @@ def diag(v: Tensor, offset: int = 0) -> Array:
 
 @function("numpy.pad")
 def pad(arr: Tensor, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Array:
-    if mode not in ("constant", "reflect", "symmetric", "edge", "wrap") or not np.isscalar(constant_values):
+    if mode not in ("constant", "reflect", "symmetric", "edge", "wrap") or not isinstance(
+        constant_values, (int, float)
+    ):
         raise NotImplementedInRuntime(f"numpy.pad with mode={mode!r} and constant_values={constant_values!r}")
     return k.pad(array(arr), np.broadcast_to(pad_width, (arr.ndim, 2)).tolist(), mode, constant_values)
 

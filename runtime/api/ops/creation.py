@@ -198,7 +198,7 @@ def scalar_to_tensor(x: Any, dtype: Any = dtypes.float32) -> Array:
 @operator("TupleToArray")
 @operator("tuple_to_array", before=V2_0)
 def uniform_tuple_to_array(x: Any) -> Array:
-    check_type("the input", x, tuple)
+    check_type("the input", x, tuple, range)
     if len({type(item) for item in x}) > 1:
         raise TypeError(f"the elements must have one type, but got {x}")
     return tuple_to_array(x)
@@ -207,7 +207,7 @@ def uniform_tuple_to_array(x: Any) -> Array:
 @operator("tuple_to_array", since=V2_0)
 def tuple_to_array(x: Any) -> Array:
     """The first element decides the dtype."""
-    check_type("the input", x, tuple)
+    check_type("the input", x, tuple, range)
     if not x:
         raise ValueError("the tuple must not be empty")
     return np.array(x).astype(np.int32 if isinstance(x[0], int) else np.float32)

@@ -97,12 +97,15 @@ def _register(name: str, largest: bool) -> None:
             return value_and_index(x, axis, keepdims, initial, where)
         return extreme(x, axis, keepdims, initial, where, largest=largest)
 
+    def pair_along(x: Tensor, dim: int, keepdim: bool = False) -> Pair:
+        return value_and_index(x, dim, keepdim)
+
     @operator(f".{name}", since=V2_10)
     def value_or_pair(x: Tensor, *args: Any, **kwargs: Any) -> Any:
         """Eager calls that fit PyTorch's (dim, keepdim) give a pair. Compiled ones only do if they name `dim`."""
         by_position = bool(args) and isinstance(args[0], int) and set(kwargs) <= {"keepdim"}
         if "dim" in kwargs or "keepdim" in kwargs or (by_position and not in_graph()):
-            return (lambda dim, keepdim=False: value_and_index(x, dim, keepdim))(*args, **kwargs)
+            return pair_along(x, *args, **kwargs)
         return value(x, *args, **kwargs)
 
     @operator(f"cum{name} .cum{name}")

@@ -54,8 +54,13 @@ def bilinear(x: Tensor, *, size: Any, align_corners: bool = False, half_pixel_ce
 
 
 @operator("ResizeNearestNeighborV2")
-def nearest_v2(x: Tensor, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Array:
-    return k.resize_nearest(array(x), _image_size(x, size), _coordinates(align_corners, half_pixel_centers))
+def nearest_v2(
+    x: Tensor, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False, data_format: str = "NCHW"
+) -> Array:
+    """Only 2.0 has `data_format`, where it defaults to NHWC."""
+    require_choice("data_format", data_format, ("NCHW", "NHWC"))
+    size, coordinates = _image_size(x, size), _coordinates(align_corners, half_pixel_centers)
+    return k.resize_nearest(array(x), (*size, x.shape[3]) if data_format == "NHWC" else size, coordinates)
 
 
 @primitive("ResizeNearestNeighbor", setup=_check_resize)

@@ -95,7 +95,9 @@ def flatten_method(x: Tensor, order: str = "C", start_dim: int = 0, end_dim: int
 @operator(".flatten", since=V2_10)
 def flatten_either(x: Tensor, *args: Any, **kwargs: Any) -> Array:
     """A first argument that is no order is PyTorch's start_dim."""
-    return flatten_method(x, *(("C", *args) if args and isinstance(args[0], int) else args), **kwargs)
+    if args and isinstance(args[0], int):
+        return flatten_method(x, "C", *args, **kwargs)
+    return flatten_method(x, *args, **kwargs)
 
 
 @operator("ravel .ravel")
@@ -140,13 +142,13 @@ def permute(x: Tensor, *axes: Any) -> Array:
 def permute_or_swap(x: Tensor, *axes: Any, **pair: int) -> Array:
     """In eager code, two integers are PyTorch's pair of axes to swap, even for a matrix."""
     if pair or (len(axes) == 2 and not in_graph()):
-        return (lambda dim0, dim1: swapaxes(x, dim0, dim1))(*axes, **pair)
+        return swapaxes(x, *axes, **pair)
     return permute(x, *axes)
 
 
 @operator("swapaxes swapdims .swapaxes .swapdims")
-def swapaxes(x: Tensor, first: int, second: int) -> Array:
-    return anp.swapaxes(array(x), one_axis(first, x.ndim), one_axis(second, x.ndim))
+def swapaxes(x: Tensor, dim0: int, dim1: int) -> Array:
+    return anp.swapaxes(array(x), one_axis(dim0, x.ndim), one_axis(dim1, x.ndim))
 
 
 @operator("moveaxis movedim .moveaxis .movedim")

@@ -1,0 +1,49 @@
+"""Operators that no real release runs on CPU, so that nothing could be recorded: worked out by hand instead."""
+
+import math
+
+import pytest
+
+from msrewrite.runtime import running_as
+from support import call_tables
+
+
+@pytest.mark.parametrize(
+    ("release", "call", "expected"),
+    [
+        ("1.10", "ops.AccumulateNV2()((t([1, 2]), t([3, 4])))", "int32 2: 4 6"),
+        ("1.10", "ops.Einsum('ij,jk')((t([[1.0, 2.0]]), t([[3.0], [4.0]])))", "float32 1x1: 11"),
+        ("2.0", "ops.einsum('i,j->ji', t([1.0, 2.0]), t([3.0]))", "float32 1x2: 3 6"),
+        ("1.10", "ops.FloatStatus()(t([1.0, np.nan]))", "float32 1: 1"),
+        ("1.10", "ops.FloatStatus()(t([1.0, 2.0]))", "float32 1: 0"),
+        ("1.10", "ops.SplitV([1, -1], 0, 2)(t([1, 2, 3]))", ["tuple", "int32 1: 1", "int32 2: 2 3"]),
+        ("1.10", "ops.SoftMarginLoss('sum')(t([0.0, 0.0]), t([1.0, -1.0]))", f"float32 : {2 * math.log(2)}"),
+        ("1.10", "ops.Sort()(ops.Randperm(4, -7)(t([3])))[0]", "int32 4: -7 0 1 2"),
+        ("1.10", "ops.fills(t([1, 2]), 3)", "int32 2: 3 3"),
+        ("2.0", "ops.roll(t([[1, 2, 3]]), 1, 1)", "int32 1x3: 3 1 2"),
+        ("2.10", "t([[1, 2]]).repeat(2, 2)", "int32 2x4: 1 2 1 2 1 2 1 2"),
+        ("2.10", "changed(t([-1.0, 2.0]), lambda x: ops.relu(x, inplace=True))", "float32 2: 0 2"),
+        ("2.10", "t([[0, 1], [2, 0]]).nonzero(as_tuple=True)", ["tuple", "int64 2: 0 1", "int64 2: 1 0"]),
+    ],
+)
+def test_the_result(release, call, expected):
+    with running_as(release):
+        assert call_tables.agree(expected, call_tables.outcome(call, call_tables.namespace()))
+
+
+def test_a_generated_dropout_mask_keeps_its_share_and_scales_the_rest():
+    with running_as("1.10") as ms:
+        keep, ones = ms.Tensor(0.25), ms.ops.ones((40, 100), ms.float32)
+        mask = ms.ops.DropoutGenMask(1, 2)(ones.shape, keep)
+        result = ms.ops.DropoutDoMask()(ones, mask, keep).asnumpy()
+        assert (mask.shape, mask.dtype) == ((512,), ms.uint8)
+    assert set(result.ravel()) == {0, 4}
+    assert result.mean() == pytest.approx(1, abs=0.1)
+
+
+def test_a_seeded_operator_repeats_its_stream_but_not_its_numbers():
+    with running_as("1.10") as ms:
+        first, second = ms.ops.StandardNormal(1, 2), ms.ops.StandardNormal(1, 2)
+        draws = [[op((3,)).asnumpy().tolist() for _ in range(2)] for op in (first, second)]
+    assert draws[0] == draws[1]
+    assert draws[0][0] != draws[0][1]
