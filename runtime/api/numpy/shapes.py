@@ -33,6 +33,7 @@ for _name, _compute in {
     "broadcast_to": lambda x, shape: k.broadcast_to(array(x), python_value(shape)),
     "tile": lambda a, reps: k.tile(array(a), python_value(reps)),
     "flip": lambda m, axis=None: k.flip(array(m), axis),
+    "rot90": lambda a, turns=1, axes=(0, 1): ops.rot90(a, turns, axes),
     "flipud": lambda m: k.flip(array(m), 0),
     "fliplr": lambda m: k.flip(array(m), 1),
     "size": lambda a, axis=None: a.size if axis is None else a.shape[axis],
@@ -59,14 +60,6 @@ for _rank in (1, 2, 3):
 def roll(a: Tensor, shift: Any, axis: Any = None) -> Array:
     """1.10 always gives float32."""
     return k.roll(array(a) if at_least(V2_0) else cast(array(a), np.float32), shift, axis)
-
-
-@function("numpy.rot90")
-def rot90(a: Tensor, turns: int = 1, axes: Any = (0, 1)) -> Array:
-    values = array(a)
-    for _ in range(turns % 4):
-        values = anp.swapaxes(k.flip(values, axes[1]), *axes)
-    return values
 
 
 def _converted(tensors: Any) -> list[Array]:
@@ -114,7 +107,9 @@ def diag(v: Tensor, offset: int = 0) -> Array:
 
 @function("numpy.pad")
 def pad(arr: Tensor, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Array:
-    if mode not in ("constant", "reflect", "symmetric", "edge", "wrap") or not np.isscalar(constant_values):
+    if mode not in ("constant", "reflect", "symmetric", "edge", "wrap") or not isinstance(
+        constant_values, (int, float)
+    ):
         raise NotImplementedInRuntime(f"numpy.pad with mode={mode!r} and constant_values={constant_values!r}")
     return k.pad(array(arr), np.broadcast_to(pad_width, (arr.ndim, 2)).tolist(), mode, constant_values)
 

@@ -97,12 +97,15 @@ def _register(name: str, largest: bool) -> None:
             return value_and_index(x, axis, keepdims, initial, where)
         return extreme(x, axis, keepdims, initial, where, largest=largest)
 
+    def pair_along(x: Tensor, dim: int, keepdim: bool = False) -> Pair:
+        return value_and_index(x, dim, keepdim)
+
     @operator(f".{name}", since=V2_10)
     def value_or_pair(x: Tensor, *args: Any, **kwargs: Any) -> Any:
         """Eager calls that fit PyTorch's (dim, keepdim) give a pair. Compiled ones only do if they name `dim`."""
         by_position = bool(args) and isinstance(args[0], int) and set(kwargs) <= {"keepdim"}
         if "dim" in kwargs or "keepdim" in kwargs or (by_position and not in_graph()):
-            return (lambda dim, keepdim=False: value_and_index(x, dim, keepdim))(*args, **kwargs)
+            return pair_along(x, *args, **kwargs)
         return value(x, *args, **kwargs)
 
     @operator(f"cum{name} .cum{name}")
@@ -145,3 +148,6 @@ def global_or_axis_median(x: Tensor, global_median: bool = False, axis: int = 0,
 @primitive("Median", setup=attribute_types(global_median=bool, axis=int, keep_dims=bool))
 def _median(x: Tensor, *, global_median: bool = False, axis: int = 0, keep_dims: bool = False) -> Pair:
     return global_or_axis_median(x, global_median, axis, keep_dims)
+
+
+operator("Cummax")(lambda x, *, axis: k.running_extreme(array(x), axis, largest=True))

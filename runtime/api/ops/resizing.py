@@ -54,8 +54,13 @@ def bilinear(x: Tensor, *, size: Any, align_corners: bool = False, half_pixel_ce
 
 
 @operator("ResizeNearestNeighborV2")
-def nearest_v2(x: Tensor, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Array:
-    return k.resize_nearest(array(x), _image_size(x, size), _coordinates(align_corners, half_pixel_centers))
+def nearest_v2(
+    x: Tensor, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False, data_format: str = "NCHW"
+) -> Array:
+    """Only 2.0 has `data_format`, where it defaults to NHWC."""
+    require_choice("data_format", data_format, ("NCHW", "NHWC"))
+    size, coordinates = _image_size(x, size), _coordinates(align_corners, half_pixel_centers)
+    return k.resize_nearest(array(x), (*size, x.shape[3]) if data_format == "NHWC" else size, coordinates)
 
 
 @primitive("ResizeNearestNeighbor", setup=_check_resize)
@@ -128,7 +133,8 @@ def interpolate(
     size = _target_size(x, size, scale_factor, mode, recompute_scale_factor)
     if mode.endswith(("linear", "cubic")):
         kernel = k.resize_cubic if mode == "bicubic" else k.resize_linear
-        return kernel(array(x), size, "align_corners" if align_corners else "half_pixel")
+        from_corner = align_corners or (mode == "linear" and size == [1])
+        return kernel(array(x), size, "align_corners" if from_corner else "half_pixel")
     if align_corners is not None:
         raise ValueError(f"the mode {mode!r} does not take align_corners")
     if mode == "area":

@@ -95,7 +95,9 @@ def flatten_method(x: Tensor, order: str = "C", start_dim: int = 0, end_dim: int
 @operator(".flatten", since=V2_10)
 def flatten_either(x: Tensor, *args: Any, **kwargs: Any) -> Array:
     """A first argument that is no order is PyTorch's start_dim."""
-    return flatten_method(x, *(("C", *args) if args and isinstance(args[0], int) else args), **kwargs)
+    if args and isinstance(args[0], int):
+        return flatten_method(x, "C", *args, **kwargs)
+    return flatten_method(x, *args, **kwargs)
 
 
 @operator("ravel .ravel")
@@ -140,13 +142,13 @@ def permute(x: Tensor, *axes: Any) -> Array:
 def permute_or_swap(x: Tensor, *axes: Any, **pair: int) -> Array:
     """In eager code, two integers are PyTorch's pair of axes to swap, even for a matrix."""
     if pair or (len(axes) == 2 and not in_graph()):
-        return (lambda dim0, dim1: swapaxes(x, dim0, dim1))(*axes, **pair)
+        return swapaxes(x, *axes, **pair)
     return permute(x, *axes)
 
 
 @operator("swapaxes swapdims .swapaxes .swapdims")
-def swapaxes(x: Tensor, first: int, second: int) -> Array:
-    return anp.swapaxes(array(x), one_axis(first, x.ndim), one_axis(second, x.ndim))
+def swapaxes(x: Tensor, dim0: int, dim1: int) -> Array:
+    return anp.swapaxes(array(x), one_axis(dim0, x.ndim), one_axis(dim1, x.ndim))
 
 
 @operator("moveaxis movedim .moveaxis .movedim")
@@ -181,8 +183,8 @@ def expand_as(tensor: Tensor, x: Tensor) -> Array:
 @operator("Tile tile .tile")
 def tile(x: Tensor, multiples: Any) -> Array:
     multiples = int_tuple("the multiples", multiples)
-    if len(multiples) < array(x).ndim and not at_least(V2_10):
-        raise ValueError(f"{len(multiples)} multiples are too few for shape {x.shape}")
+    if (len(multiples) < array(x).ndim or 0 in multiples) and not at_least(V2_10):
+        raise ValueError(f"Tile needs a positive multiple for each axis of shape {x.shape}, but got {multiples}")
     return k.tile(array(x), multiples)
 
 
@@ -278,3 +280,19 @@ def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Arra
 @operator(".trace")
 def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
     return sum_method(wrap(diagonal(x, offset, axis1, axis2)), -1, dtype)
+
+
+@operator("rot90 .rot90")
+def rot90(x: Tensor, turns: int, dims: Any) -> Array:
+    values = array(x)
+    for _ in range(turns % 4):
+        values = anp.swapaxes(k.flip(values, dims[1]), *dims)
+    return values
+
+
+@operator("matrix_band_part")
+def band_part(x: Tensor, lower: Any, upper: Any) -> Array:
+    """A negative count keeps that whole triangle."""
+    below, above = python_value(lower), python_value(upper)
+    values = array(x) if below < 0 else k.triangle(array(x), -below, upper=True)
+    return values if above < 0 else k.triangle(values, above, upper=False)
