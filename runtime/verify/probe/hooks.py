@@ -1,4 +1,4 @@
-"""Means of watching the user's code: patches that undo themselves, and the lines that ran."""
+"""Means of watching the user's code: patches that undo themselves, and which files are theirs."""
 
 from __future__ import annotations
 
@@ -68,20 +68,3 @@ class UserCode:
         while frame and not self.site(frame):
             frame = frame.f_back
         return self.site(frame) if frame else None
-
-    def recording(self, lines: set[tuple[str, int]]) -> Any:
-        """A context in which each line that runs is added to `lines`."""
-
-        def on_call(frame: FrameType, event: str, arg: Any) -> Any:
-            path = self.path(frame.f_code.co_filename)
-            if path is None:
-                return None
-
-            def on_line(frame: FrameType, event: str, arg: Any) -> Any:
-                if event == "line":
-                    lines.add((path, frame.f_lineno))
-                return on_line
-
-            return on_line
-
-        return tracing(on_call)

@@ -12,6 +12,7 @@ from typing import Any
 from . import guards
 from .builder import Builder, Settings
 from .chance import Chance
+from .coverage import Coverage
 from .failures import explain
 from .hooks import UserCode
 from .messages import Blueprint, Failure, Outcome, Trial, receive, send
@@ -24,6 +25,7 @@ class Server:
     def __init__(self) -> None:
         self.user = UserCode(None)
         self.subject: Subject | None = None
+        self.coverage = Coverage()
         self._for_life = ExitStack()
 
     def start(self, top: str, release: str | None, search_path: list[str]) -> str:
@@ -35,6 +37,7 @@ class Server:
         self.user = UserCode(top)
         chance = Chance(ms, self.user, self._for_life, functions=bool(release))
         self._builder = Builder(ms, self.user, chance, self._for_life)
+        self.coverage.install(self.user, self._for_life)
         guards.install(self.user, os.path.dirname(top))
         return str(ms.__version__)
 
@@ -63,13 +66,9 @@ def serve() -> None:
             name, arguments = receive(requests)
         except EOFError:
             os._exit(0)  # without waiting for threads that the user's code left
-        lines: set[tuple[str, int]] = set()
         reply: Any
         try:
-            with ExitStack() as stack:
-                if name != "start":
-                    stack.enter_context(server.user.recording(lines))
-                reply = getattr(server, name)(*arguments)
+            reply = getattr(server, name)(*arguments)
         except BaseException as error:
             reply = explain(error, server.user, server.subject.fault if server.subject else Failure(""))
-        send(replies, (reply, lines))
+        send(replies, (reply, server.coverage.take()))
