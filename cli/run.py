@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         "PYTHONPATH": os.pathsep.join(folders),
     }
     if os.name == "posix" and sys.argv[1:2] == ["run"]:
-        # This process is there only to run the program, so it can become it: signals and the exit status are then its own.
+        # This process exists only to run the program, so it can become it, and receive its signals.
         os.execve(sys.executable, command, environment)
     with subprocess.Popen(command, env=environment) as program:
         while True:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
+import os
 import sys
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from ..releases import MEASURED, Release, surface
+from ..releases import MEASURED, V2_10, Release, surface
 from .state import Session, sessions
 
 _ROOT = "mindspore"
+# 1.10 and 2.0 run only on a NumPy that still has these, so code written for them uses them freely.
+_NUMPY_ALIASES = {kind.__name__: kind for kind in (bool, int, float, complex, object, str)}
 
 
 class _Module(ModuleType):
@@ -59,6 +63,7 @@ class _Module(ModuleType):
 class _Finder:
     def __init__(self, release: Release) -> None:
         self._release = release
+        self.numpy_aliases: list[str] = []
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name.partition(".")[0] != _ROOT or not surface(self._release).has_module(name):
@@ -70,7 +75,25 @@ class _Finder:
         return _Module(spec.name, self._release)
 
     def exec_module(self, module: ModuleType) -> None:
-        pass
+        if module.__name__ != _ROOT:
+            return
+        _load_before_forking()
+        if self._release < V2_10:
+            numpy = vars(importlib.import_module("numpy"))
+            self.numpy_aliases += [name for name in _NUMPY_ALIASES if name not in numpy]
+            numpy.update({name: _NUMPY_ALIASES[name] for name in self.numpy_aliases})
+
+
+@functools.cache
+def _load_before_forking() -> None:
+    """Have a parent load the API once, rather than each of its children."""
+
+    def load() -> None:
+        if sessions:
+            importlib.import_module(".core.registry", __package__).registered(sessions[-1].release)
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=load)
 
 
 def supported(release: Release | str) -> Release:
@@ -116,3 +139,5 @@ def running_as(release: Release | str) -> Iterator[Any]:
         sys.modules.update(replaced)
         sys.meta_path.remove(finder)
         sessions.pop()
+        for name in finder.numpy_aliases:
+            vars(sys.modules["numpy"]).pop(name, None)

@@ -19,6 +19,7 @@ class Session:
     seed: int | None = None
     generator: Any = None
     graph_depth: int = 0  # how many compiled calls are under way
+    precision: Any = None  # what every operator casts its float inputs to, inside a Cell after `to_float`
 
 
 sessions: list[Session] = []

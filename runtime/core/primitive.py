@@ -7,10 +7,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ...releases import Release
+from ...releases import V2_0, Release
 from ..errors import NotImplementedInRuntime
-from ..state import release
-from .registry import MISSING, export, lookup
+from ..state import at_least, release
+from .registry import export, lookup
 from .tensor import returning_tensors
 
 T = TypeVar("T")
@@ -28,7 +28,11 @@ class Primitive:
     def __call__(self, *inputs: Any) -> Any:
         """An operator that has no `__call__` of its own runs the kernel that is registered under its name."""
         registered = lookup(f"ops.{self.name}", release())
-        if registered is MISSING or registered.__call__ is Primitive.__call__:
+        if self.name in ("tuple_len", "list_len"):
+            if at_least(V2_0):
+                raise RuntimeError(f"there is no longer an operator called {self.name!r}")
+            return len(*inputs)
+        if not isinstance(registered, type) or registered.__call__ is Primitive.__call__:
             raise NotImplementedInRuntime(f"the operator {self.name}")
         return registered.__call__(self, *inputs)
 

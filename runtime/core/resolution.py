@@ -74,4 +74,4 @@ def _unimplemented_class(canonical: str, ancestors: tuple[str, ...], release: Re
     base = resolve(public[0], release) if public else object
     if not isinstance(base, type) or type(base) not in (type, _UnimplementedClass):
         base = object
-    return _UnimplementedClass(name, (base,), {**namespace, "__init__": refuse})
+    return _UnimplementedClass(name, (base,), {**namespace, "__init__": adapted(refuse, api_name, skip=1)})

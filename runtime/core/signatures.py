@@ -11,7 +11,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ...releases import Release, Signature, surface
+from ...releases import MEASURED, Release, Signature, surface
 from ..errors import NotImplementedInRuntime
 from ..state import release
 from . import dtypes
@@ -30,7 +30,12 @@ def _default(text: str) -> Any:
         return _UNKNOWN
 
 
-def _counterpart(name: str, recorded: Signature, own: list[str]) -> str | None:
+def _coexist(api: str, *names: str) -> bool:
+    signatures = (surface(other).signature(f"mindspore.{api}") for other in MEASURED)
+    return any(signature and set(names) <= set(signature.names) for signature in signatures)
+
+
+def _counterpart(api: str, name: str, recorded: Signature, own: list[str]) -> str | None:
     """The implementation's parameter for a recorded one: by name, by a synonym, or else by position."""
     if name in own:
         return name
@@ -42,7 +47,7 @@ def _counterpart(name: str, recorded: Signature, own: list[str]) -> str | None:
     if position >= len(own) or own[position] not in spare:
         return None
     claimed = any(own[position] in synonyms and synonyms.intersection(recorded.names) for synonyms in _SYNONYMS)
-    return None if claimed else own[position]
+    return None if claimed or _coexist(api, name, own[position]) else own[position]
 
 
 class _Binding:
@@ -52,9 +57,17 @@ class _Binding:
         self._as_given = recorded.var_positional or inspect.Parameter.VAR_POSITIONAL in kinds
         self._takes_others = inspect.Parameter.VAR_KEYWORD in kinds
         names = [parameter.name for parameter in own if parameter.kind is not parameter.VAR_KEYWORD]
-        self._targets = {key: _counterpart(key, recorded, names) for key in recorded.names}
+        self._targets = {
+            key: key if self._takes_others else _counterpart(name, key, recorded, names) for key in recorded.names
+        }
         self._targets.update({key: key for key in names if recorded.var_keyword and key not in self._targets})
         self._defaults = {key: _default(text) for key, text in recorded.defaults.items()}
+        for parameter in own:  # whatever else stands at the place of a dtype is not that dtype under another name
+            if isinstance(parameter.default, dtypes.Type):
+                others = [
+                    key for key, target in self._targets.items() if target == parameter.name and "type" not in key
+                ]
+                self._targets.update(dict.fromkeys(others))
         self._passed_defaults = {
             target: self._defaults[key]
             for key, target in self._targets.items()

@@ -123,6 +123,9 @@ class Tensor(metaclass=_TensorClass):
         self.init, self._exposed = None, False
         return self
 
+    def _in_precision(self, dtype: np.dtype[Any]) -> Tensor:
+        return wrap(self._array.astype(dtype))
+
     def __getattr__(self, name: str) -> Any:
         found = member("Tensor", name, also=self._api_name)
         return found.__get__(self, type(self)) if hasattr(found, "__get__") else found
@@ -163,7 +166,7 @@ class Tensor(metaclass=_TensorClass):
 
     def __index__(self) -> int:
         if self.size != 1 or self._held.dtype.kind not in "iub":
-            raise TypeError("only an integer Tensor with one element can be used as an index")
+            raise ValueError("only an integer Tensor with one element can be used as an index")
         return int(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
@@ -249,11 +252,22 @@ def wrap(result: Any) -> Any:
     return result
 
 
+def in_precision(value: Any, dtype: np.dtype[Any]) -> Any:
+    """`value` with each float Tensor in it, at any depth of tuples and lists, cast to `dtype`."""
+    if isinstance(value, (tuple, list)) and any(isinstance(item, (Tensor, tuple, list)) for item in value):
+        return (list if isinstance(value, list) else tuple)(in_precision(item, dtype) for item in value)
+    if isinstance(value, Tensor) and value._held.dtype.kind == "f" and value._held.dtype != dtype:
+        return value._in_precision(dtype)
+    return value
+
+
 def returning_tensors(compute: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap what `compute` returns, and keep NumPy as silent about overflow and NaN as MindSpore is."""
 
     @functools.wraps(compute)
     def run(*args: Any, **kwargs: Any) -> Any:
+        if sessions and sessions[-1].precision is not None:
+            args = in_precision(args, sessions[-1].precision)
         with np.errstate(all="ignore"):
             return wrap(compute(*args, **kwargs))
 

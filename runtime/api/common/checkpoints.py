@@ -78,10 +78,12 @@ def load_checkpoint(
 
 
 def _load(parameter: Parameter, value: Tensor, strict: bool) -> None:
-    """Trailing axes of size 1 are dropped; unless `strict`, a float may change its width, and so may an integer."""
+    """2.10 drops trailing axes of size 1. Unless `strict`, a float may change its width, and so may an integer."""
     values, own = concrete(value), parameter._held.dtype
     if value.shape != parameter.shape + (1,) * (value.ndim - parameter.ndim):
         raise RuntimeError(f"{parameter.name} has shape {parameter.shape}, but the value to load has {value.shape}")
+    if value.shape != parameter.shape and not at_least(V2_10):
+        raise ValueError(f"{parameter.name} has shape {parameter.shape}, but the value to load has {value.shape}")
     if values.dtype != own and (strict or values.dtype.kind != own.kind):
         raise RuntimeError(f"{parameter.name} is {parameter.dtype}, but the value to load is {value.dtype}")
     parameter.assign_value(wrap(values.reshape(parameter.shape).astype(own)))
@@ -102,10 +104,10 @@ def load_param_into_net(net: Any, parameter_dict: dict[str, Any], strict_load: b
             if prefix + parameter.name in parameter_dict:
                 _load(parameter, parameter_dict[prefix + parameter.name], strict_load)
         waiting = [parameter for parameter in waiting if prefix + parameter.name not in parameter_dict]
-        # Values saved from inside a larger network carry its prefix, which 2.10 no longer looks for.
+        # Values saved from inside a larger network carry its prefix.
         prefixes = (
             name.removesuffix(own.name) for own in waiting for name in parameter_dict if name.endswith(own.name)
         )
-        prefix = None if strict_load or at_least(V2_10) else next(prefixes, None)
+        prefix = None if strict_load else next(prefixes, None)
     missing = [parameter.name for parameter in waiting]
     return (missing, unused) if at_least(V2_0) else missing

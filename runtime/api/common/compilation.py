@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...core import V2_10, Tensor, constant, export
+from ...core import V2_0, V2_10, Tensor, at_least, constant, export, in_graph
 from ...state import session
 
 
@@ -19,6 +19,13 @@ def compiled() -> Iterator[None]:
         yield
     finally:
         state.graph_depth -= 1
+
+
+def compiled_result(value: Any) -> Any:
+    """Compiled code in 1.10 returns a list as a tuple."""
+    if type(value) in (tuple, list) and not at_least(V2_0):
+        return tuple(map(compiled_result, value))
+    return value
 
 
 def _check_inputs(inputs: tuple[Any, ...], signature: Any) -> None:
@@ -39,8 +46,10 @@ def jit(fn: Any = None, input_signature: Any = None, **compiler_options: Any) ->
     def run(*args: Any, **kwargs: Any) -> Any:
         if input_signature is not None:
             _check_inputs(args, input_signature)
-        with compiled():
+        if in_graph():
             return fn(*args, **kwargs)
+        with compiled():
+            return compiled_result(fn(*args, **kwargs))
 
     return run
 

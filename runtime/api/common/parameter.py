@@ -91,6 +91,9 @@ class Parameter(Tensor):
             return twin
         return twin.set_data(initializer(init, self.shape, self.dtype))
 
+    def _in_precision(self, dtype: np.dtype[Any]) -> Tensor:
+        return CastParameter(uncast(self), dtype)
+
     def set_param_ps(self, init_in_server: bool = False) -> None:
         raise RuntimeError("set_param_ps needs parameter server mode")
 

@@ -8,7 +8,7 @@ import numpy as np
 from autograd.extend import defvjp, primitive
 from autograd.numpy.numpy_vjps import unbroadcast_f
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, wrap
+from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, wrap
 from ...core.promotion import cast
 
 
@@ -17,8 +17,8 @@ def _component(index: Any) -> Any:
         return index
     if isinstance(index, slice):
         bounds = (index.start, index.stop, index.step)
-        if not at_least(V2_0) and any(isinstance(bound, Tensor) and bound.size != 1 for bound in bounds):
-            raise IndexError("a Tensor in a slice must have one element")
+        if not at_least(V2_0) and not in_graph() and any(isinstance(bound, Tensor) for bound in bounds):
+            raise TypeError("the bounds of a slice must be integers, not Tensors")
         return slice(*(int(bound) if isinstance(bound, Tensor) else bound for bound in bounds))
     if not isinstance(index, (Tensor, list, tuple)):
         raise IndexError(f"a Tensor cannot be indexed with {index!r}, of type {type(index).__name__}")
@@ -63,18 +63,11 @@ defvjp(
 def _set(x: Tensor, index: Any, value: Any) -> None:
     values = array(x)
     new = cast(array(value), values.dtype) if isinstance(value, Tensor) else np.asarray(value).astype(values.dtype)
-    if _is_mask(index) and index.shape == x.shape:
-        if new.size != 1 and not at_least(V2_0):
-            raise ValueError("the value assigned through a mask must have one element")
-        if new.shape != (int(concrete(index).sum()),) or new.shape == x.shape[-1:]:
-            x.assign_value(wrap(_masked(values, concrete(index), new)))
-            return
-    x.assign_value(wrap(_replaced(values, _numpy_index(index), new)))
-
-
-def _masked(values: Any, mask: Any, new: Any) -> Any:
-    """Unlike NumPy, MindSpore broadcasts the value to the whole tensor, and then picks from it."""
-    return _replaced(values, mask, _replaced(np.empty(mask.shape, values.dtype), ..., new)[mask])
+    if _is_mask(index) and new.size != 1 and not at_least(V2_0):
+        raise ValueError("the value assigned through a mask must have one element")
+    x.assign_value(
+        wrap(_replaced(values, _numpy_index(index), new.reshape(()) if new.size == 1 and at_least(V2_10) else new))
+    )
 
 
 constant("Tensor.__getitem__", _get)

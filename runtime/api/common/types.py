@@ -77,13 +77,18 @@ def pytype_to_dtype(obj: Any) -> Type:
     return _NAMED[_PYTHON_TYPES[obj]] if obj in _PYTHON_TYPES else dtypes.from_numpy(obj)
 
 
-@export("common.dtype.get_py_obj_dtype", "ops.typeof")
+@export("common.dtype.get_py_obj_dtype")
 def type_of(obj: Any) -> Type:
     if isinstance(obj, Tensor):
         return TensorType(obj.dtype)
     if isinstance(obj, Type):
         return _NAMED["type_type"]
     return _NAMED["function"] if callable(obj) else pytype_to_dtype(type(obj))
+
+
+@export("ops.typeof")
+def compiler_type_of(obj: Any) -> Type:
+    return dtypes.float32 if isinstance(obj, float) else type_of(obj)
 
 
 @export("common.dtype.type_size_in_bytes")

@@ -18,7 +18,7 @@ from ...state import release
 from ..common.parameter import Parameter
 from .cell import Cell
 
-# Layers that only call a primitive: the attribute that holds it, the primitive, and the names of its arguments.
+# Layers that only call a primitive: the attribute that holds it, and the primitive.
 _WRAPPERS = {
     "ReLU": ("relu", "ReLU"),
     "ReLU6": ("relu6", "ReLU6"),
@@ -89,10 +89,10 @@ class LeakyReLU(Cell):
     def __init__(self, alpha: float = 0.2) -> None:
         super().__init__()
         self.alpha = typed("alpha", alpha, float, int)
+        self.select_op = ops.Minimum() if alpha > 1 else ops.Maximum()
 
     def construct(self, x: Tensor) -> Tensor:
-        scaled = x * Tensor(self.alpha, x.dtype)
-        return (ops.Minimum if self.alpha > 1 else ops.Maximum)()(scaled, x)
+        return self.select_op(x * Tensor(self.alpha, x.dtype), x)
 
 
 @export("nn.Hardtanh")
@@ -106,7 +106,7 @@ class Hardtanh(Cell):
     def construct(self, x: Tensor) -> Tensor:
         if array(x).dtype not in (np.float16, np.float32) and not at_least(V2_0):
             raise TypeError(f"Hardtanh takes float16 or float32, but got {x.dtype}")
-        return ops.Minimum()(ops.Maximum()(x, self.min_val), self.max_val)
+        return ops.Minimum()(ops.Maximum()(x, Tensor(self.min_val, x.dtype)), Tensor(self.max_val, x.dtype))
 
 
 @export("nn.RReLU")

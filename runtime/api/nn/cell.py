@@ -8,28 +8,55 @@ from typing import Any
 
 import numpy as np
 
+from ....releases import surface
 from ...core import (
     V2_0,
     V2_10,
     NotImplementedInRuntime,
     Primitive,
     Tensor,
-    array,
     at_least,
     constant,
     dtypes,
     export,
     in_graph,
     ops,
-    wrap,
 )
-from ...core.registry import member
-from ..common.compilation import compiled
+from ...core.registry import MISSING, member
+from ...core.tensor import in_precision
+from ...state import release, session, sessions
+from ..common.compilation import compiled, compiled_result
 from ..common.context import GRAPH_MODE, mode
 from ..common.custom_gradients import call_with_bprop
-from ..common.parameter import UNNAMED, CastParameter, Parameter, ParameterTuple, uncast
+from ..common.parameter import UNNAMED, Parameter, ParameterTuple, uncast
 
 _STORES = ("_params", "_cells", "_tensor_list", "_params_list")
+
+
+# Real layers hold these operators under these names, and users' subclasses call them.
+_HELPERS = {
+    **dict.fromkeys(("shape", "shape_op", "get_shp"), "Shape"),
+    **dict.fromkeys(("reshape", "reshape_flat"), "Reshape"),
+    **dict.fromkeys(("expand", "expand_dims"), "ExpandDims"),
+    **{name.lower(): name for name in ("DType", "Abs", "Add", "Sub", "Mul", "Sqrt", "Square", "Exp", "Log", "Cast")},
+    **{name.lower(): name for name in ("ReLU", "Sigmoid", "Tanh", "GeLU", "Erf", "Assign", "Transpose", "Tile")},
+}
+
+
+def _release_attribute(layer: str, name: str) -> Any:
+    """What the release's own layer has under `name`, or a placeholder for it; MISSING if it has nothing."""
+    recorded = surface(release())
+    canonical = None if name.startswith("_") else recorded.canonical(f"mindspore.{layer}.{name}")
+    if canonical and name in _HELPERS:
+        return getattr(ops, _HELPERS[name])()
+    # Of Cell's own attributes only the methods count: most others exist only once something has set them.
+    if canonical is None or (canonical.startswith("mindspore.nn.Cell.") and not recorded.definition(canonical)):
+        return MISSING
+    return member("nn.Cell", name, also=layer)
+
+
+def _clash(message: str) -> Exception:
+    return KeyError(message) if at_least(V2_10) else TypeError(message)
 
 
 @export("common.hook_handle.HookHandle")
@@ -54,7 +81,6 @@ class Cell:
         self.param_prefix = ""
         self.cell_type = None
         self.jit_config_dict: dict[str, Any] = {}
-        self.cast = ops.Cast()
         self._auto_prefix = auto_prefix
         self._flags: dict[str, Any] = {}
         self._unnamed = 0
@@ -71,42 +97,42 @@ class Cell:
     # Calling
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if in_graph() or mode() != GRAPH_MODE:
-            return self._run(args, kwargs)
-        with compiled():
-            return self._run(args, kwargs)
-
-    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if any(isinstance(value, np.ndarray) for value in args):
             raise TypeError(f"the inputs of {self.cls_name} cannot be NumPy arrays: make them Tensors")
-        if self._precision is not None:
-            args, kwargs = self._cast(args), {key: self._cast(value) for key, value in kwargs.items()}
-        hooked = not in_graph() or at_least(V2_10)
+        if in_graph() or mode() != GRAPH_MODE:
+            return self._run_with_hooks(args, kwargs)
+        with compiled():
+            return compiled_result(self._run_with_hooks(args, kwargs))
+
+    def _run_with_hooks(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if in_graph() and not at_least(V2_10):
+            return self._run(args, kwargs)
         identity = self if at_least(V2_10) else f"{self.cls_name}({id(self)})"
-        for hook in tuple(self._forward_pre_hook.values()) if hooked else ():
+        for hook in tuple(self._forward_pre_hook.values()):
             if (replaced := hook(identity, args)) is not None:
                 args = replaced if isinstance(replaced, tuple) else (replaced,)
-        vars(self)["_running"] = self._running + 1
-        try:
-            custom = hasattr(type(self), "bprop")
-            output = (
-                call_with_bprop(self.construct, self.bprop, args, kwargs) if custom else self.construct(*args, **kwargs)
-            )
-        finally:
-            vars(self)["_running"] -= 1
-        for hook in tuple(self._forward_hook.values()) if hooked else ():
+        output = self._run(args, kwargs)
+        for hook in tuple(self._forward_hook.values()):
             if (replaced := hook(identity, args, output)) is not None:
                 output = replaced
         return output
 
-    def _cast(self, value: Any) -> Any:
-        if isinstance(value, (tuple, list)):
-            return type(value)([self._cast(item) for item in value])
-        if not isinstance(value, Tensor) or value.dtype not in dtypes.FLOATS or array(value).dtype == self._precision:
-            return value
-        if isinstance(value, Parameter):
-            return CastParameter(uncast(value), np.dtype(self._precision))
-        return wrap(array(value).astype(self._precision))
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """After `to_float`, eager 2.x casts the inputs of each operator; otherwise those of the cell are cast."""
+        state, per_operator = session(), at_least(V2_0) and not in_graph()
+        # A built-in layer may call a kernel where the real one calls an operator.
+        if self._precision is not None and (not per_operator or "_api_name" in vars(type(self))):
+            args = in_precision(args, self._precision)
+            kwargs = {key: in_precision(value, self._precision) for key, value in kwargs.items()}
+        outer, state.precision = state.precision, self._precision if per_operator else None
+        vars(self)["_running"] = self._running + 1
+        try:
+            if hasattr(type(self), "bprop"):
+                return call_with_bprop(self.construct, self.bprop, args, kwargs)
+            return self.construct(*args, **kwargs)
+        finally:
+            vars(self)["_running"] -= 1
+            state.precision = outer
 
     def _add_hook(self, hooks: dict[Any, Any], hook_fn: Callable[..., Any]) -> HookHandle:
         if not callable(hook_fn):
@@ -129,14 +155,10 @@ class Cell:
         for store in _STORES:
             if name in attributes.get(store, ()):
                 value = attributes[store][name]
-                if not self._running or self._precision is None:
-                    return value
-                eager_constant = store == "_tensor_list" and at_least(V2_0) and not in_graph()
-                return value if eager_constant else self._cast(value)
-        try:
-            found = member("nn.Cell", name, also=self._api_name)
-        except (AttributeError, RuntimeError):
-            raise AttributeError(f"The '{type(self).__name__}' object has no attribute '{name}'.") from None
+                return in_precision(value, self._precision) if self._running and self._precision is not None else value
+        found = _release_attribute(self._api_name, name) if sessions else MISSING
+        if found is MISSING:
+            raise AttributeError(f"The '{type(self).__name__}' object has no attribute '{name}'.")
         return found.__get__(self) if hasattr(found, "__get__") else found
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -146,7 +168,7 @@ class Cell:
             raise AttributeError(f"{name!r} cannot be assigned before Cell.__init__() has been called")
         if isinstance(value, Parameter):
             if attributes.get(name) is not None or name in cells:
-                raise TypeError(f"{name!r} is already something other than a Parameter")
+                raise _clash(f"{name!r} is already something other than a Parameter")
             if self._running and in_graph() and parameters.get(name) is not None:
                 parameters[name].set_data(value)
                 return
@@ -154,7 +176,7 @@ class Cell:
             self.insert_param_to_cell(name, uncast(value))
         elif isinstance(value, Cell):
             if name in parameters:
-                raise TypeError(f"{name!r} is a Parameter, and cannot become a Cell")
+                raise _clash(f"{name!r} is a Parameter, and cannot become a Cell")
             self._forget(name, keep="_cells")
             if self._auto_prefix:
                 value.update_parameters_name(f"{name}.")

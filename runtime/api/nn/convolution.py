@@ -64,7 +64,8 @@ class _Convolution(Cell):
             "bias_init",
         ]
         settings = "".join(f"{name}={getattr(self, name)}, " for name in names)
-        return f"input_channels={self.in_channels}, output_channels={self.out_channels}, {settings}format={self.data_format}"
+        channels = f"input_channels={self.in_channels}, output_channels={self.out_channels}"
+        return f"{channels}, {settings}format={self.data_format}"
 
 
 @export("nn.layer.conv._Conv")
@@ -109,6 +110,8 @@ class _Layer(_Conv):
         )
         self.output_padding = output_padding
         self._add_operator()
+        if self._rank == 1:
+            self.squeeze = ops.Squeeze(2)
 
     def _sizes(self, name: str, value: Any) -> tuple[int, ...]:
         if self._rank == 1:
@@ -135,6 +138,8 @@ class _TransposedLayer(_Layer):
 
     def _add_operator(self) -> None:
         self.conv2d_transpose = ops.Conv2DTranspose(self.in_channels, **self._attributes())
+        self.is_valid, self.is_same, self.is_pad = (self.pad_mode == mode for mode in ("valid", "same", "pad"))
+        self.padding_top, self.padding_bottom, self.padding_left, self.padding_right = self.conv2d_transpose.pad
 
     def _convolve(self, x: Tensor) -> Tensor:
         of_rank(self.cls_name, x, 4)

@@ -26,10 +26,10 @@ class LossBase(Cell):
         return tuple(range(x.ndim))
 
     def get_loss(self, x: Tensor, weights: Any = 1.0) -> Tensor:
-        loss = self.cast(x, dtypes.float32) * self.cast(weights, dtypes.float32)
+        loss = ops.Cast()(x, dtypes.float32) * ops.Cast()(weights, dtypes.float32)
         if self.reduce:
             loss = (self.reduce_mean if self.average else self.reduce_sum)(loss, self.get_axis(loss))
-        return self.cast(loss, x.dtype)
+        return ops.Cast()(loss, x.dtype)
 
     def construct(self, logits: Tensor, labels: Tensor) -> Any:
         raise NotImplementedError

@@ -9,7 +9,7 @@ import numpy as np
 from ...core import V2_0, Tensor, array, at_least, dtypes, export, ops, wrap
 from ...core.arguments import of_rank, one_of, per_axis, typed, whole
 from ...kernels import shapes
-from ...kernels.arrays import anp
+from ...kernels.arrays import anp, one_axis
 from ...kernels.windows import place, unfold
 from .cell import Cell
 
@@ -23,6 +23,7 @@ class Flatten(Cell):
     def construct(self, x: Tensor) -> Tensor:
         if not at_least(V2_0):
             return ops.Reshape()(x, (x.shape[0], -1))
+        one_axis(self.start_dim, x.ndim or 1)
         return wrap(shapes.flatten(array(x), self.start_dim, self.end_dim))
 
 
@@ -133,6 +134,8 @@ class _EdgePad(Cell):
     def construct(self, x: Tensor) -> Tensor:
         if self._mode == "edge":
             of_rank(self.cls_name, x, self._rank + 1, self._rank + 2)
+            if len(self.padding) != self._rank:
+                raise ValueError(f"{self.cls_name} takes {self._rank} pairs of padding, but got {self.padding}")
         pairs = [(0, 0)] * (x.ndim - len(self.padding)) + [(before, after) for before, after in self.padding]
         if len(pairs) > x.ndim or any(
             size + sum(pair) < 1 or size + min(pair) < 0 for size, pair in zip(x.shape, pairs)

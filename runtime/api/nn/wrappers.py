@@ -32,7 +32,7 @@ class WithEvalCell(Cell):
     def construct(self, data: Any, label: Any) -> Any:
         outputs = self._network(data)
         if self.add_cast_fp32:
-            outputs, label = self.cast(outputs, dtypes.float32), ops.mixed_precision_cast(dtypes.float32, label)
+            outputs, label = ops.Cast()(outputs, dtypes.float32), ops.mixed_precision_cast(dtypes.float32, label)
         return self._loss_fn(outputs, label), outputs, label
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import Tensor, array, concrete, function, primitive
+from ...core import V2_0, Tensor, array, at_least, concrete, function, primitive
 from ...core.arguments import channels_first, of_rank, one_of, per_axis, typed, whole
 from ...kernels import linalg
 from ...kernels.arrays import anp, require_same_dtype
 from ...kernels.convolution import convolve, convolve_transposed
 from ...kernels.normalization import per_channel
 from ...kernels.windows import Window, place
+from ...state import session
 
 
 def _set_up(op: Any) -> None:
@@ -28,6 +29,8 @@ def _set_up(op: Any) -> None:
         raise ValueError(f"for {op.name}, 'pad' must be zero unless 'pad_mode' is 'pad', but got {op.pad}")
     one_of("mode", op.mode, [3 if op.name.startswith("Depthwise") else 1])
     op.format = channels_first(getattr(op, "data_format", "NCHW"), "NCHW" if rank == 2 else "NCDHW")
+    if op.name == "Conv3D" and not at_least(V2_0) and session().context.get("device_target", "CPU") == "CPU":
+        one_of("group", op.group, [1])
     op.add_prim_attr("groups", whole("group", op.group))
 
 
@@ -157,10 +160,10 @@ def _functional(rank: int) -> Any:
         groups: int = 1,
     ) -> Any:
         require_same_dtype("convolution", array(x), array(weight))
-        if isinstance(padding, (tuple, list)) and len(padding) == rank:
+        if isinstance(padding, (tuple, list)) and len(padding) == rank and at_least(V2_0):
             padding = [amount for amount in padding for _ in range(2)]
         pads = per_axis("padding", padding, 2 * rank, least=0)
-        if one_of("pad_mode", pad_mode, ("valid", "same", "pad")) != "pad" and any(pads):
+        if one_of("pad_mode", typed("pad_mode", pad_mode, str), ("valid", "same", "pad")) != "pad" and any(pads):
             raise ValueError(f"'padding' must be zero unless 'pad_mode' is 'pad', but got {padding}")
         steps = per_axis("stride", stride, rank), per_axis("dilation", dilation, rank)
         of_rank(f"conv{rank}d", x, rank + 2)

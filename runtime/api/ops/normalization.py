@@ -13,7 +13,8 @@ from ...kernels.arrays import anp, one_axis, plain
 
 
 def _set_up_batch_norm(op: Any) -> None:
-    if not (0 < typed("epsilon", op.epsilon, float) <= 1 and 0 <= typed("momentum", op.momentum, float) <= 1):
+    valid = 0 < typed("epsilon", op.epsilon, float) <= 1 and 0 <= typed("momentum", op.momentum, float) <= 1
+    if not valid and not at_least(V2_10):
         raise ValueError(f"'epsilon' and 'momentum' must lie between 0 and 1, but got {op.epsilon} and {op.momentum}")
     op.format = channels_first(op.data_format)
 

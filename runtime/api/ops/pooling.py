@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -110,8 +111,10 @@ def average_pool_3d(
     divisor_override: int = 0,
     data_format: str = "NCDHW",
 ) -> Any:
-    counted = operator.padding if count_include_pad and pad_mode == "PAD" else None
-    return pooling.average_pool(array(x), _window(operator, x, ceil_mode), counted, divisor_override)
+    window = _window(operator, x, ceil_mode)
+    if count_include_pad and pad_mode == "SAME":
+        divisor_override = divisor_override or math.prod(window.size)
+    return pooling.average_pool(array(x), window, operator.padding if count_include_pad else None, divisor_override)
 
 
 def padded_max_pool(rank: int) -> Any:
