@@ -39,6 +39,7 @@ class Worker:
         self._expression, self._most_weights = "", float("inf")
         self._built: tuple[int, bool] | None = None
         self._import_lines: set[Site] = set()
+        self._own_import_lines: set[Site] = set()
         self._build_lines: set[Site] = set()
         self._pass_lines: set[Site] = set()
         self.version = "" if python else f"{release} (NumPy runtime)"
@@ -47,7 +48,9 @@ class Worker:
     @property
     def lines(self) -> set[Site]:
         """The lines that ran for the chosen network."""
-        return self._import_lines | self._build_lines | self._pass_lines
+        lines = self._own_import_lines | self._build_lines | self._pass_lines
+        files = {site.path for site in lines}  # a module is imported once, perhaps for an earlier network
+        return lines | {site for site in self._import_lines if site.path in files}
 
     def launch(self) -> None:
         """Start the process, without waiting for it."""
@@ -110,7 +113,8 @@ class Worker:
             self.version = version if self._python else self.version
         if self._loaded != self._module:
             self._context, self._built = (self._module[1][0], self._module[2]), None
-            self._import_lines |= self._ask("load", *self._module)[1]
+            self._own_import_lines = self._ask("load", *self._module)[1]
+            self._import_lines |= self._own_import_lines
             self._loaded = self._module
 
     def build(self, seed: int, disturbed: bool = False) -> Blueprint:

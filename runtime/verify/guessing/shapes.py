@@ -138,7 +138,9 @@ def corrections(guess: Guess, failure: Failure) -> list[Guess]:
             return item._replace(shape=(*item.shape[:axis], max(1, int(width)), *item.shape[axis + 1 :]))
 
         found.append(_each(guess, widened))
-    return [option for option in found if all(math.prod(item.shape[1:]) <= _LARGEST_SAMPLE for item in _tensors(option))]
+    return [
+        option for option in found if all(math.prod(item.shape[1:]) <= _LARGEST_SAMPLE for item in _tensors(option))
+    ]
 
 
 def _tensors(guess: Guess) -> Iterable[Drawn]:

@@ -80,16 +80,16 @@ class Builder:
         return Subject(self._ms, network, self._user, self._chance, self._built)
 
     @staticmethod
-    def _set_context(original: Any, /, **options: Any) -> None:
+    def _set_context(original: Any, **options: Any) -> None:
         with suppress(RuntimeError):  # settings for another device, or ones that can be made only once
             original(**{name: value for name, value in options.items() if name not in _FIXED_CONTEXT})
 
-    def _make_cell(self, original: Any, cell: Any, /, *args: Any, **kwargs: Any) -> None:
+    def _make_cell(self, original: Any, cell: Any, *args: Any, **kwargs: Any) -> None:
         original(cell, *args, **kwargs)
         vars(cell)[MADE_AT] = self._user.caller()
         self._built.append(cell)
 
-    def _make_parameter(self, original: Any, parameter: Any, /, *args: Any, **kwargs: Any) -> None:
+    def _make_parameter(self, original: Any, parameter: Any, *args: Any, **kwargs: Any) -> None:
         original(parameter, *args, **kwargs)
         setattr(parameter, MADE_AT, self._user.caller())
         self._room -= float(np.prod(parameter.shape))

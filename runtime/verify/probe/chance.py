@@ -77,22 +77,20 @@ class Chance:
         self._draws[kind] += 1
         return np.random.RandomState([self._seed, zlib.crc32(kind.encode()), self._draws[kind]])
 
-    def _numpy(self, name: str, original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    def _numpy(self, name: str, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         # Initialisers draw from NumPy's stream in some releases only, so the user's own calls get another.
         if self._user.site(sys._getframe(2)):
             return getattr(self._users_stream, name)(*args, **kwargs)
         return original(*args, **kwargs)
 
-    def _sample(self, method: str, original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    def _sample(self, method: str, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         drawn = original(*args, **kwargs)
         if self._measuring:
             return drawn
         values = getattr(self._stream(f"{method}{tuple(drawn.shape)}"), method)(tuple(drawn.shape))
         return self._ms.Tensor(np.asarray(values), drawn.dtype)
 
-    def _dropout_layer(
-        self, kind: type, channels: bool, original: Any, layer: Any, /, *args: Any, **kwargs: Any
-    ) -> Any:
+    def _dropout_layer(self, kind: type, channels: bool, original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
         # Not `original`, which would pass by a hook that was put on Cell later.
         call = functools.partial(self._ms.nn.Cell.__call__, layer)
         if type(layer).construct is not vars(kind).get("construct", type(layer).construct):
@@ -101,10 +99,10 @@ class Chance:
             patch(undo, type(layer), "construct", functools.partial(self._dropout_primitive, channels))
             return call(*args, **kwargs)
 
-    def _dropout_primitive(self, channels: bool, original: Any, operator: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def _dropout_primitive(self, channels: bool, original: Any, operator: Any, *args: Any, **kwargs: Any) -> Any:
         return self._dropout(channels, functools.partial(original, operator), *args, **kwargs)
 
-    def _dropout(self, channels: bool, original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    def _dropout(self, channels: bool, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         if self._measuring or not args or not is_tensor(args[0]) or not dtype_name(args[0]).startswith("float"):
             return original(*args, **kwargs)
         x, shape = args[0], tuple(args[0].shape)

@@ -18,7 +18,7 @@ def explain(error: BaseException, user: UserCode, fault: Failure) -> Failure:
     frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         frames.append((error.filename, error.lineno or 1))
-    sites = [Site(path, line) for filename, line in frames if (path := user.path(filename))]
+    sites = [Site(user.path(filename) or "", line) for filename, line in frames if user.path(filename)]
     cause = _obstacle(error, [filename for filename, _ in frames])
     site = sites[-1] if sites else None
     return fault._replace(cause=cause or f"raises {_summary(error)}", conclusive=cause is None, site=site)
@@ -39,7 +39,7 @@ def _obstacle(error: BaseException, filenames: list[str]) -> str | None:
         link = link.__cause__ or link.__context__
     if isinstance(error, MemoryError):
         return "runs out of memory"
-    if isinstance(error, ModuleNotFoundError) and error.name and error.name.partition(".")[0] != "mindspore":
+    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
         return f"needs the missing package {error.name}"
     return None
 

@@ -52,4 +52,5 @@ def install(user: UserCode, scratch: str) -> None:
                 if not (existing or path.startswith(scratch + os.sep) or path == os.path.abspath(os.devnull)):
                     raise Refused(f"writes outside its folder, to {path}")
 
-    sys.addaudithook(audit)
+    if hasattr(sys, "addaudithook"):  # from Python 3.8
+        sys.addaudithook(audit)

@@ -46,7 +46,7 @@ class UserCode:
 
     def __init__(self, top: str | None) -> None:
         self._top = top
-        self.path = functools.cache(self._path)
+        self.path = functools.lru_cache(None)(self._path)
 
     def _path(self, filename: str) -> str | None:
         if self._top is None:

@@ -45,7 +45,7 @@ class Subject:
             for name, argument in signature.parameters.items()
             if argument.default is argument.empty and argument.kind not in (argument.VAR_KEYWORD, argument.KEYWORD_ONLY)
         ]
-        intakes = [intake for _, layer in self.layers if (intake := intake_of(layer))]
+        intakes = list(filter(None, (intake_of(layer) for _, layer in self.layers)))
         weights = [describe_slot(name, slot) for name, slot in self.slots.items()]
         return Blueprint(weights, arguments, intakes, list(settings_read))
 
@@ -127,8 +127,9 @@ class Subject:
             self._chance.restart(trial.seed, disturbed=bool(trial.jitter))
             yield [self._tensor(value, trial.jitter) for value in trial.inputs]
 
-    def _call_layer(self, watcher: Any, original: Any, layer: Any, /, *args: Any, **kwargs: Any) -> Any:
-        run = functools.partial(original, layer, *args, **kwargs)
+    def _call_layer(self, watcher: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
+        run = functools.partial(original, *args, **kwargs)
+        layer, args = args[0], args[1:]
         try:
             result = watcher(layer, run, (args, kwargs)) if watcher else run()
         except Exception:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from .messages import Value
 _POOL_SIZE = 131_071  # a prime, so that no layer's width falls in step with the pool
 
 
-@cache
+@lru_cache(None)
 def _pool() -> np.ndarray:
     # RandomState, because its stream is the same in every NumPy version.
     return np.random.RandomState(0).uniform(-1, 1, _POOL_SIZE).astype(np.float32)
