@@ -15,6 +15,7 @@ does not load. Rows are only split when they are asked for, which keeps loading 
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
@@ -59,11 +60,11 @@ class Surface:
         self.definition = cache(self._definition)
         self.canonical = cache(self._canonical)
 
-    def modules(self) -> list[str]:
-        return list(self._modules)
+    def modules(self) -> Collection[str]:
+        return self._modules.keys()
 
-    def definitions(self) -> list[str]:
-        return list(self._definitions)
+    def definitions(self) -> Collection[str]:
+        return self._definitions.keys()
 
     def has_module(self, name: str) -> bool:
         """Whether `import name` works, as far as is recorded."""
@@ -132,6 +133,11 @@ class Surface:
             if f"{owner}.{name}" in self._definitions or (definition and name in definition.attributes):
                 return f"{owner}.{name}"
         return None
+
+    def row(self, dotted: str) -> str | None:
+        """What is recorded of a name, unparsed, for a quick comparison between releases; None if it is missing."""
+        canonical = self.canonical(dotted)
+        return self._definitions.get(canonical, "") if canonical else None
 
     def signature(self, dotted: str) -> Signature | None:
         """What a call of `dotted` takes; None if the name is missing or the signature is not known."""

@@ -1,0 +1,94 @@
+"""The safety net: reports each name and keyword that the target lacks and that no rule has ported."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+from collections.abc import Iterator
+
+from ..releases import MEASURED, V1_10, surface
+from ..rewrite.names import imported_name, is_mindspore
+from ..rewrite.syntax import is_read
+from .dispatch import Question, changed_members, rejected_calls
+from .rule import Rule, manual
+from .rulebook import Rulebook
+from .rules.safety_net import MISSING_NAME, REJECTED_ARGUMENTS
+from .target import Target, call_problem, signature_on
+from .usage import Call
+from .workspace import Workspace
+
+
+def missing_api(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
+    target = workspace.target
+    for node, dotted in _missing_names(workspace):
+        rule, advice = book.advice(dotted) or (MISSING_NAME, _general_advice(target, dotted))
+        yield _report(rule, node, f"`{dotted.removeprefix('mindspore.')}` {_is_absent(target, dotted)}: {advice}")
+    for call, problem in rejected_calls(workspace):
+        # A wrong number of arguments that 1.10 rejected too is no matter of migration.
+        if "no parameter" in problem or not call_problem(V1_10, call):
+            name = call.name.canonical.removeprefix("mindspore.")
+            yield _report(
+                REJECTED_ARGUMENTS, call.node, f"on {target}, `{name}` {problem}: {_parameters(target, call)}"
+            )
+
+
+def _report(rule: Rule, node: ast.AST, message: str) -> Question:
+    return Question(rule, node, lambda: manual(message, evident=True))
+
+
+def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
+    resolver, target = workspace.resolver, workspace.target
+    for statement, alias in resolver.imports:
+        dotted = imported_name(statement, alias).removesuffix(".*")
+        if is_mindspore(dotted) and not target.has(dotted):
+            yield alias, _first_missing(target, dotted, "")
+    for node, name, root in workspace.usage.references:
+        imported = getattr(resolver.value(root), "dotted", "")
+        if not target.has(name.dotted, imported):
+            # What an import or a variable stands for is reported there; only a star import has no such place.
+            if target.has(imported) or not resolver.scopes.bindings(getattr(root, "id", "self")):
+                dotted = _first_missing(target, name.dotted, imported)
+                if not _is_assigned(workspace, dotted):
+                    yield node, dotted
+    for node, name in changed_members(workspace):
+        if not target.has(name.dotted) and not _is_assigned(workspace, name.dotted):
+            yield node, name.canonical if ".layer." not in name.canonical else name.dotted
+
+
+def _is_assigned(workspace: Workspace, dotted: str) -> bool:
+    """Whether the file itself gives something an attribute of that name."""
+    return not all(map(is_read, workspace.resolver.index.attributes.get(dotted.rpartition(".")[2], ())))
+
+
+def _first_missing(target: Target, dotted: str, imported: str) -> str:
+    while not target.has(parent := dotted.rpartition(".")[0], imported):
+        dotted = parent
+    return dotted
+
+
+def _is_absent(target: Target, dotted: str) -> str:
+    if len(target.measured) > 1 and any(surface(release).canonical(dotted) for release in target.measured):
+        return f"is in only one of {' and '.join(map(str, target.measured))}, so {target} may lack it"
+    if any(surface(release).canonical(dotted) for release in MEASURED if release < target.release):
+        return f"is gone in {target}"
+    later = [release for release in MEASURED if surface(release).canonical(dotted)]
+    return (
+        f"is not in {target} yet, only in {later[0]}" if later else f"is not in {target}, and was not in {V1_10} either"
+    )
+
+
+def _general_advice(target: Target, dotted: str) -> str:
+    if successor := target.successor(dotted):
+        return f"the nearest name there is `{successor}`; check that it does the same, and use it"
+    return "replace it, or remove the code that uses it"
+
+
+def _parameters(target: Target, call: Call) -> str:
+    release = next(release for release in target.measured if call_problem(release, call))
+    signature = signature_on(release, call.name.dotted) or signature_on(release, call.name.canonical)
+    if signature is None:
+        return "change the call"
+    unknown = signature.unknown(keyword.arg for keyword in call.node.keywords if keyword.arg)
+    if closest := unknown and difflib.get_close_matches(unknown[0], signature.names, n=1):
+        return f"the nearest is `{closest[0]}`; check that it means the same, and use it"
+    return f"change the call to fit ({', '.join(signature.names)})" if len(signature.names) < 16 else "change the call"

@@ -1,0 +1,95 @@
+"""Questions to the recorded surfaces about the release that code is ported to."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+from functools import cache
+
+from ..releases import MEASURED, V1_10, V2_0, Release, Signature, surface
+from ..rewrite.names import ROOT, TENSOR, lineage
+from .usage import Call
+
+
+def signature_on(release: Release, dotted: str) -> Signature | None:
+    signature = surface(release).signature(dotted)
+    if signature is None and release > V2_0 and dotted.startswith(TENSOR) and surface(release).canonical(dotted):
+        return surface(V2_0).signature(dotted)  # compiled by now, and still takes the arguments of 2.0
+    return signature
+
+
+def call_problem(release: Release, call: Call) -> str | None:
+    """Why the release rejects the call's arguments; None if it takes them or its signature is not known."""
+    signature = signature_on(release, call.name.dotted) or signature_on(release, call.name.canonical)
+    if signature is None:
+        return None
+    node = call.node
+    positional = sum(not isinstance(argument, ast.Starred) for argument in node.args)
+    keywords = [keyword.arg for keyword in node.keywords if keyword.arg]
+    complete = call.form != "partial" and (positional, len(keywords)) == (len(node.args), len(node.keywords))
+    return signature.problem(positional - call.skipped, keywords, complete=complete)
+
+
+class Target:
+    """A release between two measured ones has only what both of them have."""
+
+    def __init__(self, release: Release) -> None:
+        self.release, self.measured = release, release.neighbours
+        self.has = cache(self._has)
+        self.changed_members = cache(self._changed_members)
+        self.successor = cache(self._successor)
+
+    def __str__(self) -> str:
+        return str(self.release)
+
+    def includes(self, change: Release) -> bool:
+        """Whether a change first measured in the given release may already be in the target."""
+        return change <= self.measured[-1]
+
+    def _has(self, dotted: str, imported: str = "") -> bool:
+        """Whether the name exists. Its part after `imported` is reached by attribute, and a function may hide a module."""
+        if dotted.partition(".")[0] != ROOT:
+            return True
+        for release in self.measured:
+            if not surface(release).canonical(dotted):
+                return False
+            parent = dotted.rpartition(".")[0]
+            if imported and len(parent) > len(imported) and surface(release).members(parent) is not None:
+                if surface(release).canonical(parent) != parent:
+                    return False
+        return True
+
+    def call_problem(self, call: Call) -> str | None:
+        return next(filter(None, (call_problem(release, call) for release in self.measured)), None)
+
+    def _changed_members(self, cls: str) -> frozenset[str]:
+        """The attributes of a class of 1.10 or 2.0 that the target lacks, or that take other arguments there."""
+        if "mindspore.ops.Primitive" in lineage(cls) or not self.has(cls):
+            return frozenset()  # a primitive's attributes are set by name at run time, and so are not recorded
+        changed: set[str] = set()
+        for old in (surface(release) for release in MEASURED if release < self.measured[-1]):
+            for owner in old.lineage(old.canonical(cls) or cls):
+                definition = old.definition(owner)
+                for name in definition.attributes if definition else ():
+                    new = [surface(release) for release in self.measured]
+                    if any(old.row(f"{cls}.{name}") != later.row(f"{cls}.{name}") for later in new):
+                        changed.add(name)
+        return frozenset(changed)
+
+    def _successor(self, dotted: str) -> str | None:
+        """The same name elsewhere on the target, or else the most alike name beside it."""
+        parent, _, name = dotted.rpartition(".")
+        target = surface(self.measured[-1])
+        if surface(V1_10).canonical(dotted) or name[:1].isupper():
+            found = [path for path in target.definitions() if path.endswith(f".{name}") and ".mint." not in path]
+            found = [path for path in found if path.rpartition(".")[0] in target.modules() and self.has(path)]
+            if found:
+                return min(found, key=lambda path: ("._" in path, path.count("."), path))
+        siblings = [member for member in target.members(target.canonical(parent) or parent) or () if member[0] != "_"]
+        closest = difflib.get_close_matches(name, siblings, n=1, cutoff=0.8)
+        return f"{parent}.{closest[0]}" if closest else None
+
+
+@cache
+def target_of(release: Release) -> Target:
+    return Target(release)
