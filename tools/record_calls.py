@@ -82,16 +82,20 @@ def record(families: list[str], releases: list[str], again: bool) -> None:
 
 
 def check(families: list[str], releases: list[str]) -> int:
-    """Count the recorded answers that a release no longer gives."""
+    """Count the recorded answers that a release no longer gives. Departures are left out: some read stray memory."""
     recording = {source: answers for name in families for source, answers in call_tables.read_recording(name).items()}
+    calls = [call for name in families for call in call_tables.read_table(name)]
     changed = 0
     for release in releases:
-        for (source, answers), outcome in zip(recording.items(), ask(release, list(recording))):
-            if call_tables.CRASH not in (answers[release], outcome) and not call_tables.agree(
-                answers[release], outcome
-            ):
+        recorded = {call.source: recording[call.source][release] for call in calls if release not in call.departs_on}
+        sources = [source for source, outcome in recorded.items() if outcome != call_tables.CRASH]
+        for source, outcome in zip(sources, ask(release, sources)):
+            if call_tables.agree(recorded[source], outcome):
+                continue
+            (alone,) = ask(release, [source])  # MindSpore's caches let one call disturb a later one
+            if not call_tables.agree(recorded[source], alone):
                 changed += 1
-                print(f"{release}: {source}\n    recorded: {answers[release]}\n    now:      {outcome}")
+                print(f"{release}: {source}\n    recorded: {recorded[source]}\n    now:      {alone}")
     return changed
 
 
