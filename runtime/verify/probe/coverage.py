@@ -50,7 +50,7 @@ def _mark(statement: ast.stmt, path: str) -> list[ast.stmt]:
         return []
     inner = [*getattr(statement, "body", ()), *(case.pattern for case in getattr(statement, "cases", ()))]
     last = max(statement.lineno, inner[0].lineno - 1 if inner else _last_line(statement))
-    lines: Any = path, statement.lineno, last
+    lines: Any = (path, statement.lineno, last)
     mark = ast.Expr(ast.Call(ast.Name(_MARK, ast.Load()), [ast.Constant(lines)], []))
     return [ast.fix_missing_locations(ast.copy_location(mark, statement))]
 

@@ -1,5 +1,6 @@
 """Tolerances, starting distributions, the notation of inputs, and the messages between the processes."""
 
+import ast
 import io
 
 import numpy as np
@@ -13,6 +14,8 @@ from msrewrite.runtime.verify.probe.messages import Site, Step, Value, receive, 
 from msrewrite.runtime.verify.probe.values import sketch
 from msrewrite.runtime.verify.results import list_sites
 from msrewrite.runtime.verify.tolerances import error, tolerance
+from msrewrite.runtime.verify.trees import imported_modules
+from support import REPOSITORY
 
 NAN, INF = float("nan"), float("inf")
 
@@ -115,3 +118,9 @@ def test_messages_name_no_module():
 
 def test_sites_are_listed_as_spans():
     assert list_sites([Site("b", 2), *(Site("a", line) for line in (9, 3, 4, 5))]) == "a:3-5,9 b:2"
+
+
+def test_the_probe_keeps_to_python_3_7_and_imports_nothing_of_ours():
+    for file in (REPOSITORY / "runtime/verify/probe").glob("*.py"):
+        for level, name in imported_modules(ast.parse(file.read_bytes(), feature_version=(3, 7))):
+            assert level == 1 or (level == 0 and not name.startswith(("msrewrite", "libcst", "psutil", "rich")))
