@@ -134,7 +134,8 @@ def judge(port: Entry, mutant: Entry, tolerance: float, runners: set[str]) -> tu
         *other_form, _, other = mutant["starts"].get(name, (None, 0, 0))
         rescaled = size > 15 and abs(other - spread) > min(0.8, 7 / size**0.5) * max(other, spread)
         if form != other_form or rescaled or (spread == 0) != (other == 0):
-            return "parameters", [name.rpartition(".")[0]]
+            first = next(name for name, start in port["starts"].items() if start != mutant["starts"].get(name))
+            return "parameters", [first.rpartition(".")[0], name.rpartition(".")[0]]
     for mode in ("evaluation", "training"):
         if mode in port and mode not in mutant:
             return "raises", []
