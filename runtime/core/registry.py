@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from ...releases import Release, surface
 from ..errors import NotImplementedInRuntime, Placeholder
 from ..state import release
-from .signatures import adapted
+from .signatures import Adapted
 
 T = TypeVar("T")
 _API = __name__.rsplit(".", 2)[0] + ".api"
@@ -45,7 +45,7 @@ def export(*names: str, since: Release | None = None, before: Release | None = N
         if isinstance(target, type):
             _adapt_class(target, names[0])
         for name in names:
-            value = target if isinstance(target, type) else adapted(target, name, skip=name.startswith("Tensor."))
+            value = target if isinstance(target, type) else Adapted(target, name, skip=name.startswith("Tensor."))
             constant(name, value, since=since, before=before)
         return target
 
@@ -55,8 +55,9 @@ def export(*names: str, since: Release | None = None, before: Release | None = N
 def _adapt_class(kind: Any, name: str) -> None:
     kind._api_name = name
     kind.__module__ = f"mindspore.{name}".rpartition(".")[0]
-    if isinstance(kind.__init__, types.FunctionType):
-        kind.__init__ = adapted(vars(kind.__init__).get("_unadapted", kind.__init__), name, skip=1)
+    constructor = kind.__init__.__wrapped__ if isinstance(kind.__init__, Adapted) else kind.__init__
+    if isinstance(constructor, types.FunctionType):
+        kind.__init__ = Adapted(constructor, name, skip=1)
 
 
 def function(*names: str, since: Release | None = None, before: Release | None = None) -> Callable[[T], T]:
@@ -85,7 +86,7 @@ def _load(folder: str) -> None:
 def lookup(name: str, release: Release) -> Any:
     """What is registered as `mindspore.<name>` for a release, or MISSING."""
     _load("common")
-    _load(_FOLDERS.get(name.partition(".")[0], "common"))
+    _load(_FOLDERS.get(name.partition(".")[0], "common") if "." in name else "common")
     return next((variant.value for variant in reversed(_variants.get(name, ())) if variant.covers(release)), MISSING)
 
 

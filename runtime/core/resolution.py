@@ -10,7 +10,7 @@ from ...releases import Release, surface
 from ..errors import NotImplementedInRuntime, Placeholder
 from .primitive import Primitive
 from .registry import MISSING, find, lookup
-from .signatures import adapted
+from .signatures import Adapted
 
 # MindSpore's modules re-export what they import, and some users lean on that.
 _FOREIGN = {"np": "numpy", "math": "math", "os": "os", "copy": "copy", "numbers": "numbers"}
@@ -65,7 +65,7 @@ def _unimplemented_class(canonical: str, ancestors: tuple[str, ...], release: Re
             Primitive.__init__(self, name)
             vars(self).update(attributes)
 
-        return type(name, (Primitive,), {**namespace, "__init__": adapted(remember, api_name, skip=1)})
+        return type(name, (Primitive,), {**namespace, "__init__": Adapted(remember, api_name, skip=1)})
 
     def refuse(self: Any, *args: Any, **kwargs: Any) -> None:
         raise NotImplementedInRuntime(canonical)
@@ -74,4 +74,4 @@ def _unimplemented_class(canonical: str, ancestors: tuple[str, ...], release: Re
     base = resolve(public[0], release) if public else object
     if not isinstance(base, type) or type(base) not in (type, _UnimplementedClass):
         base = object
-    return _UnimplementedClass(name, (base,), {**namespace, "__init__": adapted(refuse, api_name, skip=1)})
+    return _UnimplementedClass(name, (base,), {**namespace, "__init__": Adapted(refuse, api_name, skip=1)})

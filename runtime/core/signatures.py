@@ -6,14 +6,14 @@ So one implementation serves every release whose parameters differ only in name,
 from __future__ import annotations
 
 import ast
-import functools
 import inspect
+import types
 from collections.abc import Callable
 from typing import Any
 
 from ...releases import MEASURED, Release, Signature, surface
 from ..errors import NotImplementedInRuntime
-from ..state import release
+from ..state import release, sessions
 from . import dtypes
 
 _SYNONYMS = ({"axis", "dim"}, {"keep_dims", "keepdims", "keepdim"}, {"group", "groups"})
@@ -89,22 +89,53 @@ class _Binding:
         return (), bound
 
 
-def adapted(implementation: Callable[..., Any], name: str, skip: int = 0) -> Callable[..., Any]:
-    """`implementation` behind the signature of `mindspore.<name>`, which leaves out `skip` leading arguments."""
+class Adapted:
+    """A function behind the signature of `mindspore.<name>`, which leaves out `skip` leading arguments."""
 
-    @functools.cache
-    def binding(active: Release) -> _Binding | None:
-        recorded = surface(active).signature(f"mindspore.{name}")
-        own = list(inspect.signature(implementation).parameters.values())[skip:]
-        return _Binding(name, recorded, own) if recorded else None
+    def __init__(self, implementation: Callable[..., Any], name: str, skip: int = 0) -> None:
+        self.__wrapped__, self._name, self._skip = implementation, name, skip
+        self.__module__, _, self.__name__ = f"mindspore.{name}".rpartition(".")
+        self.__qualname__, self.__doc__ = self.__name__, implementation.__doc__
+        self._bindings: dict[Release | None, _Binding | None] = {}
 
-    @functools.wraps(implementation)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        bind = binding(release())
+    def _recorded(self) -> Signature | None:
+        return surface(release()).signature(f"mindspore.{self._name}") if sessions else None
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        active = release() if sessions else None
+        if active not in self._bindings:
+            recorded, own = self._recorded(), list(inspect.signature(self.__wrapped__).parameters.values())
+            self._bindings[active] = _Binding(self._name, recorded, own[self._skip :]) if recorded else None
+        bind = self._bindings[active]
         if bind is None:
-            return implementation(*args, **kwargs)
-        positional, named = bind(args[skip:], kwargs)
-        return implementation(*args[:skip], *positional, **named)
+            return self.__wrapped__(*args, **kwargs)
+        positional, named = bind(args[self._skip :], kwargs)
+        return self.__wrapped__(*args[: self._skip], *positional, **named)
 
-    vars(call)["_unadapted"] = implementation
-    return call
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """What `inspect.signature` shows: the release's parameters."""
+        recorded, parameter = self._recorded(), inspect.Parameter
+        if recorded is None or recorded.var_positional:
+            return inspect.signature(self.__wrapped__)
+        defaults = {
+            key: None if (value := _default(text)) is _UNKNOWN else value for key, text in recorded.defaults.items()
+        }
+        groups = [
+            (("self",) * self._skip + recorded.positional, parameter.POSITIONAL_OR_KEYWORD),
+            (recorded.keyword_only, parameter.KEYWORD_ONLY),
+            (("kwargs",) * recorded.var_keyword, parameter.VAR_KEYWORD),
+        ]
+        return inspect.Signature(
+            [parameter(key, kind, default=defaults.get(key, parameter.empty)) for keys, kind in groups for key in keys]
+        )
+
+    def __reduce__(self) -> str:
+        """Like a function, it is copied and pickled by name."""
+        return self.__name__
+
+    def __repr__(self) -> str:
+        return f"<function {self.__module__}.{self.__name__}>"

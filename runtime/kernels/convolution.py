@@ -26,13 +26,13 @@ def convolve(x: Array, weight: Array, window: Window, groups: int = 1) -> Array:
     _check(x, weight, weight.shape[1] * groups, groups)
     batch, outputs = x.shape[0], weight.shape[0]
     matrix = anp.reshape(cast(weight, x.dtype), (groups, outputs // groups, -1))
-    per_row = batch * x.shape[1] * math.prod(window.size) * math.prod(window.count[1:])
+    per_row = batch * x.shape[1] * math.prod(window.size) * math.prod(window.positions[1:])
     step = max(1, max(_BAND_ELEMENTS, weight.size) // max(1, per_row))
     bands = []
-    for start in range(0, window.count[0], step):
+    for start in range(0, window.positions[0], step):
         columns = unfold(x, window.rows(start, start + step))
         bands.append(anp.matmul(matrix, _contiguous(anp.reshape(columns, (batch, groups, matrix.shape[2], -1)))))
-    return anp.reshape(bands[0] if len(bands) == 1 else anp.concatenate(bands, -1), (batch, outputs, *window.count))
+    return anp.reshape(bands[0] if len(bands) == 1 else anp.concatenate(bands, -1), (batch, outputs, *window.positions))
 
 
 def _contiguous(x: Array) -> Array:
@@ -44,8 +44,8 @@ def _contiguous(x: Array) -> Array:
 def convolve_transposed(x: Array, weight: Array, window: Window, extent: Sizes, groups: int = 1) -> Array:
     """The transpose of convolving data of spatial size `extent` with `weight`."""
     _check(x, weight, weight.shape[0], groups)
-    if window.count != x.shape[2:]:
-        raise ValueError(f"convolving data of size {extent} gives {window.count}, not {x.shape[2:]}")
+    if window.positions != x.shape[2:]:
+        raise ValueError(f"convolving data of size {extent} gives {window.positions}, not {x.shape[2:]}")
     batch, per_group = x.shape[0], x.shape[1] // groups
     matrix = anp.swapaxes(anp.reshape(cast(weight, x.dtype), (groups, per_group, -1)), 1, 2)
     columns = anp.matmul(matrix, _contiguous(anp.reshape(x, (batch, groups, per_group, -1))))

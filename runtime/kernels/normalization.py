@@ -32,7 +32,8 @@ def normalize(x: Array, mean: Array, variance: Array, scale: Array, shift: Array
 @floating
 def batch_norm(x: Array, mean: Array, variance: Array, scale: Array, shift: Array, epsilon: float) -> Array:
     """All the other arrays have one value per channel."""
-    return normalize(x, *(per_channel(values, x) for values in (mean, variance, scale, shift)), epsilon)
+    mean, variance, scale, shift = (per_channel(values, x) for values in (mean, variance, scale, shift))
+    return normalize(x, mean, variance, scale, shift, epsilon)
 
 
 @floating

@@ -29,13 +29,15 @@ def _pick(x: Array, places: np.ndarray) -> Array:
 def max_pool(x: Array, window: Window) -> Array:
     if isbox(x):  # of equal maxima, only the first gets the gradient
         return max_pool_with_places(x, window)[0]
-    return unfold(x, window, _lowest(x)).max(axis=2).reshape(*x.shape[:2], *window.count)
+    return unfold(x, window, _lowest(x)).max(axis=2).reshape(*x.shape[:2], *window.positions)
 
 
 def max_pool_with_places(x: Array, window: Window) -> tuple[Array, np.ndarray]:
     """The maxima, and where each lies in its flattened channel."""
     best = unfold(plain(x), window, _lowest(x)).argmax(axis=2)
-    places = unfold(_flat_places(x), window)[0, 0][best, np.arange(best.shape[-1])].reshape(*x.shape[:2], *window.count)
+    places = unfold(_flat_places(x), window)[0, 0][best, np.arange(best.shape[-1])].reshape(
+        *x.shape[:2], *window.positions
+    )
     return _pick(x, places), places
 
 
@@ -47,7 +49,7 @@ def average_pool(x: Array, window: Window, counted_padding: Sequence[int] | None
         extent = tuple(n + sum(counted_padding[2 * axis : 2 * axis + 2]) for axis, n in enumerate(extent))
         counted = window._replace(before=(0,) * len(extent))
     sizes = divisor or unfold(np.ones((1, 1, *extent), x.dtype), counted).sum(axis=2)
-    return anp.reshape(anp.sum(unfold(x, window), axis=2) / sizes, (*x.shape[:2], *window.count))
+    return anp.reshape(anp.sum(unfold(x, window), axis=2) / sizes, (*x.shape[:2], *window.positions))
 
 
 def _bins(length: int, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -22,19 +22,19 @@ class Window(NamedTuple):
     stride: Sizes
     dilation: Sizes
     before: Sizes  # padding ahead of the data; negative to start inside it
-    count: Sizes  # positions of the window; the padding behind the data follows from it
+    positions: Sizes  # how many; the padding behind the data follows from it
 
     @property
     def reach(self) -> Sizes:
         """The extent that all the positions cover together."""
         return tuple(
-            (n - 1) * s + (k - 1) * d + 1 for k, s, d, n in zip(self.size, self.stride, self.dilation, self.count)
+            (n - 1) * s + (k - 1) * d + 1 for k, s, d, n in zip(self.size, self.stride, self.dilation, self.positions)
         )
 
     def rows(self, start: int, stop: int) -> Window:
         """Only some of the positions along the first axis."""
         before = (self.before[0] - start * self.stride[0], *self.before[1:])
-        return self._replace(before=before, count=(min(stop, self.count[0]) - start, *self.count[1:]))
+        return self._replace(before=before, positions=(min(stop, self.positions[0]) - start, *self.positions[1:]))
 
 
 def place(
@@ -80,13 +80,13 @@ def _overlap(extent: Sequence[int], window: Window) -> tuple[tuple[slice, ...], 
 
 
 def _windows(padded: np.ndarray, window: Window) -> np.ndarray:
-    """A view with the axes (batch, channel, *window.size, *window.count)."""
+    """A view with the axes (batch, channel, *window.size, *window.positions)."""
     steps = [
         step * factor
         for factors in (window.dilation, window.stride)
         for step, factor in zip(padded.strides[2:], factors)
     ]
-    return as_strided(padded, (*padded.shape[:2], *window.size, *window.count), (*padded.strides[:2], *steps))
+    return as_strided(padded, (*padded.shape[:2], *window.size, *window.positions), (*padded.strides[:2], *steps))
 
 
 @primitive
@@ -97,7 +97,7 @@ def unfold(x: Array, window: Window, fill: float = 0) -> Array:
     if padded.shape[2:] != window.reach:
         padded = np.full((*x.shape[:2], *window.reach), fill, x.dtype)
         padded[in_padded] = x[in_data]
-    return _windows(padded, window).reshape(*x.shape[:2], math.prod(window.size), math.prod(window.count))
+    return _windows(padded, window).reshape(*x.shape[:2], math.prod(window.size), math.prod(window.positions))
 
 
 @primitive
@@ -107,7 +107,9 @@ def fold(columns: Array, window: Window, extent: Sizes) -> Array:
     padded = np.zeros((*leading, *window.reach), columns.dtype)
     targets = _windows(padded, window)
     sources = columns.reshape(targets.shape)
-    if all(n == 1 or (k - 1) * d < s for k, s, d, n in zip(window.size, window.stride, window.dilation, window.count)):
+    if all(
+        n == 1 or (k - 1) * d < s for k, s, d, n in zip(window.size, window.stride, window.dilation, window.positions)
+    ):
         targets[...] = sources
     else:
         for offset in np.ndindex(*window.size):

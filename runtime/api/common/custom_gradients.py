@@ -10,6 +10,29 @@ from autograd.extend import defvjp_argnums, primitive
 from autograd.tracer import isbox
 
 from ...core import NotImplementedInRuntime, Tensor, array, as_array, wrap
+from ...core import primitive as primitive_operator
+
+
+def intercepting(values: tuple[Any, ...], intercept: Callable[[tuple[Any, ...]], Any]) -> tuple[Any, ...]:
+    """`values`, whose gradients pass through `intercept` on their way back. None from it leaves them as they are."""
+    positions = [position for position, value in enumerate(values) if isinstance(value, Tensor)]
+
+    def bprop(*arguments: Any) -> Any:
+        replaced = intercept(arguments[-1])
+        return arguments[-1] if replaced is None else replaced
+
+    passed = dict(zip(positions, call_with_bprop(lambda *same: same, bprop, [values[n] for n in positions], {})))
+    return tuple(passed.get(position, value) for position, value in enumerate(values))
+
+
+@primitive_operator("InsertGradientOf")
+def insert_gradient_of(x: Tensor, *, f: Callable[[Tensor], Any]) -> Tensor:
+    return intercepting((x,), lambda gradients: f(gradients[0]))[0]
+
+
+@primitive_operator("HookBackward")
+def hook_backward(x: Tensor, *, hook_fn: Callable[[Any], Any], cell_id: str = "") -> Tensor:
+    return intercepting((x,), hook_fn)[0]
 
 
 def call_with_bprop(forward: Callable[..., Any], bprop: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:

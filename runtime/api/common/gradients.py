@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import autograd
 import numpy as np
-from autograd import make_vjp
 from autograd.builtins import tuple as traced_tuple
 
 from ...core import V2_0, Tensor, array, as_array, concrete, export, function, primitive, wrap
 from ...core.promotion import cast
 from .parameter import Parameter, uncast
 
+make_vjp: Any = autograd.make_vjp
 Pullback = Callable[[Sequence[Any]], list[Any]]
 
 
@@ -102,7 +103,7 @@ def _split(gradients: list[Any], inputs: Sequence[Any]) -> tuple[tuple[Any, ...]
     return _refilled(tuple(inputs), remaining), wrap(tuple(remaining))
 
 
-def _weights(weights: Any) -> list[Parameter]:
+def _weights(weights: Any) -> list[Any]:
     return [] if weights is None else [weights] if isinstance(weights, Tensor) else list(weights)
 
 
@@ -147,7 +148,9 @@ def _with_aux_stopped(fn: Callable[..., Any]) -> Callable[..., Any]:
 def value_and_grad(fn: Any, grad_position: Any = 0, weights: Any = None, has_aux: bool = False) -> Callable[..., Any]:
     if grad_position is None and weights is None:
         raise ValueError("'grad_position' and 'weights' cannot both be None")
-    positions = () if grad_position is None else grad_position if isinstance(grad_position, tuple) else (grad_position,)
+    positions: Any = (
+        () if grad_position is None else grad_position if isinstance(grad_position, tuple) else (grad_position,)
+    )
     if not all(isinstance(position, int) for position in positions):
         raise TypeError(f"'grad_position' must be an integer or a tuple of them, but got {grad_position!r}")
     if any(position < 0 for position in positions):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, dtypes, ops, promote, wrap
+from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, dtypes, in_graph, ops, promote, wrap
 from ...core.promotion import cast
 
 _ARITHMETIC = {
@@ -34,6 +34,20 @@ def _binary(name: str) -> Callable[[Tensor, Any], Any]:
 
 def _reflected(name: str) -> Callable[[Tensor, Any], Any]:
     return lambda x, y: getattr(ops, name)()(_operand(x, y), x)
+
+
+def _augmented(name: str) -> Callable[[Tensor, Any], Any]:
+    """`x += y` makes a new tensor, except in code that 2.10 compiles: there `x` changes, and keeps its type."""
+
+    def apply(x: Tensor, y: Any) -> Any:
+        result = getattr(x, f"__{name}__")(y)
+        if not (in_graph() and at_least(V2_10)):
+            return result
+        if result.shape != x.shape:
+            raise RuntimeError(f"a result of shape {result.shape} cannot be stored in a tensor of shape {x.shape}")
+        return x.assign_value(wrap(cast(array(result), array(x).dtype)))
+
+    return apply
 
 
 def _is_float(x: Tensor) -> bool:
@@ -79,6 +93,7 @@ def _contains(x: Tensor, item: Any) -> bool:
 _OPERATORS = {
     **{name: _binary(primitive) for name, primitive in {**_ARITHMETIC, **_ORDERING}.items()},
     **{f"r{name}": _reflected(primitive) for name, primitive in _ARITHMETIC.items()},
+    **{f"i{name}": _augmented(name) for name in _ARITHMETIC if name != "pow"},
     **{name: _bitwise(ufunc) for name, ufunc in _BITWISE.items()},
     "eq": _equality("Equal", False),
     "ne": _equality("NotEqual", True),

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ....releases import surface
 from ...core import (
-    V2_0,
     V2_10,
     NotImplementedInRuntime,
     Primitive,
@@ -20,62 +18,34 @@ from ...core import (
     dtypes,
     export,
     in_graph,
-    ops,
 )
-from ...core.registry import MISSING, member
+from ...core.registry import MISSING
 from ...core.tensor import in_precision
-from ...state import release, session, sessions
+from ...state import sessions
 from ..common.compilation import compiled, compiled_result
 from ..common.context import GRAPH_MODE, mode
 from ..common.custom_gradients import call_with_bprop
 from ..common.parameter import UNNAMED, Parameter, ParameterTuple, uncast
+from .hooks import HookHandle, call_with_hooks
+from .layer_attributes import release_attribute
+from .precision import PRECISIONS, MixedPrecisionType, running
 
-_STORES = ("_params", "_cells", "_tensor_list", "_params_list")
-
-
-# Real layers hold these operators under these names, and users' subclasses call them.
-_HELPERS = {
-    **dict.fromkeys(("shape", "shape_op", "get_shp"), "Shape"),
-    **dict.fromkeys(("reshape", "reshape_flat"), "Reshape"),
-    **dict.fromkeys(("expand", "expand_dims"), "ExpandDims"),
-    **{name.lower(): name for name in ("DType", "Abs", "Add", "Sub", "Mul", "Sqrt", "Square", "Exp", "Log", "Cast")},
-    **{name.lower(): name for name in ("ReLU", "Sigmoid", "Tanh", "GeLU", "Erf", "Assign", "Transpose", "Tile")},
-}
-
-
-def _release_attribute(layer: str, name: str) -> Any:
-    """What the release's own layer has under `name`, or a placeholder for it; MISSING if it has nothing."""
-    recorded = surface(release())
-    canonical = None if name.startswith("_") else recorded.canonical(f"mindspore.{layer}.{name}")
-    if canonical and name in _HELPERS:
-        return getattr(ops, _HELPERS[name])()
-    # Of Cell's own attributes only the methods count: most others exist only once something has set them.
-    if canonical is None or (canonical.startswith("mindspore.nn.Cell.") and not recorded.definition(canonical)):
-        return MISSING
-    return member("nn.Cell", name, also=layer)
+_STORES = ("_params", "_cells")
+_HOOKS = ("_forward_pre_hook", "_forward_hook", "_backward_hook")
 
 
 def _clash(message: str) -> Exception:
     return KeyError(message) if at_least(V2_10) else TypeError(message)
 
 
-@export("common.hook_handle.HookHandle")
-class HookHandle:
-    _hooks: dict[Any, Any] | None = None
-
-    def remove(self) -> None:
-        if self._hooks is not None:
-            self._hooks.pop(self, None)
-
-
 @export("nn.Cell")
 class Cell:
     _api_name: str
     _precision: np.dtype[Any] | None = None  # set by to_float
-    _running = 0
+    _running = 0  # how many calls of this cell are under way
 
     def __init__(self, auto_prefix: bool = True, flags: dict[str, Any] | None = None) -> None:
-        vars(self).update({store: OrderedDict() for store in (*_STORES, "_forward_pre_hook", "_forward_hook")})
+        vars(self).update({store: OrderedDict() for store in (*_STORES, *_HOOKS)})
         self.training = self.requires_grad = False
         self.phase = "train"
         self.param_prefix = ""
@@ -100,53 +70,24 @@ class Cell:
         if any(isinstance(value, np.ndarray) for value in args):
             raise TypeError(f"the inputs of {self.cls_name} cannot be NumPy arrays: make them Tensors")
         if in_graph() or mode() != GRAPH_MODE:
-            return self._run_with_hooks(args, kwargs)
+            return call_with_hooks(self, args, kwargs)
         with compiled():
-            return compiled_result(self._run_with_hooks(args, kwargs))
-
-    def _run_with_hooks(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if in_graph() and not at_least(V2_10):
-            return self._run(args, kwargs)
-        identity = self if at_least(V2_10) else f"{self.cls_name}({id(self)})"
-        for hook in tuple(self._forward_pre_hook.values()):
-            if (replaced := hook(identity, args)) is not None:
-                args = replaced if isinstance(replaced, tuple) else (replaced,)
-        output = self._run(args, kwargs)
-        for hook in tuple(self._forward_hook.values()):
-            if (replaced := hook(identity, args, output)) is not None:
-                output = replaced
-        return output
+            return compiled_result(call_with_hooks(self, args, kwargs))
 
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """After `to_float`, eager 2.x casts the inputs of each operator; otherwise those of the cell are cast."""
-        state, per_operator = session(), at_least(V2_0) and not in_graph()
-        # A built-in layer may call a kernel where the real one calls an operator.
-        if self._precision is not None and (not per_operator or "_api_name" in vars(type(self))):
-            args = in_precision(args, self._precision)
-            kwargs = {key: in_precision(value, self._precision) for key, value in kwargs.items()}
-        outer, state.precision = state.precision, self._precision if per_operator else None
-        vars(self)["_running"] = self._running + 1
-        try:
+        with running(self, args, kwargs) as (args, kwargs):
             if hasattr(type(self), "bprop"):
                 return call_with_bprop(self.construct, self.bprop, args, kwargs)
             return self.construct(*args, **kwargs)
-        finally:
-            vars(self)["_running"] -= 1
-            state.precision = outer
-
-    def _add_hook(self, hooks: dict[Any, Any], hook_fn: Callable[..., Any]) -> HookHandle:
-        if not callable(hook_fn):
-            raise TypeError(f"a hook must be a function, but got {type(hook_fn).__name__}")
-        handle = HookHandle()
-        if mode() != GRAPH_MODE or at_least(V2_10):
-            handle._hooks, hooks[handle] = hooks, hook_fn
-        return handle
 
     def register_forward_pre_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
-        return self._add_hook(self._forward_pre_hook, hook_fn)
+        return HookHandle.add(self._forward_pre_hook, hook_fn)
 
     def register_forward_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
-        return self._add_hook(self._forward_hook, hook_fn)
+        return HookHandle.add(self._forward_hook, hook_fn)
+
+    def register_backward_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
+        return HookHandle.add(self._backward_hook, hook_fn)
 
     # Attributes
 
@@ -156,7 +97,7 @@ class Cell:
             if name in attributes.get(store, ()):
                 value = attributes[store][name]
                 return in_precision(value, self._precision) if self._running and self._precision is not None else value
-        found = _release_attribute(self._api_name, name) if sessions else MISSING
+        found = release_attribute(self._api_name, name) if sessions else MISSING
         if found is MISSING:
             raise AttributeError(f"The '{type(self).__name__}' object has no attribute '{name}'.")
         return found.__get__(self) if hasattr(found, "__get__") else found
@@ -209,10 +150,7 @@ class Cell:
                     self._params[parameter.name] = parameter
         if isinstance(value, Primitive):
             value.set_prim_instance_name(name)
-        if isinstance(value, (Tensor, ParameterTuple)) and "_params" in vars(self) and not hasattr(type(self), name):
-            vars(self)["_tensor_list" if isinstance(value, Tensor) else "_params_list"][name] = value
-        else:
-            object.__setattr__(self, name, value)
+        object.__setattr__(self, name, value)
 
     def _forget(self, name: str, keep: str | None = None) -> None:
         attributes = vars(self)
@@ -340,7 +278,15 @@ class Cell:
             raise ValueError(f"to_float takes float16 or float32, but got {dst_type!r}")
         for _, cell in self.cells_and_names():
             cell._precision = dtypes.to_numpy(dst_type)
+        if at_least(V2_10):
+            self.add_flags_recursive(fp16=dst_type == dtypes.float16, fp32=dst_type == dtypes.float32, bf16=False)
         return self
+
+    def get_mixed_precision_type(self) -> MixedPrecisionType:
+        return next(kind for kind, precision in PRECISIONS.items() if str(precision) == str(self._precision))
+
+    def set_mixed_precision_type(self, kind: MixedPrecisionType) -> None:
+        self._precision = PRECISIONS[kind]
 
     def set_inputs(self, *inputs: Any) -> None:
         self._inputs = inputs

@@ -72,7 +72,7 @@ class _Convolution(Cell):
 class _Conv(_Convolution):
     """Private to MindSpore, but a base that users' own layers build on."""
 
-    __init__ = _Convolution._create
+    __init__: Any = _Convolution._create
 
 
 class _Layer(_Conv):

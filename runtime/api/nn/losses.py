@@ -31,7 +31,7 @@ class LossBase(Cell):
             loss = (self.reduce_mean if self.average else self.reduce_sum)(loss, self.get_axis(loss))
         return ops.Cast()(loss, x.dtype)
 
-    def construct(self, logits: Tensor, labels: Tensor) -> Any:
+    def construct(self, *inputs: Any, **kwargs: Any) -> Any:
         raise NotImplementedError
 
 

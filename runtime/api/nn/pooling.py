@@ -95,8 +95,12 @@ class _AvgPool(_Pool):
         data_format: str = "NCHW",
     ) -> None:
         self._create(kernel_size, stride, pad_mode, padding, data_format)
-        divisor = 0 if divisor_override is None else whole("divisor_override", divisor_override)
-        self._options = ceil_mode, count_include_pad, divisor
+        self.ceil_mode, self.count_include_pad, self.divisor_override = ceil_mode, count_include_pad, divisor_override
+        self._options = (
+            ceil_mode,
+            count_include_pad,
+            0 if divisor_override is None else whole("divisor_override", divisor_override),
+        )
         if self.pad_mode == "PAD":
             return
         if self._rank == 3 or self._options != (False, True, 0):

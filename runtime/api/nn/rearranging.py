@@ -93,12 +93,15 @@ class Unfold(Cell):
         sizes = [per_axis(name, typed(name, value, tuple, list), 4) for name, value in named.items()]
         if any(size[0] != 1 or size[3] != 1 for size in sizes):
             raise ValueError("'ksizes', 'strides' and 'rates' must each have the form (1, rows, columns, 1)")
-        self._geometry = (*(size[1:3] for size in sizes), one_of("padding", padding.lower(), ("valid", "same")))
+        vars(self).update(named, padding=padding)
+        self._geometry: Any = (*(size[1:3] for size in sizes), one_of("padding", padding.lower(), ("valid", "same")))
 
     def construct(self, input_x: Tensor) -> Tensor:
         of_rank(self.cls_name, input_x, 4)
         window = place(input_x.shape[2:], *self._geometry)
-        return wrap(anp.reshape(anp.swapaxes(unfold(array(input_x), window), 1, 2), (len(input_x), -1, *window.count)))
+        return wrap(
+            anp.reshape(anp.swapaxes(unfold(array(input_x), window), 1, 2), (len(input_x), -1, *window.positions))
+        )
 
 
 @export("nn.Pad")

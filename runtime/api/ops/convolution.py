@@ -137,7 +137,7 @@ def transposed_convolution_3d(
     if any(extra) and pad_mode.lower() != "pad":
         raise ValueError("'output_padding' must be zero unless 'pad_mode' is 'pad'")
     extent = tuple(length + more for length, more in zip(transposed_extent(operator, x.shape[2:]), extra))
-    window = _window(operator, x, weight, extent)._replace(count=x.shape[2:])
+    window = _window(operator, x, weight, extent)._replace(positions=x.shape[2:])
     return convolve_transposed(array(x), array(weight), window, extent, group)
 
 

@@ -1,0 +1,31 @@
+"""The attributes that a release's layer has and the runtime's does not need for itself."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....releases import surface
+from ...core import ops
+from ...core.registry import MISSING, member
+from ...state import release
+
+# Real layers hold these operators under these names, and users' subclasses call them.
+_HELPERS = {
+    **dict.fromkeys(("shape", "shape_op", "get_shp"), "Shape"),
+    **dict.fromkeys(("reshape", "reshape_flat"), "Reshape"),
+    **dict.fromkeys(("expand", "expand_dims"), "ExpandDims"),
+    **{name.lower(): name for name in ("DType", "Abs", "Add", "Sub", "Mul", "Sqrt", "Square", "Exp", "Log", "Cast")},
+    **{name.lower(): name for name in ("ReLU", "Sigmoid", "Tanh", "GeLU", "Erf", "Assign", "Transpose", "Tile")},
+}
+
+
+def release_attribute(layer: str, name: str) -> Any:
+    """What the release's own layer has under `name`, or a placeholder for it; MISSING if it has nothing."""
+    recorded = surface(release())
+    canonical = None if name.startswith("_") else recorded.canonical(f"mindspore.{layer}.{name}")
+    if canonical and name in _HELPERS:
+        return getattr(ops, _HELPERS[name])()
+    # Of Cell's own attributes only the methods count: most others exist only once something has set them.
+    if canonical is None or (canonical.startswith("mindspore.nn.Cell.") and not recorded.definition(canonical)):
+        return MISSING
+    return member("nn.Cell", name, also=layer)
