@@ -102,6 +102,8 @@ def _method_calls(workspace: Workspace, name: str) -> Iterator[Call]:
             receiver = resolver.value(node.value)
             if isinstance(receiver, DefinedInstance) and resolver.attribute_binders(receiver.cls, method):
                 continue
+            if receiver is None and any(isinstance(scope, ast.ClassDef) for scope in resolver.scopes.bindings(method)):
+                continue  # the file has a method of that name itself
             if receiver is None or name_of(cls).canonical in lineage(workspace.usage.owner_class(node.value) or ""):
                 yield Call(call, name_of(name), "method")
 

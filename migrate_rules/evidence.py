@@ -6,11 +6,11 @@ import ast
 from collections.abc import Iterator
 from functools import cache
 
-from ..releases import MEASURED, V1_10, surface
+from ..releases import MEASURED, V1_10, V2_0, surface
 from ..rewrite.names import TENSOR, imported_name, is_mindspore
 from ..rewrite.syntax import is_read
 from .guards import Guard, Guards
-from .target import signature_on
+from .target import call_problem, signature_on
 from .workspace import Workspace
 
 
@@ -32,6 +32,9 @@ def _signs(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
             if _is_new(reference.name.dotted) and (reference.node is reference.root or not _is_new(root)):
                 yield reference.node, f"`{reference.name.dotted}`"
     for call in usage.calls:
+        if call_problem(V1_10, call) and not call.node.keywords and not call_problem(V2_0, call):
+            if signature_on(V2_0, call.name.canonical):
+                yield call.node, f"this form of `{call.name.canonical.rpartition('.')[2]}`"
         for keyword in call.node.keywords:
             if keyword.arg and _is_new_keyword(call.name.canonical, keyword.arg):
                 yield call.node, f"`{call.name.canonical.rpartition('.')[2]}({keyword.arg}=)`"

@@ -42,8 +42,10 @@ class Judge:
             if guard is Guard.NEWER_ONLY or self._source_has(rule):
                 return None
             if doubt := self._doubt(rule):
-                return outcome if outcome.status is Status.REVIEW else review(f"{rule.reason} Left as it is: {doubt}")
-        if guard is Guard.UNCLEAR and outcome.status is not Status.REVIEW:
+                return review(
+                    outcome.message if outcome.status is Status.REVIEW else f"{rule.reason} Left as it is: {doubt}"
+                )
+        if guard is Guard.UNCLEAR:
             return review(f"under a version check; if {self._book.target} takes this branch: {outcome.message}")
         if guard is Guard.FALLBACK:
             return review(f"where this import fails, the `except` branch silently stands in for it: {outcome.message}")

@@ -122,12 +122,12 @@ class _Migrator:
                 workspace.roll_back(checkpoint)
                 continue
             mark = _Mark(_offset(workspace, question.node), question.rule.name, outcome.message, outcome.status)
-            if outcome.status is Status.FIXED and taken.add(outcome.edits):
+            if outcome.edits and taken.add(outcome.edits):
                 self._fixed.append(mark)
                 changed_nodes.add(question.node)
                 continue
             workspace.roll_back(checkpoint)
-            if outcome.status is Status.FIXED:
+            if outcome.edits:
                 changed_nodes.add(question.node)  # it waits for the next pass, and later rules wait for it
             else:
                 reports.setdefault(question.node, []).append(mark)

@@ -104,9 +104,8 @@ class Mover:
             is_bound = any(b.name == new and b.asname == alias.asname for _, b in self._resolver.imports)
             item = None if is_bound and not alias.asname else (None, new + f" as {local}" * bool(alias.asname))
         else:
-            if self._workspace.imports.is_same(f"{statement.module}.{name}", new) and self._target.has(
-                f"{statement.module}.{name}"
-            ):
+            beside = f"{statement.module}.{name}"
+            if beside != old and self._workspace.imports.is_same(beside, new) and self._target.has(beside):
                 module = statement.module
             twin = self._twin(alias, name, new)
             if not alias.asname and name != local and self._can_rename(alias, name, twin):

@@ -55,6 +55,55 @@ DIFFERENCES = (
         "On 2.10 `/` on integer Tensors gives float32, and sum() gives int64. Both are ported where the dtype shows in "
         "the code; check those whose dtype comes from the data.",
     ),
+    Difference(
+        "compiled-outputs",
+        V2_0,
+        r"\.(Cell|ms_function)$",
+        "A compiled function or Cell gave its caller a tuple for a list, the tuple of values for a dict, and left None "
+        "out of a tuple. On 2.x the caller gets what was returned.",
+    ),
+    Difference(
+        "gradients-at-kinks",
+        V2_0,
+        r"(?i)(maximum|minimum|LeakyReLU|HSwish)$",
+        "Exactly at a kink the gradient has changed: Maximum and Minimum share it between equal inputs, and LeakyReLU "
+        "at 0 and (on 2.10) HSwish at 3 take the other side's slope.",
+    ),
+    Difference(
+        "cpu-kernels",
+        V2_0,
+        r"(?i)(LayerNorm|Dropout[23]d|\.pow(er)?|MirrorPad|ReflectionPad[12]d)$",
+        "Faults of 1.10's CPU kernels are mended, so results on CPU change: LayerNorm ignored epsilon, Dropout2D kept "
+        "the share that it should drop, Pow of Tensors could ignore a negative exponent's sign, and MirrorPad could "
+        "reuse an earlier call's padding.",
+    ),
+    Difference(
+        "gather-bounds",
+        V2_10,
+        r"(?i)\.(gather(v2)?|Embedding)$",
+        "On 2.10 Gather raises on CPU for an index beyond the end, where it gave zeros.",
+    ),
+    Difference(
+        "shared-rows",
+        V2_10,
+        r"\.GeneratorDataset$",
+        "On 2.10 GeneratorDataset no longer copies what its source yields, nor an iterator what it hands out: a source "
+        "that refills one array spoils the rows before, and writing to a row changes the source. Yield a copy there.",
+    ),
+    Difference(
+        "record-bytes",
+        V2_10,
+        r"\.MindDataset$",
+        "On 2.10 MindDataset gives a `bytes` field as one byte string, not as an array of uint8. Decode and "
+        "np.frombuffer take both; where the field is indexed or measured, apply np.frombuffer(field, np.uint8) first.",
+    ),
+    Difference(
+        "image-libraries",
+        V2_10,
+        r"vision\.(c|py)_transforms",
+        "A merged image transform uses Pillow on a PIL image and OpenCV on an array, and their pixels differ slightly. "
+        "Lists of steps are kept on their old library; check steps that are joined from several lists or called by hand.",
+    ),
 )
 
 

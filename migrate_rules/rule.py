@@ -29,9 +29,9 @@ def fix(*edits: Edit, message: str = "", evident: bool = False) -> Outcome:
     return Outcome(Status.FIXED, message, edits, evident)
 
 
-def review(message: str) -> Outcome:
-    """The site runs on the target but may behave differently. The message says how to tell."""
-    return Outcome(Status.REVIEW, message)
+def review(message: str, *edits: Edit) -> Outcome:
+    """The site, after any edits, runs on the target but may behave differently. The message says how to tell."""
+    return Outcome(Status.REVIEW, message, edits)
 
 
 def manual(message: str, *, evident: bool = False) -> Outcome:
@@ -127,7 +127,7 @@ class Rule:
         return self._on("attribute", attributes)
 
     def on_node(self, *kinds: type[ast.AST]) -> Callable[[SiteHandler], SiteHandler]:
-        """Every syntax node of these types."""
+        """Every syntax node of these types; for an operator such as `ast.Div`, the operations that use it."""
         return self._on("node", kinds)
 
     def moves(self, table: Mapping[str, str], *, inline: bool = False) -> Rule:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from ..releases import V1_10
+from ..releases import V1_10, V2_10, surface
 from ..rewrite.names import ROOT, name_of
 from .options import Options
 from .registry import all_rules
@@ -51,7 +51,8 @@ class Rulebook:
     def _spellings(self, name: str) -> list[str]:
         """A row covers every spelling of an object that is gone, but only the given path to one that lives on."""
         canonical = name_of(name).canonical
-        return [name] if canonical == name or self.target.has(canonical) else [name, canonical]
+        lives_on = self.target.has(canonical) or surface(V2_10).canonical(canonical)
+        return [name] if lives_on else [name, canonical]
 
     def is_enabled(self, rule: Rule) -> bool:
         return rule.name not in self.options.ignore and (not self.options.select or rule.name in self.options.select)

@@ -11,6 +11,7 @@ from typing import Any
 from ..releases import Signature
 from ..rewrite.calls import Argument, ArgumentList
 from ..rewrite.edits import Edit
+from ..rewrite.names import COMPILERS
 from ..rewrite.source import comments
 from ..rewrite.statements import remove_statements
 from ..rewrite.syntax import FUNCTIONS, literal
@@ -20,7 +21,6 @@ from .usage import Call
 from .workspace import Workspace
 
 _PURE_FUNCTIONS = frozenset(f"builtins.{name}" for name in "len int float bool tuple list range min max abs".split())
-_COMPILERS = ("mindspore.ms_function", "mindspore.jit")
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Dict, ast.ListComp, ast.JoinedStr)
 
 
@@ -50,7 +50,7 @@ class Site:
         """Whether the site is in a `construct` method or in a function that is compiled."""
         for function in (node for node in self.index.ancestors(self.node) if isinstance(node, FUNCTIONS)):
             decorators = (getattr(decorator, "func", decorator) for decorator in function.decorator_list)
-            if function.name == "construct" or any(self.resolver.canonical(node) in _COMPILERS for node in decorators):
+            if function.name == "construct" or any(self.resolver.canonical(node) in COMPILERS for node in decorators):
                 return True
         return False
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from .resolver import Resolver
 from .syntax import is_read
@@ -65,6 +66,8 @@ def calls_of(resolver: Resolver, construction: ast.Call) -> list[ast.Call] | Non
     if isinstance(target, ast.Name) and resolver.scopes.scope_of(target) is resolver.index.tree:
         if is_shared(resolver, target.id):
             return None
+    if isinstance(target, ast.Attribute) and _is_used_elsewhere(resolver, target):
+        return None
     calls = []
     for read in reads:
         call, value = resolver.index.call_of(read), resolver.value(read)
@@ -72,3 +75,17 @@ def calls_of(resolver: Resolver, construction: ast.Call) -> list[ast.Call] | Non
             return None
         calls.append(call)
     return calls
+
+
+def other_files_with(resolver: Resolver, word: str) -> list[str]:
+    """The texts of the project's other files that hold a word."""
+    files = resolver.project.files_with(resolver.path, word) if resolver.project and resolver.path else None
+    return list(files.values()) if files else []
+
+
+def _is_used_elsewhere(resolver: Resolver, attribute: ast.Attribute) -> bool:
+    """Whether a file that names the class reads an attribute of this name that it does not set itself."""
+    cls = resolver.index.enclosing(attribute, ast.ClassDef)
+    read, written = re.compile(rf"\.{attribute.attr}\b"), re.compile(rf"self\.{attribute.attr}\s*=[^=]")
+    texts = other_files_with(resolver, cls.name) if cls else []
+    return any(read.search(text) and not written.search(text) for text in texts)

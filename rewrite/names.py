@@ -12,6 +12,7 @@ from .values import Name
 ROOT = "mindspore"
 TENSOR = "mindspore.Tensor"
 CELL = "mindspore.nn.Cell"
+COMPILERS = frozenset({"mindspore.ms_function", "mindspore.jit"})
 DATASET = "mindspore.dataset.Dataset"
 
 

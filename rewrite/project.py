@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from .errors import SourceError
 from .files import read_source
 
-MAX_FILES_SEARCHED = 20_000
+MAX_CHARACTERS_SEARCHED = 60_000_000
 _PROJECT_MARKS = frozenset({".git", "pyproject.toml", "setup.py"})
 _IMPORT = re.compile(
     r"\bfrom[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:[^\r\n\\#]|\\\r?\n)*)|\bimport[ \t]+([\w., \t]+)"
@@ -26,7 +25,8 @@ class Project:
         self._roots = [Path(os.path.abspath(root)) for root in (*roots, os.curdir)]
         self.text = lru_cache(maxsize=64)(self._text)
         self._listing = lru_cache(maxsize=1024)(self._list)
-        self._importers = lru_cache(maxsize=4)(self._index_importers)
+        self._tree = lru_cache(maxsize=1)(self._read_tree)
+        self._search = lru_cache(maxsize=32)(self._search_tree)
 
     def _text(self, path: Path) -> str:
         """A file's text; empty if it cannot be read."""
@@ -68,33 +68,48 @@ class Project:
                     return file
         return None
 
+    def files_with(self, path: Path, word: str) -> dict[Path, str] | None:
+        """The other files of the file's project that hold a word, with their texts; None if there are too many."""
+        path = Path(os.path.abspath(path))
+        with_code = [f for f in self._search_path(path) if any(entry.endswith(".py") for entry in self._listing(f))]
+        found = self._search(with_code[-1], word) if with_code else {}
+        return None if found is None else {other: text for other, text in found.items() if other != path}
+
     def is_imported_from(self, path: Path, name: str) -> bool:
         """Whether another file may take `name` from this one. It errs towards yes."""
-        path = Path(os.path.abspath(path))
-        stem = path.parent.name if path.name == "__init__.py" else path.stem
-        with_code = [f for f in self._search_path(path) if any(entry.endswith(".py") for entry in self._listing(f))]
-        importers = self._importers(with_code[-1]) if with_code else {}
-        if importers is None:
+        files = self.files_with(path, name)
+        if files is None:
             return True
-        nearby = [(other, ".") for other in importers.get("", ()) if path == other.parent / "__init__.py"]
-        candidates = [(other, stem) for other in importers.get(stem, ())] + nearby
-        return any(other != path and _takes(self.text(other), module, name) for other, module in candidates)
+        folder, stem = Path(os.path.abspath(path)).parent, module_stem(path)
+        is_package = path.name == "__init__.py"
+        return any(
+            (stem in text and _takes(text, stem, name))
+            or (is_package and file.parent == folder and _takes(text, ".", name))
+            for file, text in files.items()
+        )
 
-    def _index_importers(self, root: Path) -> dict[str, list[Path]] | None:
-        """For each word in an import, the files that have it; None if the tree is too large to search."""
-        importers: defaultdict[str, list[Path]] = defaultdict(list)
-        count = 0
+    def _search_tree(self, root: Path, word: str) -> dict[Path, str] | None:
+        texts = self._tree(root)
+        return None if texts is None else {file: text for file, text in texts.items() if word in text}
+
+    def _read_tree(self, root: Path) -> dict[Path, str] | None:
+        texts, size = {}, 0
         for folder, subfolders, files in os.walk(root):
-            hidden = "pyvenv.cfg" in files
-            subfolders[:] = [sub for sub in subfolders if not (hidden or sub.startswith(".") or sub == "site-packages")]
+            is_environment = "pyvenv.cfg" in files or "conda-meta" in subfolders
+            subfolders[:] = [
+                sub for sub in subfolders if not (is_environment or sub[0] == "." or sub == "site-packages")
+            ]
             for file in (Path(folder, file) for file in files if file.endswith(".py")):
-                count += 1
-                if count > MAX_FILES_SEARCHED:
+                texts[file] = self._text(file)
+                size += len(texts[file])
+                if size > MAX_CHARACTERS_SEARCHED:
                     return None
-                statements = " ".join(" ".join(groups) for groups in _IMPORT.findall(self._text(file)))
-                for word in set(re.findall(r"\w+", statements)) | ({""} if ". " in statements else set()):
-                    importers[word].append(file)
-        return importers
+        return texts
+
+
+def module_stem(path: Path) -> str:
+    """The last part of the name by which a file is imported."""
+    return Path(os.path.abspath(path)).parent.name if path.name == "__init__.py" else path.stem
 
 
 def _takes(text: str, stem: str, name: str) -> bool:

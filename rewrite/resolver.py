@@ -12,7 +12,7 @@ from typing import Any
 
 from ..releases import V1_10, surface
 from .errors import SourceError
-from .names import CELL, TENSOR, bound_target, imported_name, is_mindspore, lineage, name_of, star_exports
+from .names import CELL, COMPILERS, TENSOR, bound_target, imported_name, is_mindspore, lineage, name_of, star_exports
 from .project import Project
 from .results import arithmetic, call_result, tensor_attribute
 from .scopes import Binding, Scopes
@@ -192,16 +192,32 @@ class Resolver:
             return None
         if parameter.annotation:
             return self._annotated(parameter.annotation)
-        cls = self.index.parents[function]
-        if not isinstance(cls, ast.ClassDef):
-            return None
-        positional = arguments.posonlyargs + arguments.args
-        if positional[:1] == [parameter]:
-            decorators = {self.canonical(decorator) for decorator in function.decorator_list}
-            return None if decorators & {"builtins.staticmethod", "builtins.classmethod"} else DefinedInstance(cls)
-        # A 1.x Cell refuses NumPy arrays, so an input that is used as an array is a Tensor.
-        required = positional[: len(positional) - len(arguments.defaults)]
-        return TensorValue() if function.name == "construct" and parameter in required and cls.bases else None
+        cls, positional = self.index.parents[function], arguments.posonlyargs + arguments.args
+        decorators = {self.canonical(getattr(node, "func", node)) for node in function.decorator_list}
+        is_bound = isinstance(cls, ast.ClassDef) and "builtins.staticmethod" not in decorators
+        if isinstance(cls, ast.ClassDef) and is_bound and positional[:1] == [parameter]:
+            return None if "builtins.classmethod" in decorators else DefinedInstance(cls)
+        # A 1.x Cell or compiled function refuses NumPy arrays, so an input that is used as an array is a Tensor.
+        is_network = (function.name == "construct" and getattr(cls, "bases", None)) or decorators & COMPILERS
+        if is_network and parameter in positional[: len(positional) - len(arguments.defaults)]:
+            return TensorValue()
+        place = positional.index(parameter) - is_bound if parameter in positional else None
+        return self._passed_for(function, parameter.arg, place)
+
+    def _passed_for(self, function: ast.FunctionDef | ast.AsyncFunctionDef, name: str, place: int | None) -> Value:
+        """The kind of MindSpore object that every call in this file passes for a parameter."""
+        passed = []
+        for node in (*self.index.names.get(function.name, ()), *self.index.attributes.get(function.name, ())):
+            if is_read(node) and self.value(node) == Defined(function):
+                call = self.index.call_of(node)
+                if call is None or any(isinstance(argument, ast.Starred) for argument in call.args):
+                    return None
+                by_keyword = [keyword.value for keyword in call.keywords if keyword.arg == name]
+                passed += by_keyword or (call.args[place : place + 1] if place is not None else [])
+        value = self._merge(map(self.value, passed))
+        if isinstance(value, Instance):
+            return Instance(value.cls)
+        return TensorValue() if isinstance(value, TensorValue) else None
 
     def _annotated(self, annotation: ast.expr) -> Value:
         if isinstance(annotation, ast.Subscript) and self.canonical(annotation.value) == "typing.Optional":
@@ -280,7 +296,17 @@ class Resolver:
             owner, name = self.value(node.args[0]), getattr(node.args[1], "value", None)
             is_known = isinstance(owner, Name) and isinstance(name, str) and name.isidentifier()
             return name_of(f"{owner.dotted}.{name}") if isinstance(owner, Name) and is_known else None
+        if callee is None and self._calls_layer(node):
+            return TensorValue()
         return call_result(node, callee, self.value)
+
+    def _calls_layer(self, call: ast.Call) -> bool:
+        """Whether this is `self.something(tensor)` in a Cell: what a Cell holds and feeds Tensors to is a layer."""
+        holder = call.func.value if isinstance(call.func, ast.Subscript) else call.func
+        owner = self.value(holder.value) if isinstance(holder, ast.Attribute) else None
+        base = self.mindspore_base(owner.cls) if isinstance(owner, DefinedInstance) else None
+        is_cell = base is not None and CELL in lineage(base.canonical)
+        return is_cell and any(isinstance(self.value(argument), TensorValue) for argument in call.args[:1])
 
     @cached_property
     def _returns(self) -> dict[ast.AST, list[ast.Return]]:

@@ -53,6 +53,10 @@ class SyntaxIndex:
         self._by_type = by_type
 
     def nodes(self, kind: type[N]) -> list[N]:
+        """The nodes of a type; for an operator such as `ast.Div`, the operations that use it."""
+        if issubclass(kind, ast.operator):
+            operations: list[Any] = [*self.nodes(ast.BinOp), *self.nodes(ast.AugAssign)]
+            return [node for node in operations if type(node.op) is kind]
         return self._by_type.get(kind, [])
 
     @cached_property

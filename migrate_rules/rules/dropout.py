@@ -1,0 +1,88 @@
+"""Dropout, as a layer and as a function."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ...releases import V2_0
+from ...rewrite.flow import other_files_with, stored_in
+from ...rewrite.names import lineage
+from ..rule import Outcome, Rule, fix
+from ..site import CallSite
+from ._porting import is_used_as_one_tensor, last_name, one_minus, through_wrapper, wrap_values
+
+DROPOUT = Rule(
+    "dropout-layer",
+    V2_0,
+    reason="`nn.Dropout(keep_prob)` is deprecated in favour of `p`, the probability of dropping.",
+    example="""
+        - layer = nn.Dropout(keep_prob=0.9).set_train()
+        + layer = nn.Dropout(p=0.1).set_train()
+          result = layer(ops.ones((50, 50), ms.float32)).max()
+    """,
+)
+
+
+@DROPOUT.on_call("nn.Dropout")
+def drop_probability(site: CallSite) -> Outcome | None:
+    arguments, keep = site.arguments(), site.arg("keep_prob")
+    dtype = site.passed.get("dtype")
+    dtype_has_moved = isinstance(dtype, ast.expr) and not isinstance(dtype, ast.Constant)
+    if isinstance(dtype, ast.Constant):  # `p` by position
+        return None
+    if site.form != "direct" or site.is_unpacked or _keep_prob_is_read(site):
+        if dtype is None or not dtype_has_moved:
+            return None
+        arguments.set_keyword(dtype, "dtype")
+        return fix(arguments.edit(), message="`dtype` has moved, so it is passed by keyword")
+    if dtype is not None and dtype_has_moved:
+        arguments.set_keyword(dtype, "dtype")
+    if keep is None:
+        arguments.add("0.5", "p")
+    else:
+        arguments.set_keyword(site.passed["keep_prob"], "p")
+        arguments.set_value(site.passed["keep_prob"], one_minus(site, keep))
+    return fix(arguments.edit(), message="`keep_prob` is deprecated; `p` is 1 - keep_prob")
+
+
+def _keep_prob_is_read(site: CallSite) -> bool:
+    """With `p=`, the attribute `keep_prob` stays at 0.5, so code that reads it must keep the old spelling."""
+    target = stored_in(site.resolver, site.node)
+    holder = getattr(target, "attr", None) or getattr(target, "id", None)
+    for node in site.index.attributes.get("keep_prob", ()):
+        if "mindspore.nn.Dropout" in lineage(site.workspace.usage.owner_class(node.value) or ""):
+            return True
+    # An owner of unknown type is a layer if it goes by this layer's name, is an item of a container, or was tested.
+    owners = [r"\]", r"\b(?:cell|layer|m|module)"] + ([rf"\b{holder}"] if holder else [])
+    read = re.compile(rf"(?:{'|'.join(owners)})\.keep_prob\b|isinstance\((\w+), [^)]*Dropout\b(?s:.*)\b\1\.keep_prob")
+    texts = [site.source.text, *other_files_with(site.resolver, ".keep_prob")]
+    return any(".keep_prob" in text and read.search(text) for text in texts)
+
+
+DROPOUT_FUNCTIONS = Rule(
+    "dropout-functions",
+    V2_0,
+    evident=False,
+    reason="`ops.dropout`, `dropout2d` and `dropout3d` returned the output and the mask, and now return only the output.",
+    example="""
+        - output, mask = ops.dropout(ops.ones((2, 500), ms.float32), p=0.2)
+        + output, mask = ops.Dropout(keep_prob=0.8)(ops.ones((2, 500), ms.float32))
+          result = output.shape, output.max()
+    """,
+)
+_PRIMITIVES = {"dropout": "ops.Dropout", "dropout2d": "ops.Dropout2D", "dropout3d": "ops.Dropout3D"}
+wrap_values(DROPOUT_FUNCTIONS, *(f"ops.{name}" for name in _PRIMITIVES))
+
+
+@DROPOUT_FUNCTIONS.on_call(*(f"ops.{name}" for name in _PRIMITIVES))
+def keep_the_pair(site: CallSite) -> Outcome | None:
+    if is_used_as_one_tensor(site) or isinstance(site.setting("seed0"), bool):  # 2.x has `training` there
+        return None
+    tensor, rate = site.arg("x"), site.arg("p")
+    if tensor is None or site.is_unpacked or not site.can_reorder(map(site.arg, site.passed)):
+        return through_wrapper(site)
+    settings = [f"keep_prob={one_minus(site, rate) if rate else 0.5}"]
+    settings += [f"{name.title()}={site.code(seed)}" for name in ("seed0", "seed1") if (seed := site.arg(name))]
+    primitive = site.spell(_PRIMITIVES[last_name(site)])
+    return fix(site.replace(site.node, f"{primitive}({', '.join(settings)})({site.code(tensor)})"))

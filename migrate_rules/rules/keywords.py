@@ -1,0 +1,154 @@
+"""Parameters that have been renamed, removed or moved."""
+
+from __future__ import annotations
+
+import ast
+
+from ...releases import MEASURED, V2_0, V2_10, Signature
+from ..rule import Outcome, Rule, fix, review
+from ..site import CallSite
+from ..target import signature_on
+from ._porting import is_kind, last_name
+
+# Old name and new names of parameters that kept their place and their meaning. Which applies to a function follows
+# from its recorded signatures.
+_RENAMED = {
+    "x": "input other x1 vec2",
+    "y": "other exponent x2",
+    "x1": "input tensor1",
+    "x2": "other tensor2 vec2",
+    "a": "input",
+    "input_x": "input tensors x",
+    "input_data": "input",
+    "inputs": "input",
+    "start": "input",
+    "logits": "input",
+    "labels": "target",
+    "label": "target",
+    "cond": "condition",
+    "axis": "dim",
+    "dim": "axis",
+    "keep_dims": "keepdims keepdim",
+    "power": "exponent",
+    "t": "dtype",
+    "type": "dtype",
+    "stop": "end",
+    "limit": "end",
+    "delta": "step",
+    "num": "steps",
+    "num_sample": "num_samples",
+    "output_size": "size",
+    "input_shape": "shape",
+    "input_perm": "dims",
+    "multiples": "dims",
+    "interpolation_mode": "mode",
+    "return_idx": "return_inverse",
+    "dense_matrix": "matrix",
+}
+# Keywords of functions that take many, with their new names; None for one that 1.10 already ignored.
+_OPTIONS = {
+    ("set_auto_parallel_context", "mirror_mean"): "gradients_mean",
+    ("set_context", "enable_dump"): None,
+    ("set_context", "save_dump_path"): None,
+}
+
+KEYWORDS = Rule(
+    "renamed-keywords",
+    V2_0,
+    reason="A parameter has another name.",
+    words=("keep_dims",),
+    example="""
+        - result = ops.amax(ops.matmul(x1=x, x2=x.T), keep_dims=True), ops.tile(input_x=x, multiples=(1, 2))
+        + result = ops.amax(ops.matmul(input=x, other=x.T), keepdims=True), ops.tile(x, (1, 2))
+    """,
+)
+
+
+@KEYWORDS.on_rejected_call()
+def rename_keywords(site: CallSite) -> Outcome | None:
+    signatures = {release: signature_on(release, site.name) for release in MEASURED}
+    targets = [signature for release in site.target.measured if (signature := signatures[release])]
+    olds = [signature for release, signature in signatures.items() if signature and release < site.target.measured[-1]]
+    later = [signature for release, signature in signatures.items() if signature and release >= site.target.measured[0]]
+    arguments, changes = site.arguments(), []
+    places = [_place(olds, keyword.arg) for keyword in site.node.keywords]
+    names = [
+        {s.positional[place] for s in later if place is not None and place < len(s.positional)} for place in places
+    ]
+    in_order = places == list(range(len(site.positional), len(site.positional) + len(places))) and not site.is_unpacked
+    # Where 2.0 and 2.10 disagree on a name, only the position works on both.
+    by_position = in_order and any(len(choices) > 1 for choices in names)
+    for keyword, place in zip(site.node.keywords, places):
+        old = keyword.arg
+        if old is None or not any(target.unknown([old]) for target in targets):
+            continue
+        new = {target.positional[place] for target in targets if place is not None and place < len(target.positional)}
+        if (last_name(site), old) in _OPTIONS:
+            option = _OPTIONS[last_name(site), old]
+            arguments.set_keyword(keyword, option) if option else arguments.remove(keyword)
+            changes.append(f"`{old}` is now `{option}`" if option else f"`{old}` did nothing and is gone")
+        elif new and new <= {old, *_RENAMED.get(old, "").split()} and (by_position or len(new) == 1):
+            arguments.set_keyword(keyword, min(new - {old}))
+            changes.append(f"`{old}` is now `{min(new - {old})}`")
+        else:
+            by_position = False
+    for keyword in site.node.keywords if by_position else ():
+        arguments.set_keyword(keyword, None)
+    return fix(arguments.edit(), message=", ".join(changes)) if changes else None
+
+
+def _place(signatures: list[Signature], keyword: str | None) -> int | None:
+    return next((s.positional.index(keyword) for s in signatures if keyword and keyword in s.positional), None)
+
+
+@KEYWORDS.on_method("Tensor.amax", "Tensor.amin")
+def rename_on_any_receiver(site: CallSite) -> Outcome | None:
+    """No other library spells it `keep_dims`."""
+    return rename_keywords(site) if isinstance(site.passed.get("keep_dims"), ast.keyword) else None
+
+
+POSITIONS = Rule(
+    "moved-positionals",
+    V2_0,
+    evident=False,
+    reason="New parameters were put ahead of old ones, so a position now means another parameter.",
+    example="""
+        - layer = nn.Conv2dTranspose(2, 1, 3, 2, "pad", 1, 2, weight_init="ones")
+        + layer = nn.Conv2dTranspose(2, 1, 3, 2, "pad", 1, dilation=2, weight_init="ones")
+          result = layer(img)
+    """,
+)
+LATER_POSITIONS = Rule(
+    "moved-positionals-2.10",
+    V2_10,
+    evident=False,
+    reason=POSITIONS.reason,
+    example="""
+          import tempfile
+        - with ms.SummaryRecord(tempfile.mkdtemp(), "events", "_MS", None) as record:
+        + with ms.SummaryRecord(tempfile.mkdtemp(), "events", "_MS", network=None) as record:
+              result = record.network
+    """,
+)
+
+
+@LATER_POSITIONS.on_call("SummaryCollector", "SummaryRecord")
+@POSITIONS.on_call("nn.Conv2dTranspose", "nn.MaxPool2d", "nn.AvgPool2d", "ops.addmv", "ops.addr")
+@POSITIONS.on_method("Tensor.max", "Tensor.min")
+def name_positionals(site: CallSite) -> Outcome | None:
+    new = signature_on(site.target.measured[-1], site.name)
+    if site.signature is None or new is None or len(site.positional) < 3 - 2 * site.has_star or not site.is_certain:
+        return None
+    old = site.signature.positional
+    pairs = enumerate(zip(old, (*new.positional, *[""] * len(old))))
+    first = next((place for place, (was, now) in pairs if was != now and was in new.names), len(old))
+    if site.has_star and first < 6:
+        return review(f"if `*` passes `{old[first]}` or a later argument, pass it by keyword: its position has changed")
+    moved = {name: site.passed[name] for name in old[first : len(site.positional)] if name in site.passed}
+    if not moved or is_kind(site, site.arg("data_format") if "data_format" in moved else None, "int"):
+        return None
+    arguments = site.arguments()
+    for name, argument in moved.items():
+        arguments.set_keyword(argument, name)
+    evident = is_kind(site, site.arg("data_format") if "data_format" in moved else None, "str")
+    return fix(arguments.edit(), message=f"`{old[first]}` has moved, so it is passed by keyword", evident=evident)
