@@ -6,12 +6,15 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..releases import Release
 from ..rewrite.errors import SourceError
 from ..rewrite.files import decode_source, read_bytes
 from .errors import UsageError, suggestion
+
+if TYPE_CHECKING:
+    from ..migrate_rules.rule import Rule
 
 
 class Config(NamedTuple):
@@ -48,16 +51,22 @@ class _Number(NamedTuple):
     text: str
 
 
+def known_rules() -> Mapping[str, Rule]:
+    """All rules. An installed package whose rules cannot be used raises UsageError."""
+    from ..migrate_rules.registry import all_rules
+
+    try:
+        return all_rules()
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+
+
 def rule_names(value: object) -> frozenset[str]:
     """Check a list of rule names against the registry."""
     names = _strings(value)
-    if names:
-        from ..migrate_rules.registry import all_rules
-
-        known = all_rules()
-        for name in names:
-            if name not in known:
-                raise ValueError(f"unknown rule {name!r}{suggestion(name, known) or '; `msrewrite rules` lists them'}")
+    for name in names:
+        if name not in (known := known_rules()):
+            raise ValueError(f"unknown rule {name!r}{suggestion(name, known) or '; `msrewrite rules` lists them'}")
     return frozenset(names)
 
 

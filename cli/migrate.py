@@ -16,6 +16,7 @@ from ..migrate_rules.batch.results import Report
 from ..migrate_rules.batch.run import plan, project_roots, save
 from ..migrate_rules.findings import Status
 from ..releases import V2_0, V2_10
+from .config import known_rules
 from .errors import UsageError, suggestion
 from .reports import FORMATS, print_report
 from .reports.patch import patch_of
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check_usage(args)
+    known_rules()  # a plug-in that does not load is said once here, not at each file
     preview = args.diff or args.check
     settings = SettingsFinder(args)
     code = None

@@ -9,8 +9,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..migrate_rules.registry import all_rules
-from .config import rule_names
+from .config import known_rules, rule_names
 from .errors import UsageError
 from .terminal import StyledLine, print_lines
 
@@ -38,13 +37,13 @@ def run(args: argparse.Namespace) -> int:
         rule_names([args.name])
     except ValueError as error:
         raise UsageError(str(error)) from error
-    print_lines(_explanation(all_rules()[args.name]), sys.stdout)
+    print_lines(_explanation(known_rules()[args.name]), sys.stdout)
     return 0
 
 
 def sorted_rules() -> list[Rule]:
     """All rules, by release and name."""
-    return sorted(all_rules().values(), key=lambda rule: (rule.release, rule.name))
+    return sorted(known_rules().values(), key=lambda rule: (rule.release, rule.name))
 
 
 def kind_of(rule: Rule) -> str:

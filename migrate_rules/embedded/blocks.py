@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import bisect
-import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ...rewrite import source
 from ...rewrite.errors import SourceError
 from ..alignment import Alignment, split_lines
 from ..findings import Finding, Migration, Note
@@ -63,10 +63,8 @@ class Block(NamedTuple):
 def parse(code: str) -> ast.Module | None:
     """The tree of `code`, or None if it is not Python."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return source.parse(code)
+    except SourceError:
         return None
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from ...rewrite.errors import SourceError
+from ...rewrite.source import comments
 from ..alignment import split_lines
 from ..findings import Migration, Status
 from .blocks import Block, Line, Migrate, parse
@@ -23,11 +24,12 @@ def migrate_with_docstrings(text: str, migrate: Migrate) -> Migration:
     if tree is None or any(finding.status is Status.ERROR for finding in module.findings):
         return module
     before, after = imports_of(text), imports_of(module.text)
+    suppressions = [comment for _, comment in comments(text) if "ignore-file" in comment] if "msrewrite" in text else []
     old: Placed = {}
     new: Placed = {}
     notes = list(module.notes)
     for example, quotes in _examples(tree, split_lines(module.text)):
-        blocks, example_notes = migrate_example(example, migrate, before, after)
+        blocks, example_notes = migrate_example(example, migrate, before, after, suppressions)
         old.update(example)
         new.update({index: _quoted(block, quotes) for index, block in blocks.items()})
         notes += example_notes

@@ -49,16 +49,19 @@ def prompted_blocks(lines: Sequence[Line], first_index: int) -> Placed:
 
 
 def migrate_example(
-    example: Placed, migrate: Migrate, before: Imports, after: Imports
+    example: Placed, migrate: Migrate, before: Imports, after: Imports, comments: Sequence[str] = ()
 ) -> tuple[Placed, tuple[Note, ...]]:
-    """Migrate the blocks of one example. `before` and `after` are the imports around it, old and migrated."""
+    """Migrate the blocks of one example. `before` and `after` are the imports around it, old and migrated.
+
+    `comments` are those of the surroundings that hold for the example too.
+    """
     result = {index: _unparsed(block, migrate) for index, block in example.items() if parse(block.code) is None}
     valid = {index: block for index, block in example.items() if index not in result}
     if not valid:
         return result, ()
     own_code = "".join(block.code for block in valid.values())
     borrowed = _needed(before, own_code, provided=imports_of(own_code))
-    context = Block([Line.of(statement + "\n") for statement in borrowed.values()])
+    context = Block([Line.of(statement + "\n") for statement in [*comments, *borrowed.values()]])
     (context, *blocks), notes = migrate_blocks([context, *valid.values()], migrate)
 
     # What the migrator put among the borrowed imports moves into the example, unless the surroundings have it too.
