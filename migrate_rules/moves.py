@@ -114,8 +114,16 @@ class Mover:
                 ]
                 local = name
             item = None if twin and local == name else (module or None, name + f" as {local}" * (local != name))
-        edits: list[Edit] = change_imports(self._resolver, {alias: item})
+        edits: list[Edit] = change_imports(self._resolver, {**self._companions(statement, old), alias: item})
         return fix(*edits, *renames, message=_message(old, new))
+
+    def _companions(self, statement: ast.Import | ast.ImportFrom, old: str) -> dict[ast.alias, tuple[str, str]]:
+        """The items of a `from` import that the same row moves: they go together, so that they stay one statement."""
+        row, companions = self._find(old), {}
+        for alias in statement.names if row and getattr(statement, "module", None) == row[1].old else ():
+            if row and alias.name != "*" and self._find(imported_name(statement, alias)) == row:
+                companions[alias] = (row[1].new, alias.name + f" as {alias.asname}" * bool(alias.asname))
+        return companions
 
     def _twin(self, alias: ast.alias, name: str, new: str) -> bool:
         """Whether an import before this one, or in the same statement, already binds `name` to the new home."""

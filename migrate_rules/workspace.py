@@ -70,8 +70,9 @@ class Workspace:
     def additions(self) -> list[Edit]:
         edits = self.imports.edits()
         earliest = {name: (place, text) for name, place, text in sorted(self.helpers, key=lambda h: -h[1].lineno)}
-        for place, text in earliest.values():
-            edit = insert_before(self.source, place, f"{text}\n\n")
+        for place in dict.fromkeys(place for place, _ in earliest.values()):
+            texts = [f"{text}\n\n" for other, text in earliest.values() if other is place]
+            edit = insert_before(self.source, place, "\n".join(texts))
             blank_lines = len(re.findall(r"\r\n|\r|\n", re.split(r"\S", self.source.text[: edit.start])[-1])) - 1
             gap = self.source.newline * max(2 - blank_lines, 0) if edit.start else ""
             edits.append(edit._replace(text=gap + edit.text))
