@@ -90,19 +90,25 @@ def migrate_blocks(blocks: Sequence[Block], migrate: Migrate) -> tuple[list[Bloc
 
 def with_code(block: Block, code: Sequence[str], findings: Sequence[Finding]) -> Block:
     """The block once it holds the lines `code`. `findings` point into `code`, and come back pointing into the text."""
-    lines = block.lines if list(code) == [line.code for line in block.lines] else _dress(block, code)
+    old_code, lines = [line.code for line in block.lines], block.lines
+    kept: Sequence[int] = range(len(code))
+    if list(code) != old_code:
+        origins = Alignment(old_code, code).origins
+        # New blank lines are noise at the top of a block, and anywhere between prompts.
+        top = len(code) if block.has_prompts else next((index for index, text in enumerate(code) if text), 0)
+        kept = [index for index in kept if code[index] or origins[index] is not None or index > top]
+        lines = _dress(block, [code[index] for index in kept], [origins[index] for index in kept])
     placed = []
     for finding in findings:
-        number = max(1, min(finding.line, len(lines)))
+        number = max(1, bisect.bisect_right(kept, finding.line - 1))
         shift = len(lines[number - 1].shown) - len(lines[number - 1].seen) if lines else 0
         placed.append(finding._replace(line=number, column=max(1, finding.column + shift)))
     return block._replace(lines=lines, findings=placed)
 
 
-def _dress(block: Block, code: Sequence[str]) -> list[Line]:
+def _dress(block: Block, code: Sequence[str], origins: Sequence[int | None]) -> list[Line]:
     """Give each line of code the prefix and the line end that it had, or else the block's usual ones."""
     old_code = [line.code for line in block.lines]
-    origins = Alignment(old_code, code).origins
     newline = next((end for line in block.lines for end in _NEWLINES if line.end.endswith(end)), "\n")
     old_starts, starts = (_statement_starts(text) if block.has_prompts else set() for text in (old_code, code))
     lines = []

@@ -72,8 +72,13 @@ def migrate_example(
         if after.get(name) != statement and (new_code != own_code or borrowed.get(name) != statement)
     ]
     missing += _definitions(context.code)
-    errors = [found._replace(line=1) for found in context.findings if found.status is Status.ERROR]
-    blocks[0] = _prepend(blocks[0], missing, errors)
+    # The borrowed imports are reported where they really stand, unless their fix is what changed the example.
+    told = (Status.ERROR, Status.FIXED) if new_code != own_code else (Status.ERROR,)
+    findings = [found for found in context.findings if found.status in told]
+    for position, (old, new) in enumerate(zip(valid.values(), blocks)):
+        if findings and (old.code != new.code or new_code == own_code):
+            blocks[position], findings = _reported_at_first_change(old, new, findings), []
+    blocks[0] = _prepend(blocks[0], missing)
     return {**result, **dict(zip(valid, blocks))}, notes
 
 
@@ -108,10 +113,18 @@ def _definitions(code: str) -> list[str]:
     return code.split("\n")[start - 1 : -1]
 
 
-def _prepend(block: Block, code: list[str], findings: list[Finding]) -> Block:
+def _prepend(block: Block, code: list[str]) -> Block:
     longer = with_code(block, code + [line.code for line in block.lines], ())
-    moved = [found._replace(line=found.line + len(code)) for found in block.findings]
-    return longer._replace(findings=findings + moved)
+    added = len(longer.lines) - len(block.lines)
+    return longer._replace(findings=[found._replace(line=found.line + added) for found in block.findings])
+
+
+def _reported_at_first_change(old: Block, new: Block, findings: list[Finding]) -> Block:
+    index = next((index for index, line in enumerate(new.lines) if line not in old.lines), 0)
+    column = len(new.lines[index].shown) + 1 if new.lines else 1
+    return new._replace(
+        findings=[*(found._replace(line=index + 1, column=column) for found in findings), *new.findings]
+    )
 
 
 def _unparsed(block: Block, migrate: Migrate) -> Block:

@@ -17,7 +17,7 @@ _MAGIC_WITH_CODE = re.compile(
     _ASSIGNMENT + r"%(?:timeit|time|prun|memit)\s+(?:(?:-[nrpl]\s*\d+|-[sTD]\s+\S+|-[a-z]+|--[\w-]+)\s+)*"
 )
 _ESCAPE = re.compile(_ASSIGNMENT + r"[%!]")
-_HELP_OR_AUTOCALL = re.compile(r"\s*(?:[?,;/]|[\w.*\[\]]+\?\??\s*$)")
+_HELP_OR_AUTOCALL = re.compile(r"\s*[?,;/]|[^#'\"]+\?\s*$")
 _BARE_MAGIC = re.compile(r"\s*(?:cat|cd|conda|cp|env|ll|load_ext|ls|matplotlib|mkdir|mv|pip|rm|run)\s+[^\s=(\[]")
 _TOKEN = re.compile(r"\\.|\\$|'''|\"\"\"|[\"'#()\[\]{}]")
 

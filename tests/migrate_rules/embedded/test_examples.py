@@ -16,6 +16,7 @@ def assert_renamed(migrate_text, template):
         migration = migrate_text(old.replace("\n", newline), migrate_source)
         assert migration.text == new.replace("\n", newline)
         assert all("jit" in new.split("\n")[found.line - 1][found.column - 1 :] for found in migration.findings)
+        assert bool(migration.findings) == (old != new)
     assert migrate_text(new, migrate_source).text == new
 
 
@@ -105,6 +106,7 @@ def test_added_lines_get_prompts_and_the_example_still_passes():
 
     text = migrate_with_docstrings('"""\n>>> x = 1\n>>> old(2)\n4\n"""\n', add_helper).text
     test = doctest.DocTestParser().get_doctest(ast.get_docstring(ast.parse(text)), {}, "example", None, None)
+    assert "...\n" not in text
     assert tuple(doctest.DocTestRunner().run(test)) == (0, 3)
 
 

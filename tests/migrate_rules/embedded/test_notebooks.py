@@ -28,7 +28,7 @@ def spelled(name, cells, **layout):
         "%timeit -n 3 -r1 NAME(abs)  # how long?",
         "took = %timeit -o NAME(abs)",
         "files = !ls\nif files:\n    !rm x\nelse:\n    %time NAME(abs)",
-        "abs?\n??abs\nf = NAME(abs)",
+        "abs?\n??abs\nabs(1).real??\nf = NAME(abs)  # why?",
         "pip install mindspore==1.10\ncd ..\nls = NAME(abs)",
         "f = (NAME(abs)\n     % 2\n     != 3)",
         'text = """\n%time ms_function(abs)\n"""\nf = NAME(abs)',
