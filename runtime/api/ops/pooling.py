@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, Tensor, array, dtypes, function, ops, primitive
+from ...core import V2_0, V2_10, Tensor, array, at_least, dtypes, function, ops, primitive
 from ...core.arguments import channels_first, of_rank, one_of, per_axis, typed
 from ...kernels import pooling
 from ...kernels.arrays import anp
@@ -215,3 +215,11 @@ def avg_pool2d_by_mode(
     x: Tensor, kernel_size: Any = 1, strides: Any = 1, pad_mode: str = "valid", data_format: str = "NCHW"
 ) -> Any:
     return ops.AvgPool(kernel_size, strides, pad_mode, data_format)(x)
+
+
+@primitive("AdaptiveMaxPool2D")
+def _adaptive_max_pool(x: Tensor, *, output_size: Any, return_indices: bool = True) -> Any:
+    """From 2.0 on there is no `return_indices`, and the indices always come too."""
+    if at_least(V2_10) and isinstance(output_size, int):
+        raise TypeError("the output_size of AdaptiveMaxPool2D must be a tuple or a list")
+    return adaptive_max_pool(2)(x, output_size, return_indices)
