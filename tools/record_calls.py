@@ -34,9 +34,12 @@ def answer_in_children(sources: list[str]) -> list:
         child = os.fork()
         if child == 0:
             with os.fdopen(writer, "w") as pipe:
-                for source in sources[len(outcomes) :]:
+                for earlier_calls, source in enumerate(sources[len(outcomes) :]):
                     signal.alarm(SECONDS_PER_CALL)
-                    print(json.dumps(call_tables.outcome(source, names)), file=pipe, flush=True)
+                    outcome = call_tables.outcome(source, names)
+                    if earlier_calls and outcome == "raises RuntimeError":
+                        break  # a stale kernel cache can cause it, so a fresh child must confirm it
+                    print(json.dumps(outcome), file=pipe, flush=True)
             os._exit(0)
         os.close(writer)
         with os.fdopen(reader) as pipe:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ...core import Tensor, array, primitive, wrap
+from ...errors import Placeholder
 from ...kernels import activations as k
-from ...kernels.arrays import Array, cast, integers, plain, require_choice
+from ...kernels.arrays import Array, cast, integers, plain, require_choice, require_rank
 from ...kernels.elementwise import where
 from .arguments import as_dtype, attribute_types, operator
 from .unary import real_input
@@ -154,3 +155,10 @@ def log_softmax(x: Tensor, axis: int = -1) -> Array:
 @primitive("LogSoftmax", setup=attribute_types(axis=int))
 def _log_softmax(x: Tensor, *, axis: int = -1) -> Array:
     return log_softmax(x, axis)
+
+
+@operator("ReLUV2")
+def relu_v2(x: Tensor) -> tuple[Array, Any]:
+    """The mask's layout belongs to the device, and only the gradient operator reads it."""
+    require_rank("ReLUV2", array(x), 4)
+    return k.relu(array(x)), Placeholder("the mask of ReLUV2")

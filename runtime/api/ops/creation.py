@@ -220,7 +220,7 @@ def scalar_cast(x: Any, dtype: Any) -> Any:
     return concrete(x).astype(dtypes.to_numpy(dtype)).item()
 
 
-@operator("SameTypeShape same_type_shape")
+@operator("SameTypeShape same_type_shape operations._inner_ops.same_type_shape_")
 def same_type_shape(x: Tensor, y: Tensor) -> Tensor:
     require_same_dtype("SameTypeShape", array(x), array(y))
     require_same_shape("SameTypeShape", array(x), array(y))

@@ -202,9 +202,3 @@ def invert_permutation(order: Any) -> tuple[int, ...]:
     if sorted(order) != list(range(len(order))):
         raise ValueError(f"{order} is not a permutation")
     return tuple(np.argsort(order).tolist())
-
-
-@operator("searchsorted")
-def searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool = False, right: bool = False) -> Array:
-    edges, wanted = concrete(sorted_sequence)[..., None, :], concrete(values)[..., None]
-    return (edges <= wanted if right else edges < wanted).sum(-1).astype(np.int32 if out_int32 else np.int64)

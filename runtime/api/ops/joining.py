@@ -32,7 +32,7 @@ def _concat_loosely(*tensors: Any, axis: int = 0) -> Array:
     return concat(tensors[0] if len(tensors) == 1 else tensors, axis)
 
 
-@operator("stack")
+@operator("stack pack")
 def stack(tensors: Any, axis: int = 0) -> Array:
     return k.stack(arrays(tensors), axis)
 

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, primitive, promote
+import numpy as np
+
+from ...core import V2_0, V2_10, NotImplementedInRuntime, Tensor, array, at_least, concrete, primitive, promote
 from ...kernels import linalg as k
+from ...kernels import shapes
 from ...kernels.arrays import Array, anp, cast, integers, require_rank
+from ...kernels.elementwise import where
+from ...kernels.reductions import vector_norm
 from .arguments import arrays, attribute_types, operator
 
 _CHECK_FLAGS = attribute_types(transpose_a=bool, transpose_b=bool)
@@ -132,3 +137,41 @@ def addr(x: Tensor, vec1: Tensor, vec2: Tensor, beta: Any = 1, alpha: Any = 1) -
 def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Array:
     product = k.matmul(array(x), array(weight), transpose_y=weight.ndim == 2)
     return product if bias is None else product + array(bias)
+
+
+@operator("svd .svd")
+def svd(x: Tensor, full_matrices: bool = False, compute_uv: bool = True) -> Any:
+    """(s, u, v). The sign of each pair of vectors is LAPACK's choice."""
+    u, s, vh = anp.linalg.svd(array(x), full_matrices=full_matrices)
+    return (s, u, anp.swapaxes(vh, -1, -2)) if compute_uv else s
+
+
+@operator("LogMatrixDeterminant log_matrix_determinant slogdet .log_matrix_determinant .slogdet")
+def slogdet(x: Tensor) -> tuple[Array, Array]:
+    sign, logarithm = anp.linalg.slogdet(array(x))
+    return sign, logarithm
+
+
+@operator("pdist")
+def pdist(x: Tensor, p: float = 2.0) -> Array:
+    first, second = np.triu_indices(x.shape[-2], 1)
+    return vector_norm(array(x)[..., first, :] - array(x)[..., second, :], p, -1)
+
+
+def _require_main_diagonal(name: str, offset: Any, *sizes: Any) -> None:
+    if any(np.any(concrete(value) != default) for value, default in zip((offset, *sizes), (0, -1, -1))):
+        raise NotImplementedInRuntime(f"ops.{name} off the main diagonal of a square matrix")
+
+
+@operator("matrix_diag")
+def matrix_diag(x: Tensor, k: Any = 0, num_rows: Any = -1, num_cols: Any = -1, padding_value: Any = 0) -> Array:
+    _require_main_diagonal("matrix_diag", k, num_rows, num_cols)
+    padding = cast(concrete(padding_value), array(x).dtype)
+    return where(np.eye(x.shape[-1], dtype=bool), shapes.matrix_diag(array(x)), padding)
+
+
+@operator("matrix_diag_part")
+def matrix_diag_part(x: Tensor, k: Any = 0, padding_value: Any = 0) -> Array:
+    """The main diagonal needs no padding."""
+    _require_main_diagonal("matrix_diag_part", k)
+    return shapes.diagonal(array(x), 0, -2, -1)

@@ -207,3 +207,9 @@ def rrelu(x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3) -> Array:
         raise ValueError(f"lower {lower} must not be over upper {upper}")
     values = array(x)
     return where(plain(values) >= 0, values, cast(values * generator().uniform(lower, upper, x.shape), values.dtype))
+
+
+@operator("random_gamma")
+def random_gamma(shape: Tensor, alpha: Tensor, seed: int | None = None, seed2: int = 0) -> Array:
+    size = (*python_value(shape), *alpha.shape)
+    return generator(seed, seed2).standard_gamma(concrete(alpha), size).astype(array(alpha).dtype)

@@ -296,3 +296,10 @@ def band_part(x: Tensor, lower: Any, upper: Any) -> Array:
     below, above = python_value(lower), python_value(upper)
     values = array(x) if below < 0 else k.triangle(array(x), -below, upper=True)
     return values if above < 0 else k.triangle(values, above, upper=False)
+
+
+@operator(".resize")
+def resize(x: Tensor, *new_shape: Any) -> Array:
+    """A copy with the elements cut off, or continued by zeros."""
+    shape = integers("the shape", varargs(new_shape)) if new_shape else x.shape
+    return k.reshape(k.pad(ravel(x), [(0, int(np.prod(shape)) - x.size)]), shape)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V1_10, V2_0, V2_10, Tensor, array, at_least, by_release, concrete
+from ...core import V1_10, V2_0, V2_10, Tensor, array, at_least, by_release, concrete, function
 from ...kernels import elementwise as k
 from ...kernels.arrays import Array, cast, require_kind
-from .arguments import floats, operator
+from .arguments import arrays, floats, operator
 
 
 def real_input(x: Tensor) -> Array:
@@ -131,3 +131,11 @@ def eps(x: Tensor) -> Array:
 @operator("FloatStatus")
 def float_status(x: Tensor) -> Array:
     return np.array([not k.is_finite(float_input(x)).all()], np.float32)
+
+
+operator("isreal .isreal")(lambda x: np.isreal(concrete(x)))
+
+
+@function("amp.all_finite")
+def all_finite(inputs: Any) -> Array:
+    return np.asarray(all(k.is_finite(x).all() for x in arrays(inputs)))
