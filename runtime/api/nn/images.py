@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core import V2_10, Tensor, array, at_least, export, in_graph, wrap
+from ...core.arguments import typed
 from ...core.registry import Namespace
 from ...kernels import shapes
 from ...kernels.activations import relu
 from ...kernels.arrays import Array, anp, cast, require_kind, require_rank, require_same_dtype, require_same_shape
 from ...kernels.reductions import reduce_mean, reduce_prod
-from ..ops.arguments import check_type
 from .cell import Cell
 
 _nn = Namespace("nn")
@@ -23,7 +23,7 @@ class _Metric(Cell):
 
     def __init__(self, max_val: float) -> None:
         super().__init__()
-        check_type("max_val", max_val, int, float)
+        typed("max_val", max_val, int, float)
         if max_val <= 0:
             raise ValueError(f"max_val must be positive, but got {max_val}")
         self.max_val = max_val
@@ -133,7 +133,7 @@ class ImageGradients(Cell):
 class CentralCrop(Cell):
     def __init__(self, central_fraction: float) -> None:
         super().__init__()
-        check_type("central_fraction", central_fraction, float)
+        typed("central_fraction", central_fraction, float)
         if not 0 < central_fraction <= 1:
             raise ValueError(f"central_fraction must lie in (0, 1], but got {central_fraction}")
         self.central_fraction = central_fraction

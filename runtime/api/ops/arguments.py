@@ -9,6 +9,7 @@ import numpy as np
 
 from ....releases import Release
 from ...core import V2_10, Tensor, array, at_least, concrete, dtypes, function, in_graph, method, primitive, promote
+from ...core.arguments import typed
 from ...kernels.arrays import Array, cast, integers
 
 T = TypeVar("T")
@@ -92,18 +93,11 @@ def floats(x: Array) -> Array:
     return x if x.dtype.kind in "fc" else cast(x, np.float32)
 
 
-def check_type(name: str, value: Any, *types: type) -> None:
-    """MindSpore does not count a bool as an int."""
-    if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
-        expected = " or ".join(kind.__name__ for kind in types)
-        raise TypeError(f"{name} must be {expected}, but got {type(value).__name__}")
-
-
 def attribute_types(**types: Any) -> Callable[[Any], None]:
     """A primitive's `setup` that checks the type, or one of the types, of each named attribute."""
 
     def setup(op: Any) -> None:
         for name, allowed in types.items():
-            check_type(name, getattr(op, name), *(allowed if isinstance(allowed, tuple) else (allowed,)))
+            typed(name, getattr(op, name), *(allowed if isinstance(allowed, tuple) else (allowed,)))
 
     return setup

@@ -21,9 +21,10 @@ from ...core import (
     in_graph,
     wrap,
 )
+from ...core.arguments import typed
 from ...kernels import indexing, shapes
 from ...kernels.arrays import Array, cast, integers, require_same_dtype, require_same_shape
-from .arguments import as_dtype, check_type, int_tuple, operator, python_value
+from .arguments import as_dtype, int_tuple, operator, python_value
 
 
 def _filled(shape: Any, value: Any, dtype: Any) -> Array:
@@ -46,7 +47,7 @@ def _register_constant(name: str, value: int) -> None:
     def make_strictly(shape: Any, dtype: Any = None) -> Array:
         if dtype is None:
             raise ValueError(f"{name.title()} needs two inputs: a shape and a dtype")
-        check_type("the shape", shape, int, tuple, Tensor)
+        typed("the shape", shape, int, tuple, Tensor)
         return _filled(shape, value, dtype)
 
     @operator(f"{name}_like", since=V2_0)
@@ -166,7 +167,7 @@ def sequence_mask(lengths: Tensor, maxlen: int | None = None) -> Array:
 
 @operator("Cast cast")
 def cast_(x: Any, dtype: Any) -> Array:
-    check_type("the input of Cast", x, Tensor, bool, int, float, np.number)
+    typed("the input of Cast", x, Tensor, bool, int, float, np.number)
     return cast(array(x) if isinstance(x, Tensor) else np.asarray(x), dtypes.to_numpy(dtype))
 
 
@@ -185,20 +186,20 @@ for _name, _dtype in {"bool": "bool_", "int": "int32", "long": "int64", "half": 
 def scalar_to_array(x: Any) -> Array:
     if at_least(V2_10):
         raise RuntimeError("ScalarToArray no longer runs in this release")
-    check_type("the input", x, int, float)
+    typed("the input", x, int, float)
     return np.array(x, np.int32 if isinstance(x, int) else np.float32)
 
 
 @operator("ScalarToTensor scalar_to_tensor")
 def scalar_to_tensor(x: Any, dtype: Any = dtypes.float32) -> Array:
-    check_type("the input", x, *by_release({V1_10: (int, float, np.number), V2_0: (bool, int, float)}))
+    typed("the input", x, *by_release({V1_10: (int, float, np.number), V2_0: (bool, int, float)}))
     return cast_(x, dtype)
 
 
 @operator("TupleToArray")
 @operator("tuple_to_array", before=V2_0)
 def uniform_tuple_to_array(x: Any) -> Array:
-    check_type("the input", x, tuple, range)
+    typed("the input", x, tuple, range)
     if len({type(item) for item in x}) > 1:
         raise TypeError(f"the elements must have one type, but got {x}")
     return tuple_to_array(x)
@@ -207,7 +208,7 @@ def uniform_tuple_to_array(x: Any) -> Array:
 @operator("tuple_to_array", since=V2_0)
 def tuple_to_array(x: Any) -> Array:
     """The first element decides the dtype."""
-    check_type("the input", x, tuple, range)
+    typed("the input", x, tuple, range)
     if not x:
         raise ValueError("the tuple must not be empty")
     return np.array(x).astype(np.int32 if isinstance(x[0], int) else np.float32)
@@ -229,14 +230,14 @@ def same_type_shape(x: Tensor, y: Tensor) -> Tensor:
 
 @operator("IsSubClass issubclass_ operations._inner_ops.IsSubClass")
 def is_subclass(dtype: Any, family: Any) -> bool:
-    check_type("the first input", dtype, dtypes.Type)
-    check_type("the second input", family, dtypes.Type)
+    typed("the first input", dtype, dtypes.Type)
+    typed("the second input", family, dtypes.Type)
     return dtypes.is_subtype(dtype, family)
 
 
 @operator("IsInstance isinstance_")
 def is_instance(value: Any, family: Any) -> bool:
-    check_type("the second input", family, dtypes.Type)
+    typed("the second input", family, dtypes.Type)
     if isinstance(value, Tensor):
         return dtypes.is_subtype(dtypes.TensorType(value.dtype), family)
     if not isinstance(value, (bool, int, float)):

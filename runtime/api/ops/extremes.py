@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...core import V1_10, V2_0, V2_10, Tensor, array, as_array, at_least, by_release, dtypes, in_graph, primitive
+from ...core.arguments import typed
 from ...kernels import elementwise
 from ...kernels import reductions as k
 from ...kernels.arrays import Array, anp, cast
-from .arguments import as_dtype, attribute_types, check_type, operator, overloaded, python_value
+from .arguments import as_dtype, attribute_types, operator, overloaded, python_value
 
 Pair = tuple[Array, Array]
 
@@ -29,7 +30,7 @@ def _candidates(x: Tensor, initial: Any, where: Any, largest: bool) -> Array:
 
 
 def extreme(x: Tensor, axis: Any, keepdims: bool, initial: Any, where: Any, *, largest: bool) -> Array:
-    check_type("keepdims", keepdims, bool)
+    typed("keepdims", keepdims, bool)
     kernel = k.reduce_max if largest else k.reduce_min
     return kernel(_candidates(x, initial, where, largest), python_value(axis), keepdims)
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, primitive
+from ...core.arguments import typed
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, integers, one_axis, require_choice, require_same_dtype
-from .arguments import arrays, attribute_types, check_type, operator, overloaded, python_value
+from .arguments import arrays, attribute_types, operator, overloaded, python_value
 
 Arrays = tuple[Array, ...]
 _CHECK_AXIS = attribute_types(axis=int)
@@ -67,7 +68,7 @@ def _split(x: Tensor, *, axis: int = 0, output_num: int = 1) -> Arrays:
 @operator("split", since=V2_0)
 def split_by_size(x: Tensor, split_size_or_sections: Any, axis: int = 0) -> Arrays:
     sizes = split_size_or_sections
-    check_type("split_size_or_sections", sizes, int, tuple, list)
+    typed("split_size_or_sections", sizes, int, tuple, list)
     if isinstance(sizes, int):
         if sizes < 1:
             raise ValueError(f"the size of a part must be positive, but got {sizes}")
@@ -150,9 +151,9 @@ def _pad(x: Tensor, *, paddings: Any) -> Array:
 
 @operator("pad", before=V2_0)
 def pad_by_pairs(x: Tensor, paddings: Any) -> Array:
-    check_type("paddings", paddings, tuple)
+    typed("paddings", paddings, tuple)
     for pair in paddings:
-        check_type("each of the paddings", pair, tuple, list)
+        typed("each of the paddings", pair, tuple, list)
     return k.pad(array(x), paddings)
 
 

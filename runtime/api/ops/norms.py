@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, primitive
+from ...core.arguments import typed
 from ...kernels import elementwise
 from ...kernels import reductions as k
 from ...kernels.arrays import Array, cast, integers, one_axis
-from .arguments import as_dtype, attribute_types, check_type, floats, operator, overloaded
+from .arguments import as_dtype, attribute_types, floats, operator, overloaded
 
 Pair = tuple[Array, Array]
 
@@ -37,7 +38,7 @@ def std(x: Tensor, axis: Any = None, ddof: int = 0, keepdims: bool = False) -> A
 
 @operator("std", before=V2_0)
 def std_and_mean(x: Tensor, axis: Any = (), unbiased: bool = True, keep_dims: bool = False) -> Pair:
-    check_type("unbiased", unbiased, bool)
+    typed("unbiased", unbiased, bool)
     return std_mean(x, axis, unbiased, keep_dims)
 
 
@@ -54,7 +55,7 @@ def var_mean(x: Tensor, axis: Any = None, ddof: int = 0, keepdims: bool = False)
 @operator("norm .norm", before=V2_0)
 def lp_norm(x: Tensor, axis: Any, p: int = 2, keep_dims: bool = False, epsilon: float = 1e-12) -> Array:
     """`epsilon` is the least result."""
-    check_type("p", p, int)
+    typed("p", p, int)
     return elementwise.clip(k.vector_norm(array(x), p, integers("axis", axis), keep_dims), epsilon)
 
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, Tensor, array, as_array, at_least, concrete, dtypes, generator, primitive
+from ...core.arguments import typed
 from ...kernels import activations, indexing
 from ...kernels.arrays import Array, cast, plain, require_rank
 from ...kernels.elementwise import where
-from .arguments import as_dtype, check_type, int_tuple, operator, python_value, varargs
+from .arguments import as_dtype, int_tuple, operator, python_value, varargs
 
 Draw = Callable[[np.random.Generator, tuple[int, ...]], np.ndarray]
 Pair = tuple[Array, Array]
@@ -144,7 +145,7 @@ def drop(x: Array, keep_prob: float, source: np.random.Generator, whole_axes: in
 
 
 def _check_keep_prob(op: Any) -> None:
-    check_type("keep_prob", op.keep_prob, float)
+    typed("keep_prob", op.keep_prob, float)
     if not 0 < op.keep_prob <= 1:
         raise ValueError(f"keep_prob must lie in (0, 1], but got {op.keep_prob}")
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, dtypes, primitive
+from ...core.arguments import typed
 from ...kernels import reductions as k
 from ...kernels.arrays import Array, anp, cast
-from .arguments import as_dtype, attribute_types, check_type, operator, overloaded, python_value
+from .arguments import as_dtype, attribute_types, operator, overloaded, python_value
 
 _CHECK_KEEP_DIMS = attribute_types(keep_dims=bool)
 
@@ -69,7 +70,7 @@ def sum_method(x: Tensor, axis: Any = None, dtype: Any = None, keepdims: bool = 
 @overloaded("mean", dim="axis", keepdim="keep_dims")
 @operator("mean")
 def mean(x: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None) -> Array:
-    check_type("keep_dims", keep_dims, bool)
+    typed("keep_dims", keep_dims, bool)
     return k.reduce_mean(as_dtype(array(x), dtype), python_value(axis), keep_dims)
 
 

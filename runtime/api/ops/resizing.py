@@ -6,10 +6,11 @@ import math
 from typing import Any
 
 from ...core import V2_0, V2_10, NotImplementedInRuntime, Tensor, array, at_least, primitive
+from ...core.arguments import typed
 from ...kernels import resize as k
 from ...kernels import sampling
 from ...kernels.arrays import Array, integers, require_choice, require_rank
-from .arguments import check_type, operator, python_value
+from .arguments import operator, python_value
 
 # The ranks of input that each mode of ops.interpolate takes from 2.0 on.
 _RANKS = {
@@ -24,7 +25,7 @@ _RANKS = {
 
 
 def _coordinates(align_corners: bool, half_pixel_centers: bool) -> str:
-    check_type("align_corners", align_corners, bool)
+    typed("align_corners", align_corners, bool)
     if align_corners and half_pixel_centers:
         raise ValueError("align_corners and half_pixel_centers cannot both be True")
     return "align_corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric"
@@ -39,7 +40,7 @@ def _image_size(x: Tensor, size: Any) -> tuple[int, ...]:
 
 
 def _check_resize(op: Any) -> None:
-    check_type("size", op.size, tuple, list)
+    typed("size", op.size, tuple, list)
     _coordinates(op.align_corners, op.half_pixel_centers)
 
 
@@ -82,12 +83,12 @@ def interpolate_linearly(
     require_rank(f"the mode {mode!r}", array(x), *_RANKS[mode])
     if (scales is None) == (sizes is None):
         raise ValueError("exactly one of scales and sizes must be given")
-    check_type("scales or sizes", sizes if scales is None else scales, tuple)
+    typed("scales or sizes", sizes if scales is None else scales, tuple)
     if scales is not None:
         if len(scales) != x.ndim or tuple(scales[:2]) != (1.0, 1.0):
             raise ValueError(f"scales must have a number for each axis, and start with 1.0, 1.0, but got {scales}")
         for scale in scales:
-            check_type("each scale", scale, float)
+            typed("each scale", scale, float)
         sizes = [int(size * scale) for size, scale in zip(x.shape[2:], scales[2:])]
     return k.resize_linear(array(x), _per_axis("sizes", sizes, x), coordinate_transformation_mode)
 
@@ -108,7 +109,7 @@ def _target_size(x: Tensor, size: Any, scale_factor: Any, mode: str, recompute: 
         return _per_axis("size", python_value(size), x)
     scales = _per_axis("scale_factor", scale_factor, x)
     for scale in scales:
-        check_type("scale_factor", scale, float)
+        typed("scale_factor", scale, float)
     if not recompute and mode != "area":
         if x.ndim < 5:
             raise ValueError(f"the mode {mode!r} takes scale_factor only with recompute_scale_factor=True")

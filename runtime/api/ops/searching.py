@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from ...core import V1_10, V2_0, V2_10, Tensor, array, by_release, concrete, dtypes
+from ...core.arguments import typed
 from ...kernels import indexing
 from ...kernels.arrays import Array, anp, require_choice
-from .arguments import as_dtype, check_type, operator
+from .arguments import as_dtype, operator
 
 
 def _insertion_points(sequence: Tensor, values: Any, right: bool, sorter: Tensor | None = None) -> np.ndarray:
@@ -32,7 +33,7 @@ def searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool = Fals
 
 @operator("SearchSorted", before=V2_0)
 def _by_flag(sequence: Tensor, values: Tensor, *, out_int32: bool = False, right: bool = False) -> Array:
-    check_type("out_int32", out_int32, bool)
+    typed("out_int32", out_int32, bool)
     return searchsorted(sequence, values, out_int32, right)
 
 

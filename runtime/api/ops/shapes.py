@@ -19,11 +19,11 @@ from ...core import (
     primitive,
     wrap,
 )
+from ...core.arguments import typed
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, integers, one_axis, require_choice, require_rank
 from .arguments import (
     attribute_types,
-    check_type,
     int_tuple,
     operator,
     overloaded,
@@ -190,7 +190,7 @@ def tile(x: Tensor, multiples: Any) -> Array:
 
 @operator("repeat_elements")
 def repeat_elements(x: Tensor, rep: int, axis: int = 0) -> Array:
-    check_type("rep", rep, int)
+    typed("rep", rep, int)
     repeated = k.repeat(array(x), rep, axis)
     if axis >= 0 or at_least(V2_10):
         return repeated
