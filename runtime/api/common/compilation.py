@@ -91,7 +91,14 @@ def _marker(fn: Any = None, **options: Any) -> Any:
 
 
 export("ops.primitive._primexpr")(constexpr)
-for _name in ("_extends.cell_attr_register", "lazy_inline", "no_inline", "ops.core", "ops.add_flags"):
+for _name in (
+    "_extends.cell_attr_register",
+    "lazy_inline",
+    "no_inline",
+    "ops.core",
+    "ops.composite.base.core",
+    "ops.add_flags",
+):
     constant(_name, _marker)
 
 
