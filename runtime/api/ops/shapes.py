@@ -19,11 +19,11 @@ from ...core import (
     primitive,
     wrap,
 )
+from ...core.arguments import typed
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, integers, one_axis, require_choice, require_rank
 from .arguments import (
     attribute_types,
-    check_type,
     int_tuple,
     operator,
     overloaded,
@@ -190,7 +190,7 @@ def tile(x: Tensor, multiples: Any) -> Array:
 
 @operator("repeat_elements")
 def repeat_elements(x: Tensor, rep: int, axis: int = 0) -> Array:
-    check_type("rep", rep, int)
+    typed("rep", rep, int)
     repeated = k.repeat(array(x), rep, axis)
     if axis >= 0 or at_least(V2_10):
         return repeated
@@ -296,3 +296,10 @@ def band_part(x: Tensor, lower: Any, upper: Any) -> Array:
     below, above = python_value(lower), python_value(upper)
     values = array(x) if below < 0 else k.triangle(array(x), -below, upper=True)
     return values if above < 0 else k.triangle(values, above, upper=False)
+
+
+@operator(".resize")
+def resize(x: Tensor, *new_shape: Any) -> Array:
+    """A copy with the elements cut off, or continued by zeros."""
+    shape = integers("the shape", varargs(new_shape)) if new_shape else x.shape
+    return k.reshape(k.pad(ravel(x), [(0, int(np.prod(shape)) - x.size)]), shape)
