@@ -35,7 +35,8 @@ def as_lines(report: Report, quiet: bool = False) -> Iterator[StyledLine]:
             yield [(f"  {list_sites(site for site in report.unchecked if site.path == path)}", "")]
         yield []
     counts = Counter(result.verdict for result in report.results)
-    totals = ", ".join(f"{counts[verdict]} {verdict.value}" for verdict in Verdict if counts[verdict])
+    words = {verdict: verdict.value for verdict in Verdict} | {Verdict.DIFFERS: "different"}
+    totals = ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items() if counts[verdict])
     sides = f"MindSpore {report.old_version or '?'} against {report.new_version or '?'}"
     yield [(f"{sides}: {totals}." if totals else f"{Verdict.NOT_VERIFIED.value}: {NO_NETWORK}.", "bold")]
 

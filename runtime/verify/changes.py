@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -103,8 +103,20 @@ def _imports(tree: ast.AST) -> Iterator[tuple[str, str | None, str]]:
                 yield (alias.asname or alias.name).partition(".")[0], getattr(node, "module", None), alias.name
 
 
+def old_line(old: bytes, new: bytes, line: int) -> int:
+    """The line of `old` that stands where `line` of `new` does."""
+    for _, start, end, first, last in _line_edits(old, new):
+        if first < line <= last:
+            return max(1, min(start + line - first, end))
+    return 1
+
+
+def _line_edits(old: bytes, new: bytes) -> Sequence[tuple[str, int, int, int, int]]:
+    return difflib.SequenceMatcher(None, old.splitlines(), new.splitlines(), autojunk=False).get_opcodes()
+
+
 def _new_lines(old: bytes, new: bytes) -> set[int]:
-    edits = difflib.SequenceMatcher(None, old.splitlines(), new.splitlines(), False).get_opcodes()
+    edits = _line_edits(old, new)
     return {line + 1 for tag, _, _, first, last in edits if tag != "equal" for line in range(first, last)}
 
 

@@ -19,7 +19,6 @@ from .tolerances import GRADIENT_TOLERANCE, error, extent, form_mismatch, gradie
 
 T = TypeVar("T")
 
-_LOUD = 8  # the amplitude that reaches the bounds of ReLU6, Hardtanh and clipping
 _FEW_NUMBERS = 64
 # By whether half precision is in use: a few roundings' worth of disturbance, how many times the change that it causes
 # an error may be, and the change beyond which a result is too unsteady to compare.
@@ -135,8 +134,8 @@ class Comparison:
             return
         shapes = [oblong(baseline.inputs)] if oblong(baseline.inputs) != list(baseline.inputs) else []
         for inputs in [*shapes, baseline.inputs]:
-            context = f"with inputs {_LOUD} times as large, of shape {' '.join(map(str, inputs))}, "
-            if self._extra_pass(draw(inputs, self._seed, 2, _LOUD), context):
+            context = f"with extreme values in {' '.join(map(str, inputs))}, "
+            if self._extra_pass(draw(inputs, self._seed, 2, extreme=True), context):
                 break
         floats = [value.data for value in baseline.outcome.values if value.data is not None and tolerance(value)]
         labels = [value.data for value in baseline.outcome.values if value.data is not None and not tolerance(value)]

@@ -13,6 +13,7 @@ _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _NOTATION = re.compile(rf"(\d+(?:,\d+)*|scalar)(?::([a-z]\w*))?(?::({_NUMBER})\.\.({_NUMBER}))?")
 _DTYPES = ("float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool", "complex64")
 _MOST_ELEMENTS = 2**28
+_LOUD = 8  # reaches the bounds of ReLU6, Hardtanh and clipping
 
 
 class Drawn(NamedTuple):
@@ -91,8 +92,8 @@ def _parse_tensor(text: str) -> Drawn:
     return Drawn(shape, dtype, span)
 
 
-def draw(inputs: Sequence[Input], seed: int, turn: int, amplitude: float = 1) -> list[Any]:
-    """The values for one pass. `amplitude` scales the inputs that have no range."""
+def draw(inputs: Sequence[Input], seed: int, turn: int, extreme: bool = False) -> list[Any]:
+    """The values for one pass. `extreme` makes them large, or, here and there, zero or the start of their range."""
     generator = np.random.RandomState([seed, turn])
 
     def values(item: Input) -> Any:
@@ -103,9 +104,11 @@ def draw(inputs: Sequence[Input], seed: int, turn: int, amplitude: float = 1) ->
         if not item.dtype.startswith(("float", "complex")):
             low, high = item.span or (0, 2)
             return np.asarray(generator.randint(int(low), int(high), item.shape, np.int64)).astype(item.dtype)
-        if item.span:
-            return np.asarray(generator.uniform(*item.span, item.shape), item.dtype)
-        return np.asarray(amplitude * generator.standard_normal(item.shape), item.dtype)
+        drawn = generator.uniform(*item.span, item.shape) if item.span else generator.standard_normal(item.shape)
+        if extreme:
+            edge, scale = (item.span[0], 1) if item.span else (0, _LOUD)
+            drawn = np.where(generator.random_sample(item.shape) < 0.1, edge, scale * drawn)
+        return np.asarray(drawn, item.dtype)
 
     return [values(item) for item in inputs]
 

@@ -66,7 +66,7 @@ def _place(call: Call) -> Site | None:
 def _gap(old: Sequence[Value], new: Sequence[Value], floor: float) -> str | None:
     """How the tensors differ, if they do, whatever holds them."""
     if len(old) != len(new):
-        return f"was {len(old)} tensors, and is {len(new)}"
+        return f"has {len(new)} tensors in place of {len(old)}"
     for a, b in zip(old, new):
         if mismatch := form_mismatch([a._replace(label="")], [b._replace(label="")], ""):
             return mismatch.removeprefix("the ").lstrip()

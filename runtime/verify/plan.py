@@ -34,6 +34,10 @@ class Plan(NamedTuple):
     memory: int = 4096
     """Megabytes for each side."""
 
+    @property
+    def is_one_release(self) -> bool:
+        return self.source == self.target and self.old_python == self.new_python
+
     def checked(self) -> Plan:
         for aspect in self.skip:
             if aspect not in SKIPPABLE:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from .baseline import Baseline, establish
-from .changes import Change, parse
+from .changes import Change, old_line, parse
 from .comparison import Comparison
 from .guessing.arguments import ArgumentGuesser, without_unread_settings
 from .guessing.candidates import Candidate, find_candidates
@@ -18,7 +18,7 @@ from .guessing.search import GaveUp, find_inputs, find_network
 from .inputs import Input, parse_input
 from .plan import Network, Plan
 from .probe.messages import Site
-from .results import Report, Result, Verdict
+from .results import Difference, Report, Result, Verdict
 from .sides import SideError
 from .trees import import_recipe
 from .worker import Worker
@@ -111,7 +111,12 @@ class Survey:
         after = {candidate.name: candidate for candidate in find_candidates(new, project.is_cell)}
         # A part may be renamed, or called in another way, as long as the whole stays the same.
         kept = [c for c in before if not c.is_part or (c.name in after and after[c.name].interface == c.interface)]
-        return old, [c._replace(reach=after[c.name].reach if c.name in after else frozenset()) for c in kept]
+        return old, [
+            c._replace(reach=after[c.name].reach, entry=after[c.name].entry)
+            if c.name in after
+            else c._replace(reach=frozenset(), entry=0)
+            for c in kept
+        ]
 
     def _check_file(self, path: str, targets: Collection[int] | None, inputs: Sequence[Input]) -> bool:
         """Check its networks, largest first, until the lines in `targets` have run. False if it has none."""
@@ -129,6 +134,9 @@ class Survey:
             return False
         change = self._changes.get(path) or Change(data, new_data)
         wanted = change.targets if targets is None else set(targets)
+        if targets is None and not (self._plan.is_one_release and wanted & _reach(candidates)):
+            # Another release can change what an untouched Cell computes.
+            wanted = wanted | {candidate.entry for candidate in candidates if candidate.entry}
         _, label = self._choose(path, [])
         try:
             self._old.load()
@@ -162,7 +170,8 @@ class Survey:
                     waiting = [other for other in waiting if not other.reach > candidate.reach]
                 continue
             answered, idle = True, (idle + 1) * (pending() == before)
-            self._results.append(result)
+            if not any(result.differences and result.differences == other.differences for other in self._results):
+                self._results.append(result)
         left = pending()
         for candidate, result in failed:
             if not answered or candidate.reach & left or (not candidate.is_part and "with --" not in result.reason):
@@ -184,8 +193,7 @@ class Survey:
     def _compare(self, path: str, label: str, expression: str, baseline: Baseline, guessed: bool) -> Result:
         old, new, plan = self._old, self._new, self._plan
         new.choose_network(expression)
-        same_release = plan.source == plan.target and plan.old_python == plan.new_python
-        result = Comparison(old, new, baseline, plan.skip, same_release).run(label)
+        result = Comparison(old, new, baseline, plan.skip, plan.is_one_release).run(label)
         if guessed:
             expression = without_unread_settings(expression, old.settings_read | new.settings_read)
         ran: list[Site] = []
@@ -200,7 +208,15 @@ class Survey:
                     if file in self._changes
                     else []
                 )
-        return result._replace(network=f"{label}:{expression}", path=path, ran=tuple(ran))
+        differences = tuple(map(self._on_both_sides, result.differences))
+        return result._replace(network=f"{label}:{expression}", path=path, ran=tuple(ran), differences=differences)
+
+    def _on_both_sides(self, difference: Difference) -> Difference:
+        """Where only the new code has a line to show, add the old line that it took the place of."""
+        site = difference.new
+        if difference.old or not site or not self._workspace.is_on_both_sides(site.path):
+            return difference
+        return difference._replace(old=site._replace(line=old_line(*self._workspace.read(site.path), site.line)))
 
     def _importers(self, helper: str) -> Iterator[tuple[str, set[int]]]:
         """The files of the project that import `helper` and may define networks, with the lines that use it."""

@@ -27,6 +27,8 @@ class Candidate(NamedTuple):
     """Its lines, and those of the definitions in the file that it refers to."""
     is_part: bool
     """Whether a Cell of the file uses it."""
+    entry: int
+    """A line that runs when it is called, or 0 if it has no `construct` of its own."""
 
     @property
     def is_class(self) -> bool:
@@ -106,7 +108,9 @@ def find_candidates(tree: ast.Module, is_project_cell: Callable[[str], bool]) ->
             scope += [base for base in bases if base and base not in scope]
         function = scope[0] if isinstance(scope[0], ast.FunctionDef) else method(scope, "__init__")
         reach = frozenset(line for used in reaches[name] for line in span(defined[used]))
-        candidates.append(Candidate(name, function, scope, reach, name in parts))
+        construct = method(scope[:1], "construct")
+        body = construct.body[ast.get_docstring(construct) is not None :] if construct else []
+        candidates.append(Candidate(name, function, scope, reach, name in parts, body[0].lineno if body else 0))
     return candidates
 
 

@@ -95,7 +95,9 @@ def find_inputs(
         except SideError as error:
             errors.append(error)
             failure = error.failure
-            if _is_final(failure) or sum(not e.failure.conclusive or isinstance(e, NoEvidence) for e in errors) > 2:
+            if _is_final(failure) or sum(not e.failure.conclusive or isinstance(e, NoEvidence) for e in errors) > (
+                2 if blueprint.intakes else 5
+            ):
                 break
             # Failures of these kinds are not about shapes, so trying larger ones would only cost time.
             if sum(bool(_UNRELATED.match(e.failure.cause)) and e.failure.site == failure.site for e in errors) > 3:

@@ -48,6 +48,8 @@ def first_guesses(blueprint: Blueprint, grouped: dict[str, int], sizes: Iterable
     styles = range(4 if len(names) > 1 or grouped else 1)
     yield from (guess(shapes[0], style) for style in styles)
     yield from (guess(shape, style) for style in styles[:2] for shape in shapes[1:])
+    if not intakes:
+        yield tuple(Drawn((BATCH, WIDTH), "int32", (1, 100)) for _ in names)
     if len(shapes[0]) == 4 and intakes:
         for size in dict.fromkeys([*(size for size in sizes if 16 < size <= _LARGEST_IMAGE), *_IMAGE_SIZES]):
             if shapes[0][1] * size**2 <= _LARGEST_SAMPLE:
@@ -104,14 +106,12 @@ def _resized(item: Drawn, factor: float) -> Drawn:
 def corrections(guess: Guess, failure: Failure) -> list[Guess]:
     """Guesses that may get past the layer that refused its input."""
     if "not finite" in failure.cause:
-        return [
-            _each(guess, lambda item: item._replace(span=item.span or (0.1, 0.9)) if "float" in item.dtype else item)
-        ]
+        return [_each(guess, lambda item: item._replace(span=item.span or (0, 1)) if "float" in item.dtype else item)]
     if "index out of range" in failure.cause and any(isinstance(i, Group) and len(i.members) < 6 for i in guess):
         return [tuple(Group((*i.members, _resized(i.members[-1], 0.5))) if isinstance(i, Group) else i for i in guess)]
     intake, given = failure.intake, failure.given
     if intake is None or not given:
-        return []
+        return _from_message(guess, failure.cause)
     if intake.kind == "embedding":
         return [_each(guess, lambda item: Drawn(item.shape[:2], "int32", (0, min(intake.width, 1000))))]
     if len(given) < 2 or given[intake.axis] == intake.width or intake.rank not in (0, len(given)):
@@ -140,6 +140,18 @@ def corrections(guess: Guess, failure: Failure) -> list[Guess]:
         found.append(_each(guess, widened))
     return [
         option for option in found if all(math.prod(item.shape[1:]) <= _LARGEST_SAMPLE for item in _tensors(option))
+    ]
+
+
+def _from_message(guess: Guess, message: str) -> list[Guess]:
+    """If an error names two shapes and a later input has one of them, give it the other."""
+    texts = re.findall(r"[(\[](\d+(?:, ?\d+)*),?[)\]]", message)[:2]
+    shapes = [tuple(map(int, text.split(","))) for text in texts]
+    return [
+        (*guess[:index], item._replace(shape=wanted), *guess[index + 1 :])
+        for index, item in reversed(list(enumerate(guess)))
+        for had, wanted in zip(shapes, reversed(shapes))
+        if index and isinstance(item, Drawn) and item.shape == had and 0 < math.prod(wanted[1:]) <= _LARGEST_SAMPLE
     ]
 
 

@@ -15,7 +15,7 @@ from .failures import Refused
 from .hooks import MADE_AT, UserCode, patch
 from .subject import Subject
 
-_FIXED_CONTEXT = {"mode", "device_target", "device_id", "save_graphs"}
+_FIXED_CONTEXT = {"device_target", "device_id", "save_graphs"}
 
 
 class Settings(dict):  # type: ignore[type-arg]
@@ -41,13 +41,18 @@ class Settings(dict):  # type: ignore[type-arg]
 
 
 class Builder:
-    """Builds networks on the CPU in PyNative mode, whatever their modules ask for, noting where each part is made."""
+    """Builds networks on the CPU, whatever their modules ask for, noting where each part is made.
 
-    def __init__(self, ms: Any, user: UserCode, chance: Chance, undo: ExitStack) -> None:
+    On `real` MindSpore the mode is always PyNative, since a compiled network cannot be watched.
+    """
+
+    def __init__(self, ms: Any, user: UserCode, chance: Chance, undo: ExitStack, real: bool) -> None:
         self._ms, self._user, self._chance = ms, user, chance
         self._namespace: dict[str, Any] = {}
         self._built: list[Any] = []
         self._room = float("inf")
+        self._fixed = _FIXED_CONTEXT | ({"mode"} if real else set())
+        self._modes: dict[str, int] = {}
         self._search_path = list(sys.path)
         ms.set_context(mode=ms.PYNATIVE_MODE, device_target="CPU")
         for module in (ms, ms.context):
@@ -61,7 +66,9 @@ class Builder:
         sys.argv[:] = [f"{module}.py", *argv]
         self._chance.restart(0)
         self._room = float("inf")
+        self._ms.set_context(mode=self._modes.get(module, self._ms.PYNATIVE_MODE))
         loaded = importlib.import_module(module)
+        self._modes[module] = self._ms.get_context("mode")
         if not self._user.path(getattr(loaded, "__file__", None) or ""):
             raise Refused(f"has the same name as the installed module {module}")
         self._namespace = {"ms": self._ms, "nn": self._ms.nn, "np": np, **vars(loaded), "Settings": Settings}
@@ -79,10 +86,9 @@ class Builder:
             raise TypeError(f"{expression} gives {type(network).__name__}, which is not a network")
         return Subject(self._ms, network, self._user, self._chance, self._built)
 
-    @staticmethod
-    def _set_context(original: Any, **options: Any) -> None:
+    def _set_context(self, original: Any, **options: Any) -> None:
         with suppress(RuntimeError):  # settings for another device, or ones that can be made only once
-            original(**{name: value for name, value in options.items() if name not in _FIXED_CONTEXT})
+            original(**{name: value for name, value in options.items() if name not in self._fixed})
 
     def _make_cell(self, original: Any, cell: Any, *args: Any, **kwargs: Any) -> None:
         original(cell, *args, **kwargs)

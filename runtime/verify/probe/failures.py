@@ -46,7 +46,7 @@ def _obstacle(error: BaseException, filenames: list[str]) -> str | None:
 
 def _first_line(error: BaseException) -> str:
     lines = [line.strip() for line in str(error).splitlines() if re.search(r"\w", line)]
-    return lines[0][:300] if lines else ""
+    return lines[0].replace(" (unknown location)", "")[:300] if lines else ""
 
 
 def _summary(error: BaseException) -> str:

@@ -36,7 +36,7 @@ class Server:
         ms = importlib.import_module("mindspore")
         self.user = UserCode(top)
         chance = Chance(ms, self.user, self._for_life, functions=bool(release))
-        self._builder = Builder(ms, self.user, chance, self._for_life)
+        self._builder = Builder(ms, self.user, chance, self._for_life, real=not release)
         self.coverage.install(self.user, self._for_life)
         guards.install(self.user, os.path.dirname(top))
         return str(ms.__version__)

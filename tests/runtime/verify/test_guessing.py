@@ -21,7 +21,7 @@ NETWORKS = {
         cell("return self.table(ids).sum(1)", "self.table = nn.Embedding(50, 4)", "ids"),
         ("Net()", "2,16:int32:0..50"),
     ),
-    "logarithm": (cell("return ops.log(x) + ops.log(1 - x)"), ("Net()", "2,16,16,16:0.1..0.9")),
+    "logarithm": (cell("return ops.log(x) + ops.log(1 - x)"), ("Net()", "2,16,16,16:0..1")),
     "joined": (
         cell("return self.conv(ops.Concat(1)((a, b)))", "self.conv = nn.Conv2d(12, 2, 1)", "a, b"),
         ("Net()", "2,6,16,16", "2,6,16,16"),
@@ -80,6 +80,13 @@ def test_a_changed_global_is_checked_in_the_network_that_reads_it():
     source = cell("return x + 1") + "\n\nclass Other(nn.Cell):\n    def construct(self, x):\n        return x * K\n"
     report = verify_code(f"K = 2\n{source}", f"K = 3\n{source}")
     assert [(result.network, result.verdict) for result in report.results] == [("network:Other()", "differs")]
+
+
+def test_an_untouched_cell_in_a_changed_file_is_checked_between_releases():
+    other = "\n\nclass Other(nn.Cell):\n    def construct(self, x):\n        return ops.log(x + ops.Eps()(x))\n"
+    report = verify_code(cell("return x + 1") + other, cell("return 1 + x") + other, target="2.10")
+    verdicts = {result.network: result.verdict for result in report.results}
+    assert verdicts == {"network:Net()": "equivalent", "network:Other()": "differs"}
 
 
 def test_cells_and_factories_are_told_from_the_rest():

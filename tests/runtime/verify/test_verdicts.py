@@ -32,7 +32,7 @@ def test_new_code_that_raises_differs():
     result = only_result(cell("return x * 2"), cell("return ops.GoneForGood()(x)"), **INPUT)
     assert result.verdict == "differs"
     assert "raises AttributeError" in result.differences[0].message
-    assert result.differences[0].new.line == 12
+    assert result.differences[0].new == result.differences[0].old == ("network.py", 12)
 
 
 def test_a_changed_structure_differs():
