@@ -73,12 +73,13 @@ def migrate_blocks(blocks: Sequence[Block], migrate: Migrate) -> tuple[list[Bloc
     boundary = _BOUNDARY
     while any(boundary in block.code for block in blocks):
         boundary += "-"
-    migration = migrate(f"{boundary}\n".join(block.code for block in blocks))
+    # The blank line keeps the boundary apart from a comment that leads the next block.
+    migration = migrate(f"{boundary}\n\n".join(block.code for block in blocks))
     lines = [line.rstrip("\r\n") for line in split_lines(migration.text)]
-    starts = [0, *(index + 1 for index, line in enumerate(lines) if line.strip() == boundary)]
-    if len(starts) != len(blocks):
+    ends = [*(index for index, line in enumerate(lines) if line.strip() == boundary), len(lines)]
+    if len(ends) != len(blocks):
         raise SourceError("an edit would reach from one cell or example into the next")
-    ends = [start - 1 for start in starts[1:]] + [len(lines)]
+    starts = [0, *(end + 1 + (lines[end + 1 : end + 2] == [""]) for end in ends[:-1])]
 
     findings: list[list[Finding]] = [[] for _ in blocks]
     for finding in migration.findings:
