@@ -1,0 +1,219 @@
+"""Functions and methods that keep their parameters, but whose result has changed for some inputs."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...releases import V2_0, V2_10, Release
+from ...rewrite.results import dtype_named, dtype_of
+from ...rewrite.syntax import literal
+from ...rewrite.values import is_float, is_integer
+from ..rule import Outcome, Rule, fix, review
+from ..site import CallSite
+from ._porting import last_name, visible_calls
+
+Test = Callable[[CallSite, list["str | None"]], bool]
+
+
+class Change(NamedTuple):
+    """`applies` gets the site and the dtypes of its inputs, as far as the code shows them."""
+
+    names: str
+    release: Release
+    applies: Test
+    message: str
+
+
+def _integers(site: CallSite, dtypes: list[str | None]) -> bool:
+    return bool(dtypes) and is_integer(dtypes[0])
+
+
+def _narrow_integers(site: CallSite, dtypes: list[str | None]) -> bool:
+    return _integers(site, dtypes) and dtypes[0] != "int64"
+
+
+def _mixed(site: CallSite, dtypes: list[str | None]) -> bool:
+    return len({dtype for dtype in dtypes[:2] if dtype and dtype != "float"}) == 2
+
+
+def _reduces(site: CallSite, dtypes: list[str | None]) -> bool:
+    return site.setting("reduction") in ("mean", "sum")
+
+
+def _negative_axis(site: CallSite, dtypes: list[str | None]) -> bool:
+    return isinstance(axis := site.setting("axis"), int) and axis < 0
+
+
+CHANGES = (
+    Change("ops.matmul", V2_0, _mixed, "inputs of two dtypes now raise: cast both to float32, as it used to"),
+    Change("numpy.isclose", V2_0, _mixed, "inputs of two dtypes now raise: cast both to the wider one"),
+    Change("numpy.roll", V2_0, _integers, "integers came back as float32 and now keep their dtype: cast if it matters"),
+    Change(
+        "ops.TruncateDiv ops.truncate_div",
+        V2_0,
+        lambda site, dtypes: any(map(is_float, dtypes)),
+        "the quotient of floats was not truncated on CPU, and now is: `ops.RealDiv` gives the old numbers",
+    ),
+    Change(
+        "nn.SmoothL1Loss ops.smooth_l1_loss",
+        V2_0,
+        _reduces,
+        "the reduced loss had shape (1,) and now has shape (): add `.reshape(1)` if it is indexed or concatenated",
+    ),
+    Change(
+        "ops.repeat_elements",
+        V2_10,
+        _negative_axis,
+        "with a negative axis, earlier releases put the copies in the wrong order and 2.10 does not: "
+        "the result changes, which matters to weights trained on the old order",
+    ),
+    Change(
+        "ops.Reciprocal numpy.var numpy.std Tensor.var Tensor.std",
+        V2_10,
+        _integers,
+        "on integers this was computed in integers, and now in float32: the result is no longer truncated",
+    ),
+    Change("numpy.sign", V2_10, _integers, "integers now come back as float32: cast the result to their dtype"),
+    Change(
+        "ops.cumprod numpy.trace Tensor.trace",
+        V2_10,
+        _narrow_integers,
+        "on integers the result is now int64: cast it to the input's dtype if that matters",
+    ),
+    Change(
+        "ops.Range ops.range",
+        V2_10,
+        lambda site, dtypes: not dtypes or not (is_float(dtypes[0]) or dtypes[0] == "int64"),
+        "with int32 bounds the result is now int64: cast it to int32 if that matters",
+    ),
+    Change(
+        "ops.SearchSorted",
+        V2_10,
+        lambda site, dtypes: dtype_named(site.arg("dtype") or site.node, site.value) == "int32",
+        "with int32 as its dtype this can raise on CPU: leave the dtype out, and cast the result to int32",
+    ),
+    Change("ops.ApplyAdagradDA", V2_10, lambda *_: True, "it gave three Tensors and now gives only the first"),
+)
+
+_RULES = {
+    V2_0: Rule(
+        "changed-results",
+        V2_0,
+        reason="For some inputs a function gives another dtype, shape or value. It is reported where the code shows "
+        "such inputs.",
+        example="""
+          result = nn.SmoothL1Loss(reduction="mean")(x, x * 2)
+        """,
+        evident=False,
+    ),
+    V2_10: Rule(
+        "later-changed-results",
+        V2_10,
+        reason="As `changed-results`, for the changes that came after 2.0.",
+        example="""
+          result = ops.repeat_elements(x, 2, axis=-1)
+        """,
+        evident=False,
+    ),
+}
+CHANGED_RESULTS, LATER_CHANGED_RESULTS = _RULES.values()
+
+
+def _register(change: Change) -> None:
+    def report(site: CallSite) -> Outcome | None:
+        if site.receiver:
+            inputs = [[site.receiver]] if site.is_certain else []
+        elif last_name(site)[0].isupper():
+            inputs = [call.args for call in visible_calls(site)[0]] or [[]]
+        else:
+            inputs = [site.positional]
+        applies = any(change.applies(site, [dtype_of(site.value(node)) for node in nodes]) for nodes in inputs)
+        return review(change.message) if applies else None
+
+    rule = _RULES[change.release]
+    for name in change.names.split():
+        (rule.on_method if name.startswith("Tensor.") else rule.on_call)(name)(report)
+
+
+for _change in CHANGES:
+    _register(_change)
+
+
+KEPT_DIMENSIONS = Rule(
+    "keepdims-without-axis",
+    V2_0,
+    reason="Without an axis, `Tensor.max` and `Tensor.min` now ignore `keepdims`.",
+    example="""
+        - result = x.max(keepdims=True)
+        + result = ops.ReduceMax(keep_dims=True)(x)
+    """,
+    evident=False,
+)
+
+
+@KEPT_DIMENSIONS.on_method("Tensor.max", "Tensor.min")
+def keep_dimensions(site: CallSite) -> Outcome | None:
+    if site.setting("keepdims") is not True or site.setting("axis") is not None or site.receiver is None:
+        return None
+    if not site.is_certain or {"initial", "where"} & site.passed.keys():
+        return review("on a Tensor this now gives shape (): name the axes") if site.in_network else None
+    primitive = site.spell(f"ops.Reduce{last_name(site).title()}")
+    return fix(site.replace(site.node, f"{primitive}(keep_dims=True)({site.code(site.receiver)})"))
+
+
+PRODUCT = Rule(
+    "product",
+    V2_10,
+    reason="`Tensor.prod` no longer takes `axis=`, `keep_dims=` or several axes, and like `ops.prod` it gives int64 "
+    "for integers. `ReduceProd` does as both did.",
+    example="""
+        - result = x.prod(axis=1, keep_dims=True)
+        + result = ops.ReduceProd(keep_dims=True)(x, 1)
+    """,
+    evident=False,
+)
+
+
+@PRODUCT.on_method("Tensor.prod")
+@PRODUCT.on_call("ops.prod")
+def use_reduce_prod(site: CallSite) -> Outcome | None:
+    tensor = site.receiver or site.arg("input")
+    axis, keep = site.arg("axis"), site.arg("keep_dims")
+    keywords = {keyword.arg for keyword in site.node.keywords}
+    if tensor is None or site.is_unpacked or not (site.is_certain or site.in_network or "keep_dims" in keywords):
+        return None
+    has_no_axis = site.setting("axis") is None
+    has_axes = isinstance(site.resolver.definition(axis) if axis else None, (ast.Tuple, ast.List))
+    raises = bool(site.receiver and (keywords or has_axes)) or (has_no_axis and site.setting("keep_dims") is True)
+    if not raises and not _narrow_integers(site, [dtype_of(site.value(tensor))]):
+        return None
+    if not site.is_certain and "keep_dims" not in keywords:
+        return review("if this is a Tensor, pass one axis by position, or use `ops.ReduceProd`")
+    primitive = f"{site.spell('ops.ReduceProd')}({f'keep_dims={site.code(keep)}' if keep else ''})"
+    inputs = [tensor] if axis is None or has_no_axis else [tensor, axis]
+    return fix(site.replace(site.node, f"{primitive}({', '.join(map(site.code, inputs))})"), evident=raises)
+
+
+TRANSPOSE = Rule(
+    "transpose-pair",
+    V2_10,
+    reason="Two numbers given to `Tensor.transpose` were the new order of the axes; run eagerly, they now name two "
+    "axes to swap. That differs for (0, 1).",
+    example="""
+        - result = x.transpose(0, 1)
+        + result = x.transpose((0, 1))
+    """,
+    evident=False,
+)
+
+
+@TRANSPOSE.on_method("Tensor.transpose")
+def pass_one_order(site: CallSite) -> Outcome | None:
+    if [literal(node) for node in site.positional] not in ([0, 1], [-2, -1]) or not site.is_certain:
+        return None
+    arguments = site.arguments()
+    arguments.set_value(site.positional[0], f"({', '.join(map(site.code, site.positional))})")
+    arguments.remove(site.positional[1])
+    return fix(arguments.edit())
