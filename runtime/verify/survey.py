@@ -13,6 +13,7 @@ from .changes import Change, old_line, parse
 from .comparison import Comparison
 from .guessing.arguments import ArgumentGuesser, without_unread_settings
 from .guessing.candidates import Candidate, find_candidates
+from .guessing.order import cover, reach_of
 from .guessing.project import Project
 from .guessing.search import GaveUp, find_inputs, find_network
 from .inputs import Input, parse_input
@@ -26,7 +27,6 @@ from .workspace import Workspace
 
 T = TypeVar("T")
 
-_MOST_IDLE_CHECKS = 2
 _MOST_IMPORTERS = 3
 
 
@@ -134,7 +134,7 @@ class Survey:
             return False
         change = self._changes.get(path) or Change(data, new_data)
         wanted = change.targets if targets is None else set(targets)
-        if targets is None and not (self._plan.is_one_release and wanted & _reach(candidates)):
+        if targets is None and not (self._plan.is_one_release and wanted & reach_of(candidates)):
             # Another release can change what an untouched Cell computes.
             wanted = wanted | {candidate.entry for candidate in candidates if candidate.entry}
         _, label = self._choose(path, [])
@@ -148,36 +148,10 @@ class Survey:
             executed = self._executed.get(path, set())
             return (wanted - change.lines - executed) | (wanted & self._unchecked(path))
 
-        def promise(candidate: Candidate) -> tuple[int, bool, bool, int]:
-            is_ready = not candidate.function or len(candidate.function.args.args) <= 1 + len(
-                candidate.function.args.defaults
-            )
-            return len(candidate.reach & pending()), not candidate.is_part, is_ready, len(candidate.reach) // 50
+        def attempt(candidate: Candidate) -> Result:
+            return self._guess(path, label, candidate, ArgumentGuesser(candidate, tree, candidates, project), inputs)
 
-        waiting, idle, answered = list(candidates), 0, False
-        failed: list[tuple[Candidate, Result]] = []
-        while waiting and idle < _MOST_IDLE_CHECKS:
-            candidate = max(waiting, key=promise)
-            waiting.remove(candidate)
-            before = pending()
-            # With nothing left to reach, one verdict for the file will do, unless a whole network has gone.
-            if not candidate.reach & before and candidate.reach and (answered or before & _reach(candidates)):
-                continue
-            result = self._guess(path, label, candidate, ArgumentGuesser(candidate, tree, candidates, project), inputs)
-            if result.verdict is Verdict.NOT_VERIFIED:
-                failed.append((candidate, result))
-                if "(--timeout)" in result.reason or "(--memory)" in result.reason:
-                    waiting = [other for other in waiting if not other.reach > candidate.reach]
-                continue
-            answered, idle = True, (idle + 1) * (pending() == before)
-            if not any(result.differences and result.differences == other.differences for other in self._results):
-                self._results.append(result)
-        left = pending()
-        for candidate, result in failed:
-            if not answered or candidate.reach & left or (not candidate.is_part and "with --" not in result.reason):
-                self._results.append(result)
-                left -= candidate.reach
-                answered = True
+        self._results += cover(candidates, pending, attempt)
         return True
 
     def _guess(
@@ -239,7 +213,3 @@ class Survey:
                 and b"def construct" in self._workspace.read(importer)[0]
             ):
                 yield importer, lines
-
-
-def _reach(candidates: Sequence[Candidate]) -> set[int]:
-    return {line for candidate in candidates for line in candidate.reach}

@@ -17,7 +17,10 @@ _ALWAYS = [
     (r"device_num|group_size|rank_size|^(dp|mp)$", "1"),
 ]
 _USUAL = [
-    (r"^(use|is|has|with|do|enable|no|need|add|apply|return|include)_|_flag$|^(bias|affine|training)$", "False"),
+    (
+        r"^(use|is|has|with|do|enable|no|need|add|apply|return|include)_(?!.*(size|dim|channels?)$)|_flag$|^(bias|affine|training)$",
+        "False",
+    ),
     (r"dtype|(compute|dst|init|data|float)_type", "ms.float32"),
     (r"keep_?prob", "0.8"),
     (r"drop|prob$|^p$", "0.2"),
