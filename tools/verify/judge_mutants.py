@@ -9,7 +9,6 @@ from __future__ import annotations
 import argparse
 import importlib
 import os
-import pickle
 import random
 import shutil
 import signal
@@ -17,6 +16,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -53,11 +53,8 @@ def filling(name: str, shape: tuple[int, ...], gain: float) -> np.ndarray:
     )
 
 
-def observe(entry: Entry, root: Path, seen: Entry) -> None:
+def observe(entry: Entry, root: Path, seen: Entry, port: Entry | None) -> None:
     """Fill `seen` with the initial values, every layer's output in both modes, and the layers that ran each line."""
-    os.chdir(root)
-    sys.path.insert(0, str(root))
-    sys.argv[1:] = entry.get("argv", [])
     runners: dict[tuple[str, int], set[int]] = {}
 
     def trace(frame: FrameType, event: str, arg: Any) -> Any:
@@ -74,7 +71,7 @@ def observe(entry: Entry, root: Path, seen: Entry) -> None:
     ms.set_context(mode=ms.PYNATIVE_MODE, device_target="CPU")
     for seed in (random.seed, np.random.seed, ms.set_seed):
         seed(1)
-    sys.settrace(trace)
+    sys.settrace(None if port else trace)
     net = eval(entry["build"], dict(vars(module)))
     paths = {id(cell): path for path, cell in net.cells_and_names()}
     seen["starts"] = {}
@@ -105,24 +102,22 @@ def observe(entry: Entry, root: Path, seen: Entry) -> None:
         net(*inputs)
         seen[mode] = layers
         seen["runners"] = {place: {paths.get(owner) for owner in owners} for place, owners in runners.items()}
+        if port and judge({**port, "training": None}, seen, entry.get("tolerance", 1e-3), set())[0]:
+            return
 
 
-def isolated(entry: Entry, root: Path) -> Entry:
-    with tempfile.TemporaryFile() as result:
-        if (child := os.fork()) == 0:
-            seen: Entry = {}
-            try:
-                signal.alarm(600)
-                for descriptor in (1, 2):
-                    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-                observe(entry, root, seen)
-            finally:
-                pickle.dump(seen, result)
-                result.flush()
-                os._exit(0)
-        os.waitpid(child, 0)
-        result.seek(0)
-        return pickle.loads(data) if (data := result.read()) else {}
+def attempt(entry: Entry, root: Path, port: Entry | None = None) -> Entry:
+    """What `observe` saw before it ended or raised, on a fresh import of the project."""
+    seen: Entry = {}
+    call, modules = ms.nn.Cell.__call__, set(sys.modules)
+    with suppress(Exception):
+        observe(entry, root, seen, port)
+    sys.settrace(None)
+    ms.nn.Cell.__call__ = call
+    for name in set(sys.modules) - modules:
+        if (root / name.partition(".")[0]).exists() or (root / f"{name}.py").exists():
+            del sys.modules[name]
+    return seen
 
 
 def judge(port: Entry, mutant: Entry, tolerance: float, runners: set[str]) -> tuple[str, list[str]]:
@@ -137,9 +132,9 @@ def judge(port: Entry, mutant: Entry, tolerance: float, runners: set[str]) -> tu
             first = next(name for name, start in port["starts"].items() if start != mutant["starts"].get(name))
             return "parameters", [first.rpartition(".")[0], name.rpartition(".")[0]]
     for mode in ("evaluation", "training"):
-        if mode in port and mode not in mutant:
+        if port.get(mode) and mode not in mutant:
             return "raises", []
-        if mode in port and apart(port[mode][-1][1], mutant[mode][-1][1], tolerance):
+        if port.get(mode) and apart(port[mode][-1][1], mutant[mode][-1][1], tolerance):
             first = next(a[0] for a, b in zip(port[mode], mutant[mode]) if a[0] != b[0] or apart(a[1], b[1], 1e-4))
             # Code between two layers is to blame on the layer that holds it, and shows in the next one.
             return mode, [first, *sorted(path for path in runners if path == "" or first.startswith(f"{path}."))]
@@ -159,6 +154,32 @@ def chosen(root: Path, port: Entry, name: str, most: int) -> Iterator[tuple[str,
         yield from [item for item in found if item[1].kind == kind][:most]
 
 
+def judge_network(name: str, entry: Entry, root: Path, log: Path, each: int) -> None:
+    os.chdir(root)
+    sys.path.insert(0, str(root))
+    sys.argv[1:] = entry.get("argv", [])
+    signal.alarm(1800)
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    port = attempt(entry, root)
+    again = attempt(entry, root, port)
+    for mode in ("evaluation", "training"):
+        if mode in port and (mode not in again or apart(port[mode][-1][1], again[mode][-1][1], 1e-4)):
+            del port[mode]  # it does not repeat, so it cannot judge
+    for path, mutation in chosen(root, port, name, each) if "evaluation" in port else ():
+        source = (root / path).read_bytes()
+        (root / path).write_bytes(mutation.applied(source))
+        lines = range(mutation.lines[0], mutation.lines[1] + 1)
+        runners = {runner for line in lines for runner in port["runners"].get((path, line), ())} - {None}
+        differs, layers = judge(port, attempt(entry, root, port), entry.get("tolerance", 1e-3), runners)
+        (root / path).write_bytes(source)
+        label = f"{name} {path}:{mutation.lines[0]}@{mutation.start} {mutation.kind}"
+        append(
+            log,
+            {"id": label, "network": name, "path": path, "mutation": mutation, "differs": differs, "layers": layers},
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path)
@@ -174,23 +195,12 @@ def main() -> None:
             continue
         with tempfile.TemporaryDirectory() as scratch:
             root = Path(shutil.copytree(args.port / entry["root"], Path(scratch, "project")))
-            port, again = isolated(entry, root), isolated(entry, root)
-            for mode in ("evaluation", "training"):
-                if mode in port and (mode not in again or apart(port[mode][-1][1], again[mode][-1][1], 1e-4)):
-                    del port[mode]
-            if "evaluation" not in port:
-                print(f"{name}: the port does not run repeatably", flush=True)
-                continue
-            for path, mutation in chosen(root, port, name, args.each):
-                source = (root / path).read_bytes()
-                (root / path).write_bytes(mutation.applied(source))
-                lines = range(mutation.lines[0], mutation.lines[1] + 1)
-                runners = {runner for line in lines for runner in port["runners"].get((path, line), ())} - {None}
-                differs, layers = judge(port, isolated(entry, root), entry.get("tolerance", 1e-3), runners)
-                (root / path).write_bytes(source)
-                label = f"{name} {path}:{mutation.lines[0]}@{mutation.start} {mutation.kind}"
-                record = {"id": label, "network": name, "path": path, "mutation": mutation}
-                append(args.log, {**record, "differs": differs, "layers": layers})
+            if (child := os.fork()) == 0:  # a mutant may crash MindSpore
+                try:
+                    judge_network(name, entry, root, args.log.resolve(), args.each)
+                finally:
+                    os._exit(0)
+            os.waitpid(child, 0)
 
 
 if __name__ == "__main__":
