@@ -132,7 +132,8 @@ def test_migrate_leaves_a_port_that_differs(run, project):
         "old/src/trapped.py": "differs",
     }
     (finding,) = [finding for finding in report["findings"] if finding["path"] == "old/src/trapped.py"]
-    assert (finding["rule"], finding["status"], finding["line"]) == ("verify", "manual", 1)
+    assert (finding["rule"], finding["status"], finding["line"]) == ("verify", "manual", 13)
+    assert "maths.double" in trapped.splitlines()[12]
 
 
 def test_migrate_diff_holds_only_ports_that_do_not_differ(run, project):

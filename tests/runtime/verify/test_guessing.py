@@ -78,7 +78,7 @@ def test_a_changed_helper_is_checked_through_the_network_that_uses_it(tmp_path):
 
 def test_a_changed_global_is_checked_in_the_network_that_reads_it():
     source = cell("return x + 1") + "\n\nclass Other(nn.Cell):\n    def construct(self, x):\n        return x * K\n"
-    report = verify_code(f"K = 2\n{source}", f"K = 3\n{source}")
+    report = verify_code(f"K = 2\n{source}", f"K = 3\n{source}", source="2.0")
     assert [(result.network, result.verdict) for result in report.results] == [("network:Other()", "differs")]
 
 
