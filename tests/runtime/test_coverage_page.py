@@ -26,7 +26,7 @@ def test_nine_in_ten_of_the_zoos_files_use_only_implemented_names(tool):
         ("Tensor.view", True),
         ("ops.SparseApplyFtrl", False),
         ("ops.bessel_j0", False),
-        ("Tensor.svd", False),
+        ("Tensor.col2im", False),
         ("nn.Thor", False),
         ("ops.NoSuchOperator", False),
     ],
