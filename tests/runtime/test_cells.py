@@ -107,3 +107,13 @@ def test_multitype_functions_choose_by_type():
         describe.register("Number")(lambda value: "number")
         describe.register("Tensor")(lambda value: "tensor")
         assert ms.ops.HyperMap(describe)((1, (ms.Tensor(1), 2.0))) == ("number", ("tensor", "number"))
+
+
+def test_a_distributed_network_runs_as_the_only_device():
+    with running_as("1.10") as ms:
+        from mindspore.communication import get_group_size, init
+
+        init()
+        x = ms.Tensor([[1.0], [3.0]])
+        assert (ms.ops.AllReduce()(x) / get_group_size()).asnumpy().tolist() == [[1], [3]]
+        np.testing.assert_allclose(ms.nn.SyncBatchNorm(1).set_train()(x).asnumpy(), [[-1], [1]], atol=1e-4)

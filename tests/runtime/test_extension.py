@@ -24,13 +24,13 @@ def test_a_missing_operator_can_be_supplied_with_its_gradient():
     with running_as("1.10") as ms:
         x = ms.Tensor([1.0, 4.0])
         with pytest.raises(NotImplementedInRuntime):
-            ms.ops.LogMatrixDeterminant()(x)
-        built_earlier = ms.ops.LogMatrixDeterminant()
+            ms.ops.GeSwitch()(x)
+        built_earlier = ms.ops.GeSwitch()
 
-        register_operator("LogMatrixDeterminant")(lambda x: anp.sqrt(x))
+        register_operator("GeSwitch")(lambda x: anp.sqrt(x))
 
-        assert ms.ops.LogMatrixDeterminant()(x).asnumpy().tolist() == built_earlier(x).asnumpy().tolist() == [1, 2]
-        assert ms.ops.grad(ms.ops.LogMatrixDeterminant())(x).asnumpy().tolist() == [0.5, 0.25]
+        assert ms.ops.GeSwitch()(x).asnumpy().tolist() == built_earlier(x).asnumpy().tolist() == [1, 2]
+        assert ms.ops.grad(ms.ops.GeSwitch())(x).asnumpy().tolist() == [0.5, 0.25]
 
 
 def test_a_users_primitive_class_gets_the_kernel_of_its_name():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import NotImplementedInRuntime, export
+from ...core import NotImplementedInRuntime, export, primitive
 
 _WORLD = "hccl_world_group"
 
@@ -34,3 +34,13 @@ def get_group_size(group: Any = _WORLD) -> int:
 def create_group(group: str, rank_ids: list[int]) -> None:
     if list(rank_ids) != [0]:
         raise NotImplementedInRuntime("a group of several devices")
+
+
+@export("communication.init", "communication.release")
+def connect(backend_name: str | None = None) -> None:
+    """There is no other device to reach."""
+
+
+@primitive("AllReduce", "AllGather", "ReduceScatter", "Broadcast")
+def exchange(x: Any, *, op: str = ReduceOp.SUM, root_rank: int = 0, group: str = _WORLD) -> Any:
+    return x

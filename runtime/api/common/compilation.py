@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...core import V2_0, V2_10, Tensor, at_least, constant, export, in_graph
+from ...core import V2_0, V2_10, NotImplementedInRuntime, Tensor, at_least, constant, export, in_graph
 from ...state import session
 
 
@@ -87,6 +87,8 @@ class _Constant:
 
 
 def _marker(fn: Any = None, **options: Any) -> Any:
+    if options.get("fp16") or options.get("fp32"):
+        raise NotImplementedInRuntime("a precision flag on a function")
     return _marker if fn is None else fn
 
 
@@ -100,6 +102,9 @@ for _name in (
     "ops.add_flags",
 ):
     constant(_name, _marker)
+# These two decorate methods of optimisers and metrics, which a module must be able to define without running them.
+constant("nn.optim.optimizer.opt_init_args_register", _marker)
+constant("nn.rearrange_inputs", _marker)
 
 
 @export("mutable")

@@ -19,6 +19,7 @@ from ...core import (
     constant,
     dtypes,
     export,
+    ops,
     primitive,
     wrap,
 )
@@ -163,6 +164,8 @@ class HyperMap(Map):
 
 
 constant("ops.hyper_add", HyperMap(lambda x, y: x + y))
+constant("ops.composite.ones_like", HyperMap(lambda x: ops.OnesLike()(x)))
+constant("ops.composite.zeros_like", HyperMap(lambda x: ops.ZerosLike()(x)))
 primitive("Partial")(lambda fn, *args: functools.partial(fn, *args))
 primitive("Depend")(lambda value, expr: value)
 for _name, _implementation in {
@@ -171,6 +174,7 @@ for _name, _implementation in {
     "make_range": lambda *bounds: tuple(range(*bounds)),
     "make_tuple": lambda *items: items,
     "make_list": lambda *items: list(items),
+    "switch": lambda condition, if_true, if_false: if_true if condition else if_false,
     "tuple_len": len,
     "list_len": len,
     "tuple_getitem": lambda items, index: items[index],

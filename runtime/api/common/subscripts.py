@@ -63,6 +63,8 @@ defvjp(
 def _set(x: Tensor, index: Any, value: Any) -> None:
     values = array(x)
     new = cast(array(value), values.dtype) if isinstance(value, Tensor) else np.asarray(value).astype(values.dtype)
+    if new.ndim and not at_least(V2_10) and not np.ndim(concrete(x)[_numpy_index(index)]):
+        raise ValueError(f"a value of shape {new.shape} cannot be assigned to one element")
     if _is_mask(index) and new.size != 1 and not at_least(V2_0):
         raise ValueError("the value assigned through a mask must have one element")
     x.assign_value(

@@ -26,6 +26,12 @@ def _activation(activation: Any) -> Any:
     )
 
 
+@export("nn.layer.basic.check_dense_input_shape")
+def check_dense_input_shape(x: tuple[int, ...], prim_name: str | None = None) -> None:
+    if len(x) < (1 if at_least(V2_10) else 2):
+        raise ValueError(f"the input of {prim_name or 'Dense'} has too few dimensions: its shape is {x}")
+
+
 @export("nn.Dense")
 class Dense(Cell):
     def __init__(
@@ -50,8 +56,7 @@ class Dense(Cell):
 
     def construct(self, x: Tensor) -> Tensor:
         shape = self.shape_op(x)
-        if len(shape) < (1 if at_least(V2_10) else 2):
-            raise ValueError(f"the input of Dense has too few dimensions: its shape is {shape}")
+        check_dense_input_shape(shape)
         rows = self.matmul(self.reshape(x, (-1, shape[-1])), self.weight)
         if self.has_bias:
             rows = self.bias_add(rows, self.bias)

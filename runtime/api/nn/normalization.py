@@ -81,9 +81,16 @@ class BatchNorm2d(_BatchNorm):
     _ranks = (4,)
 
 
-@export("nn.SyncBatchNorm")
-class SyncBatchNorm(_BatchNorm):
-    """On one device there is nothing to synchronise."""
+class _SharedBatchNorm(_BatchNorm):
+    """Computes what every device would if all were given the same batch, however they are grouped."""
+
+    def __init__(self, process_groups: Any = None, device_num_each_group: int = 2, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.process_groups, self.group_device_num = process_groups, device_num_each_group
+
+
+for _name in ("SyncBatchNorm", "GlobalBatchNorm"):
+    export(f"nn.{_name}")(type(_name, (_SharedBatchNorm,), {}))
 
 
 @export("nn.BatchNorm3d")
