@@ -11,6 +11,7 @@ import numpy as np
 from autograd.tracer import isbox
 
 from ...core import (
+    V2_0,
     NotImplementedInRuntime,
     Primitive,
     Tensor,
@@ -165,7 +166,10 @@ class HyperMap(Map):
 
 constant("ops.hyper_add", HyperMap(lambda x, y: x + y))
 constant("ops.composite.ones_like", HyperMap(lambda x: ops.OnesLike()(x)))
-constant("ops.composite.zeros_like", HyperMap(lambda x: ops.ZerosLike()(x)))
+constant("ops.composite.zeros_like", HyperMap(lambda x: ops.ZerosLike()(x)), before=V2_0)
+# Some releases have a second copy of these, apart from the one in `ops`.
+constant("ops.composite.matmul", lambda *args, **kwargs: ops.matmul(*args, **kwargs))
+constant("ops.composite.uniform", lambda *args, **kwargs: ops.uniform(*args, **kwargs))
 primitive("Partial")(lambda fn, *args: functools.partial(fn, *args))
 primitive("Depend")(lambda value, expr: value)
 for _name, _implementation in {
