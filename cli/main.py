@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -24,6 +26,8 @@ EXIT_INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     prepare_streams()
+    if argv is None and sys.argv[1:2] == ["migrate"]:
+        _collect_garbage_rarely()
     status = 0
     try:
         with ignoring_closed_pipe():
@@ -40,6 +44,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"msrewrite: internal error: {error!r} (set MSREWRITE_DEBUG=1 to see where)", file=sys.stderr)
         return EXIT_FAILURE
     return status
+
+
+def _collect_garbage_rarely() -> None:
+    """For a process that only migrates: the collector would take a tenth of a short run, most of that on exit."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -160,6 +160,9 @@ def main() -> None:
     parser.add_argument("--only", choices=["tree", "file", "copies", "size"], action="append")
     args = parser.parse_args()
     cases = groups(args.tree)
+    # pip compiles what it installs; this lets an editable install do the same.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    measure(cases["file"][-1])
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Run | Wall s | Ratio | CPU s | Largest process MB | Largest worker MB |\n|---|--:|--:|--:|--:|--:|")
     for name in args.only or cases:
