@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..releases import MEASURED, V1_10, Release
 from ..rewrite.names import CELL, DATASET, TENSOR, lineage, name_of
 from ..rewrite.syntax import is_read
 from ..rewrite.values import DefinedInstance, Instance, Method, Name
-from .rule import Outcome, Rule
+from .rule import Handler, Outcome, Rule
 from .rulebook import Rulebook
 from .site import CallSite, Site
-from .target import call_problem, signature_on
+from .target import LAYER_INPUTS, call_problem, signature_on
 from .usage import Call
 from .workspace import Workspace
 
@@ -33,33 +33,36 @@ def questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
     usage, index = workspace.usage, workspace.resolver.index
     by_call, by_name, by_value = (book.handlers[kind] for kind in ("call", "name", "value"))
     for call in usage.calls:
-        for rule, handler in by_call.get(call.name.canonical, ()):
-            yield from _about_call(workspace, rule, handler, call)
+        for handler in by_call.get(call.name.canonical, ()):
+            yield from _about_call(workspace, handler, call)
     for name, handlers in book.handlers["method"].items():
         for call in _method_calls(workspace, name):
-            for rule, handler in handlers:
-                yield from _about_call(workspace, rule, handler, call)
+            for handler in handlers:
+                yield from _about_call(workspace, handler, call)
     for reference in usage.references:
         name = reference.name.canonical
         handed_on = by_value[name] if name in by_value and usage.is_handed_on(reference) else ()
-        for rule, handler in (*by_name.get(name, ()), *handed_on):
-            yield Question(rule, reference.node, partial(handler, Site(workspace, reference.node, name)))
+        for handler in (*by_name.get(name, ()), *handed_on):
+            yield Question(
+                handler.rule, reference.node, partial(handler.function, Site(workspace, reference.node, name))
+            )
     for kind, nodes_of in (
         ("attribute", lambda key: filter(is_read, index.attributes.get(key, ()))),
         ("node", index.nodes),
     ):
         for key, handlers in book.handlers[kind].items():
             for node in nodes_of(key):
-                for rule, handler in handlers:
-                    yield Question(rule, node, partial(handler, Site(workspace, node)))
+                for handler in handlers:
+                    yield Question(handler.rule, node, partial(handler.function, Site(workspace, node)))
 
 
 def rejected_call_questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
     for call, _ in rejected_calls(workspace):
-        for rule, handler in book.handlers["rejected"].get(None, ()):
-            yield Question(rule, call.node, partial(handler, CallSite(workspace, call, None)), call)
+        for handler in book.handlers["rejected"].get(None, ()):
+            yield Question(handler.rule, call.node, partial(handler.function, CallSite(workspace, call, None)), call)
 
 
+@lru_cache(maxsize=1)
 def rejected_calls(workspace: Workspace) -> list[tuple[Call, str]]:
     """The calls whose arguments the target does not take, each with the reason."""
     calls = [*workspace.usage.calls, *_layer_calls(workspace)]
@@ -69,29 +72,28 @@ def rejected_calls(workspace: Workspace) -> list[tuple[Call, str]]:
     return [(call, problem) for call in calls if (problem := workspace.target.call_problem(call))]
 
 
-def changed_members(workspace: Workspace) -> Iterator[tuple[ast.Attribute, Name]]:
+@lru_cache(maxsize=1)
+def changed_members(workspace: Workspace) -> list[tuple[ast.Attribute, Name]]:
     """Reads of attributes that an instance of a MindSpore class no longer has, or that have changed."""
     resolver, target = workspace.resolver, workspace.target
     classes = {TENSOR, CELL, DATASET, *(call.name.canonical for call in workspace.usage.calls)}
-    attributes = resolver.index.attributes
+    attributes, found = resolver.index.attributes, []
     for name in sorted({name for cls in classes for name in attributes.keys() & target.changed_members(cls)}):
         for node in filter(is_read, attributes[name]):
             value = resolver.value(node)
             if isinstance(value, Method) and name in target.changed_members(value.cls):
                 dotted = f"{value.cls}.{name}"
-                yield node, Name(dotted, name_of(dotted).canonical)
+                found.append((node, Name(dotted, name_of(dotted).canonical)))
+    return found
 
 
 def _layer_calls(workspace: Workspace) -> Iterator[Call]:
     """Calls of layers that pass an input by keyword."""
     resolver = workspace.resolver
     for call in dict.fromkeys(resolver.index.parents[keyword] for keyword in resolver.index.nodes(ast.keyword)):
-        if isinstance(call, ast.Call) and any(keyword.arg in _LAYER_INPUTS for keyword in call.keywords):
+        if isinstance(call, ast.Call) and any(keyword.arg in LAYER_INPUTS for keyword in call.keywords):
             if isinstance(layer := resolver.value(call.func), Instance) and CELL in lineage(layer.cls):
                 yield Call(call, name_of(f"{layer.cls}.construct"))
-
-
-_LAYER_INPUTS = frozenset({"x", "input_x", "logits", "labels"})
 
 
 def _method_calls(workspace: Workspace, name: str) -> Iterator[Call]:
@@ -108,14 +110,12 @@ def _method_calls(workspace: Workspace, name: str) -> Iterator[Call]:
                 yield Call(call, name_of(name), "method")
 
 
-def _about_call(
-    workspace: Workspace, rule: Rule, handler: Callable[..., Outcome | None], call: Call
-) -> Iterator[Question]:
+def _about_call(workspace: Workspace, handler: Handler, call: Call) -> Iterator[Question]:
     """A call that the release before the change would not take is not of that release, and so is no site."""
-    before = _release_before(rule.release)
-    if rule.release == V1_10 or not call_problem(before, call):
+    before = _release_before(handler.rule.release)
+    if handler.rule.release == V1_10 or not call_problem(before, call):
         signature = signature_on(before, call.name.dotted) or signature_on(before, call.name.canonical)
-        yield Question(rule, call.node, partial(handler, CallSite(workspace, call, signature)), call)
+        yield Question(handler.rule, call.node, partial(handler.function, CallSite(workspace, call, signature)), call)
 
 
 def _release_before(release: Release) -> Release:

@@ -25,6 +25,7 @@ from .missing import missing_api
 from .moves import Mover
 from .notes import notes_for
 from .options import Options
+from .prefilter import prefilter
 from .rulebook import Rulebook, rulebook
 from .workspace import Workspace
 
@@ -40,7 +41,7 @@ def migrate_source(
     With a `project`, `path` locates the file among its neighbours, so that re-exports are followed and kept.
     """
     book = rulebook(options)
-    if not book.may_concern(text, project is not None):
+    if not prefilter(book).passes(text, project is not None):
         return Migration(text, ())
     try:
         return _Migrator(text, book, path, project).run()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterator
 from functools import partial
 
@@ -44,20 +45,21 @@ class Mover:
                     yield Question(rule, reference.node, partial(self._port_use, reference, move))
 
     def _find(self, dotted: str, imported: str = "") -> tuple[Rule, Move] | None:
+        if not self._book.moves(dotted) and self._target.has(dotted, imported):
+            return None
         for rule, move in self._book.moves(dotted):
             is_whole = self._target.has(move.new + dotted[len(move.old) :])
             if self._target.has(move.new) and (
                 is_whole or len(move.old) <= len(imported) or not self._target.has(move.old)
             ):
                 return rule, move
-        if self._target.has(dotted, imported) or self._book.advice(dotted):
+        if self._target.has(dotted, imported) or self._book.advice(dotted) or not self._target.has(imported):
             return None
         # The path is gone, but what it led to may still be at its main address.
-        while "." in dotted and dotted != imported:
-            canonical = name_of(dotted).canonical
-            if canonical != dotted and self._target.has(canonical) and not self._target.has(dotted, imported):
-                return IMPORT_PATH, Move(dotted, canonical, False)
-            dotted = dotted.rpartition(".")[0]
+        for path in itertools.accumulate(dotted.split("."), "{}.{}".format):
+            canonical = name_of(path).canonical
+            if canonical != path and self._target.has(canonical) and not self._target.has(path, imported):
+                return IMPORT_PATH, Move(path, canonical, False)
         return None
 
     def _is_ported_here(self, reference: Reference, root: str, move: Move) -> bool:

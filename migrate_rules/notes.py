@@ -63,6 +63,25 @@ DIFFERENCES = (
         "out of a tuple. On 2.x the caller gets what was returned.",
     ),
     Difference(
+        "compiled-remainder",
+        V2_0,
+        r"\.(Cell|ms_function)$",
+        "In graph mode on 1.x, `%` of a negative Python integer was negative; on 2.x it has Python's sign.",
+    ),
+    Difference(
+        "scalar-promotion",
+        V2_10,
+        r"\.float16$",
+        "On 2.10 a float16 Tensor multiplied or divided by a float32 Tensor of shape () stays float16, where it became "
+        "float32. Cast it first where the result may overflow, as with a loss scale.",
+    ),
+    Difference(
+        "flatten-vector",
+        V2_0,
+        r"\.ops\.flatten$",
+        "ops.flatten of a vector gave shape (n, 1) and now leaves it as it is; ops.Flatten has not changed.",
+    ),
+    Difference(
         "gradients-at-kinks",
         V2_0,
         r"(?i)(maximum|minimum|LeakyReLU|HSwish)$",

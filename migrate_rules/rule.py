@@ -12,6 +12,7 @@ from ..rewrite.edits import Edit
 from .findings import Status
 
 if TYPE_CHECKING:
+    from .glimpse import Mention
     from .site import CallSite, Site
 
 
@@ -39,6 +40,7 @@ def manual(message: str, *, evident: bool = False) -> Outcome:
     return Outcome(Status.MANUAL, message, (), evident)
 
 
+Condition = Optional[Callable[["Mention"], object]]
 SiteHandler = TypeVar("SiteHandler", bound=Callable[["Site"], Optional[Outcome]])
 CallHandler = TypeVar("CallHandler", bound=Callable[["CallSite"], Optional[Outcome]])
 
@@ -49,6 +51,8 @@ class Handler(NamedTuple):
     kind: str
     key: Any
     function: Callable[[Any], Outcome | None]
+    only_if: Condition
+    rule: Rule
 
 
 class Move(NamedTuple):
@@ -75,7 +79,8 @@ class Rule:
     writes may be rewritten by it again.
 
     `example` is a program in the form of a diff, with lines that start with "- ", "+ " or two spaces. A file that
-    never mentions MindSpore is looked at only if it holds one of some rule's `words`.
+    never mentions MindSpore is looked at only if it holds one of some rule's `words`. For speed alone, a handler of
+    something common can give `only_if`, a test of a `Mention` that is false where the handler would have nothing to say.
     """
 
     def __init__(
@@ -90,25 +95,27 @@ class Rule:
 
     @property
     def example(self) -> str:
-        return textwrap.dedent(self._example).strip("\n").rstrip()
+        text = textwrap.dedent(self._example).strip("\n").rstrip()
+        is_diff = any(line.startswith(("- ", "+ ")) for line in text.splitlines())
+        return text if is_diff else textwrap.indent(text, "  ")
 
     def __repr__(self) -> str:
         return f"<Rule {self.name}>"
 
-    def _on(self, kind: str, keys: Iterable[Any]) -> Callable[[Any], Any]:
+    def _on(self, kind: str, keys: Iterable[Any], only_if: Condition = None) -> Callable[[Any], Any]:
         def register(function: Any) -> Any:
-            self.handlers += [Handler(kind, key, function) for key in keys]
+            self.handlers += [Handler(kind, key, function, only_if, self) for key in keys]
             return function
 
         return register
 
-    def on_call(self, *names: str) -> Callable[[CallHandler], CallHandler]:
+    def on_call(self, *names: str, only_if: Condition = None) -> Callable[[CallHandler], CallHandler]:
         """Calls of these functions or classes: by any alias, through `super().__init__`, a subclass or `partial`."""
-        return self._on("call", map(full_name, names))
+        return self._on("call", map(full_name, names), only_if)
 
-    def on_method(self, *names: str) -> Callable[[CallHandler], CallHandler]:
+    def on_method(self, *names: str, only_if: Condition = None) -> Callable[[CallHandler], CallHandler]:
         """Calls of methods such as "Tensor.max", on any receiver that is not evidently something else."""
-        return self._on("method", map(full_name, names))
+        return self._on("method", map(full_name, names), only_if)
 
     def on_rejected_call(self) -> Callable[[CallHandler], CallHandler]:
         """Any call of MindSpore's whose arguments the target does not take, if no other rule ports it."""
@@ -126,9 +133,9 @@ class Rule:
         """Every read of an attribute of one of these names, whatever its owner."""
         return self._on("attribute", attributes)
 
-    def on_node(self, *kinds: type[ast.AST]) -> Callable[[SiteHandler], SiteHandler]:
+    def on_node(self, *kinds: type[ast.AST], only_if: Condition = None) -> Callable[[SiteHandler], SiteHandler]:
         """Every syntax node of these types; for an operator such as `ast.Div`, the operations that use it."""
-        return self._on("node", kinds)
+        return self._on("node", kinds, only_if)
 
     def moves(self, table: Mapping[str, str], *, inline: bool = False) -> Rule:
         """Old names and their new ones. A row for a module or class covers all that is in it.

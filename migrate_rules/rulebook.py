@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -12,14 +11,9 @@ from ..releases import V1_10, V2_10, surface
 from ..rewrite.names import ROOT, name_of
 from .options import Options
 from .registry import all_rules
-from .rule import Move, Outcome, Rule
+from .rule import Handler, Move, Rule
 from .rules.safety_net import RENAME
 from .target import target_of
-
-Handlers = dict[Any, list[tuple[Rule, Callable[[Any], "Outcome | None"]]]]
-
-# A file can get MindSpore's names from another file of its project.
-_BORROWED_NAMES = r"import[ \t]+(?:\*|[^\n]*\b(?:nn|ops|ms|P|F|C|Tensor)\b)"
 
 
 class Rulebook:
@@ -28,21 +22,19 @@ class Rulebook:
         renames = Rule(RENAME.name, V1_10, reason=RENAME.reason, example="")
         renames.moves({f":{old}": f":{new}" for old, new in options.renames})
         rules = [renames, *(rule for rule in all_rules().values() if self.target.includes(rule.release))]
-        self.handlers: defaultdict[str, Handlers] = defaultdict(dict)
+        self.handlers: defaultdict[str, dict[Any, list[Handler]]] = defaultdict(dict)
         self._moves: dict[str, tuple[Rule, Move]] = {}
         self._advice: dict[str, tuple[Rule, str]] = {}
         for rule in rules:
             self._index(rule)
         named = [key for kind in ("call", "name", "value") for key in self.handlers[kind]]
         self.packages = frozenset({ROOT, *(name.partition(".")[0] for name in [*self._moves, *named])})
-        self._words = [*self.packages, *(word for rule in rules for word in rule.words)]
-        self._borrows = re.compile(_BORROWED_NAMES).search
+        self.words = (*self.packages, *(word for rule in rules for word in rule.words))
 
     def _index(self, rule: Rule) -> None:
-        for kind, key, function in rule.handlers:
-            if kind in ("call", "name", "value"):
-                key = name_of(key).canonical
-            self.handlers[kind].setdefault(key, []).append((rule, function))
+        for handler in rule.handlers:
+            key = name_of(handler.key).canonical if handler.kind in ("call", "name", "value") else handler.key
+            self.handlers[handler.kind].setdefault(key, []).append(handler)
         for move in rule.moved:
             self._moves.update(dict.fromkeys(self._spellings(move.old), (rule, move)))
         for name, advice in rule.advice.items():
@@ -56,10 +48,6 @@ class Rulebook:
 
     def is_enabled(self, rule: Rule) -> bool:
         return rule.name not in self.options.ignore and (not self.options.select or rule.name in self.options.select)
-
-    def may_concern(self, text: str, in_project: bool) -> bool:
-        """Whether the text is worth parsing."""
-        return any(word in text for word in self._words) or (in_project and self._borrows(text) is not None)
 
     def moves(self, dotted: str) -> list[tuple[Rule, Move]]:
         """The rows that cover a name, longest first, each with `old` as the part of `dotted` that it covers."""

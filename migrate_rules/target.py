@@ -7,10 +7,14 @@ import difflib
 from functools import cache
 
 from ..releases import MEASURED, V1_10, V2_0, Release, Signature, surface
-from ..rewrite.names import ROOT, TENSOR, lineage
+from ..rewrite.names import CELL, ROOT, TENSOR, lineage
 from .usage import Call
 
+# The inputs of layers that have been renamed.
+LAYER_INPUTS = frozenset({"x", "input_x", "logits", "labels"})
 
+
+@cache
 def signature_on(release: Release, dotted: str) -> Signature | None:
     signature = surface(release).signature(dotted)
     if signature is None and release > V2_0 and dotted.startswith(TENSOR) and surface(release).canonical(dotted):
@@ -66,14 +70,19 @@ class Target:
         """The attributes of a class of 1.10 or 2.0 that the target lacks, or that take other arguments there."""
         if "mindspore.ops.Primitive" in lineage(cls) or not self.has(cls):
             return frozenset()  # a primitive's attributes are set by name at run time, and so are not recorded
+        new = [surface(release) for release in self.measured]
         changed: set[str] = set()
         for old in (surface(release) for release in MEASURED if release < self.measured[-1]):
-            for owner in old.lineage(old.canonical(cls) or cls):
-                definition = old.definition(owner)
-                for name in definition.attributes if definition else ():
-                    new = [surface(release) for release in self.measured]
-                    if any(old.row(f"{cls}.{name}") != later.row(f"{cls}.{name}") for later in new):
-                        changed.add(name)
+            owner, *ancestors = old.lineage(old.canonical(cls) or cls) or [cls]
+            names = set(getattr(old.definition(owner), "attributes", ()))
+            for ancestor in ancestors:
+                if ancestor == CELL:  # by far the commonest and the largest, so it is compared once
+                    changed |= self.changed_members(CELL)
+                    break
+                names |= getattr(old.definition(ancestor), "attributes", set())
+            changed.update(
+                name for name in names if any(old.row(f"{cls}.{name}") != n.row(f"{cls}.{name}") for n in new)
+            )
         return frozenset(changed)
 
     def _successor(self, dotted: str) -> str | None:

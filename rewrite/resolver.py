@@ -10,9 +10,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..releases import V1_10, surface
 from .errors import SourceError
-from .names import CELL, COMPILERS, TENSOR, bound_target, imported_name, is_mindspore, lineage, name_of, star_exports
+from .names import (
+    CELL,
+    COMPILERS,
+    TENSOR,
+    bound_target,
+    imported_name,
+    is_mindspore,
+    lineage,
+    may_be_mindspore,
+    name_of,
+    star_exports,
+)
 from .project import Project
 from .results import arithmetic, call_result, tensor_attribute
 from .scopes import Binding, Scopes
@@ -26,7 +36,6 @@ _MAX_DEPTH = 60
 _MAX_FILES_FOLLOWED = 4
 # Stands for an expression that is being worked out, as `x` is in a loop's `x = f(x)`.
 _PENDING = Plain("pending")
-_USUAL_ALIASES = frozenset("ms mindspore P F C mstype ds de mnp vision transforms validator Validator Rel init".split())
 
 
 class Resolver:
@@ -100,6 +109,8 @@ class Resolver:
     # Names
 
     def _name(self, node: ast.Name) -> Value:
+        if sole := self.scopes.sole_import(node.id):
+            return self.binder_value(sole)
         if bindings := self.scopes.reaching(node.id, node):
             return self._merge(self.binder_value(binding.node) for binding in self._live(bindings))
         return self._unbound(node.id)
@@ -142,8 +153,13 @@ class Resolver:
         return self._neighbours[module]
 
     def import_value(self, statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> Value:
+        if alias not in self._values:
+            self._values[alias] = self._imported(statement, alias)
+        return self._values[alias]
+
+    def _imported(self, statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> Value:
         dotted = bound_target(statement, alias)
-        if not is_mindspore(dotted) and isinstance(statement, ast.ImportFrom) and _may_be_mindspore(alias.name):
+        if not is_mindspore(dotted) and isinstance(statement, ast.ImportFrom) and may_be_mindspore(alias.name):
             neighbour = self._neighbour("." * statement.level + (statement.module or ""), alias.name)
             if neighbour and (found := neighbour.exported(alias.name)[1]):
                 return found
@@ -369,12 +385,6 @@ def _item(whole: Value) -> Value:
     if isinstance(whole, Plain) and whole.kind in ("shape", "array", "str", "pending"):
         return Plain("int") if whole.kind == "shape" else whole
     return whole if isinstance(whole, TensorValue) else None
-
-
-def _may_be_mindspore(name: str) -> bool:
-    """Opening the module behind every import would be slow, so only those of a plausible name are followed."""
-    modules = ("mindspore", "mindspore.nn", "mindspore.ops")
-    return name in _USUAL_ALIASES or any(name in (surface(V1_10).members(module) or ()) for module in modules)
 
 
 def _constant(_: Resolver, node: ast.Constant) -> Value:

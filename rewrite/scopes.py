@@ -37,6 +37,7 @@ class Scopes:
         self.index = index
         self._scopes: dict[ast.AST, ast.AST] = {}
         self._bindings: dict[str, dict[ast.AST, list[Binding]]] = {}
+        self._sole_imports: dict[str, ast.alias | None] = {}
         self._begins: dict[tuple[str, ast.AST], list[Position]] = {}
 
     @cached_property
@@ -83,6 +84,15 @@ class Scopes:
         if isinstance(parent, COMPREHENSIONS):
             return not (node is parent.generators[0] and trail and trail[-1] is parent.generators[0].iter)
         return False
+
+    def sole_import(self, name: str) -> ast.alias | None:
+        """The import at the top level that is the name's only binding: the usual case, which needs no scopes."""
+        if name not in self._sole_imports:
+            first, *others = self._other_binders.get(name) or [None]
+            is_sole = isinstance(first, ast.alias) and not others and all(map(is_read, self.index.names.get(name, ())))
+            is_sole = is_sole and self.index.parents[self.index.parents[first]] is self.index.tree
+            self._sole_imports[name] = first if is_sole and isinstance(first, ast.alias) else None
+        return self._sole_imports[name]
 
     def is_taken(self, name: str) -> bool:
         """Whether the file uses or binds the name anywhere."""
@@ -190,10 +200,9 @@ class Scopes:
 
     def uses(self, name: str, binder: ast.AST) -> list[ast.Name]:
         """The reads of a name that the binding made by `binder` can reach."""
+        if self.sole_import(name) is binder:
+            return self.index.names.get(name, [])
         reads = [node for node in self.index.names.get(name, ()) if self._reads(node)]
-        by_scope = self.bindings(name)
-        if len(by_scope) == 1 and len(by_scope.get(self.index.tree, ())) == 1:
-            return reads
         return [node for node in reads if any(binding.node is binder for binding in self.reaching(name, node))]
 
     def _reads(self, node: ast.Name) -> bool:

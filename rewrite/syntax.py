@@ -118,7 +118,7 @@ def end_of(node: Any) -> tuple[int, int]:
 
 
 def is_read(node: ast.AST) -> bool:
-    return isinstance(getattr(node, "ctx", None), ast.Load)
+    return type(getattr(node, "ctx", None)) is ast.Load
 
 
 def literal(node: ast.AST | None, otherwise: Any = ...) -> Any:

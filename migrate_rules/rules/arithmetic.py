@@ -94,7 +94,7 @@ CLIP = Rule(
 )
 
 
-@CLIP.on_method("Tensor.clip")
+@CLIP.on_method("Tensor.clip", only_if=lambda call: call.may_pass("xmin", "xmax", "dtype", positions=2))
 def port_clip(site: CallSite) -> Outcome | None:
     renamed = [keyword for keyword in site.node.keywords if keyword.arg in ("xmin", "xmax")]
     dtype = site.arg("dtype")

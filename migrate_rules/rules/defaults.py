@@ -77,7 +77,10 @@ SINK_MODE = Rule(
 )
 
 
-@SINK_MODE.on_method("Model.train", "Model.eval", "Model.fit")
+@SINK_MODE.on_method(
+    "Model.train", "Model.eval", only_if=lambda call: call.text and "dataset_sink_mode" not in call.shape[1]
+)
+@SINK_MODE.on_method("Model.fit")
 def keep_sinking(site: CallSite) -> Outcome | None:
     names = ["dataset_sink_mode", *["valid_dataset_sink_mode"] * (last_name(site) == "fit")]
     outcome = pin_defaults(site, dict.fromkeys(names, "True"))
@@ -102,7 +105,7 @@ MODE = Rule(
 _SETS_MODE = re.compile(r"set_context\s*\((?:[^()]|\([^()]*\))*(?:\bmode\s*=|\*\*)")
 
 
-@MODE.on_call("set_context")
+@MODE.on_call("set_context", only_if=lambda call: not _SETS_MODE.search(call.code))
 def keep_graph_mode(site: CallSite) -> Outcome | None:
     """One fix for the whole file, since any mode that is set in it ends the search."""
     if site.form != "direct" or _SETS_MODE.search(site.source.text) or _neighbour_sets_mode(site):

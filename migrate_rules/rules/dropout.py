@@ -53,11 +53,15 @@ def _keep_prob_is_read(site: CallSite) -> bool:
     for node in site.index.attributes.get("keep_prob", ()):
         if "mindspore.nn.Dropout" in lineage(site.workspace.usage.owner_class(node.value) or ""):
             return True
-    # An owner of unknown type is a layer if it goes by this layer's name, is an item of a container, or was tested.
-    owners = [r"\]", r"\b(?:cell|layer|m|module)"] + ([rf"\b{holder}"] if holder else [])
-    read = re.compile(rf"(?:{'|'.join(owners)})\.keep_prob\b|isinstance\((\w+), [^)]*Dropout\b(?s:.*)\b\1\.keep_prob")
     texts = [site.source.text, *other_files_with(site.resolver, ".keep_prob")]
-    return any(".keep_prob" in text and read.search(text) for text in texts)
+    return any(_reads_from_layer(text, holder) for text in texts if ".keep_prob" in text)
+
+
+def _reads_from_layer(text: str, holder: str | None) -> bool:
+    """An owner of unknown type is a layer if it goes by this layer's name, is an item of a container, or was tested."""
+    owners = {re.split(r"[^\w\]]", before[-80:])[-1] for before in re.split(r"\.keep_prob\b", text)[:-1]}
+    tested = re.findall(r"isinstance\((\w+), [^)]*Dropout\b", text)
+    return any(owner.endswith("]") or owner in (holder, "cell", "layer", *tested) for owner in owners)
 
 
 DROPOUT_FUNCTIONS = Rule(

@@ -133,8 +133,15 @@ LATER_POSITIONS = Rule(
 
 
 @LATER_POSITIONS.on_call("SummaryCollector", "SummaryRecord")
-@POSITIONS.on_call("nn.Conv2dTranspose", "nn.MaxPool2d", "nn.AvgPool2d", "ops.addmv", "ops.addr")
-@POSITIONS.on_method("Tensor.max", "Tensor.min")
+@POSITIONS.on_call(
+    "nn.Conv2dTranspose",
+    "nn.MaxPool2d",
+    "nn.AvgPool2d",
+    "ops.addmv",
+    "ops.addr",
+    only_if=lambda call: call.may_pass(positions=3),
+)
+@POSITIONS.on_method("Tensor.max", "Tensor.min", only_if=lambda call: call.may_pass(positions=2))
 def name_positionals(site: CallSite) -> Outcome | None:
     new = signature_on(site.target.measured[-1], site.name)
     if site.signature is None or new is None or len(site.positional) < 3 - 2 * site.has_star or not site.is_certain:

@@ -142,9 +142,11 @@ def tensor_class(site: Site) -> Outcome | None:
     if not isinstance(call, ast.Call):
         return None
     is_checked = site.resolver.canonical(call.func) == "builtins.isinstance" and call.args[1:] == [node]
-    return (
-        fix(site.replace(site.node, site.spell("common.dtype.TensorType"))) if is_checked or call.func is node else None
-    )
+    if not is_checked and call.func is not node:
+        return None
+    if isinstance(site.node, ast.Attribute):
+        return fix(site.rename(site.node, "TensorType"))
+    return fix(site.replace(site.node, site.spell("common.dtype.TensorType")))
 
 
 TUPLE_LEN = Rule(

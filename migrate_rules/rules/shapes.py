@@ -7,6 +7,7 @@ import ast
 from ...releases import V2_0, V2_10
 from ...rewrite.syntax import literal
 from ...rewrite.values import Items, Plain, TensorValue
+from ..glimpse import STRING_MARK
 from ..rule import Outcome, Rule, fix
 from ..site import CallSite, Site
 from ._porting import (
@@ -35,7 +36,7 @@ wrap_values(SPLIT, "ops.split")
 
 
 @SPLIT.on_call("ops.split")
-@SPLIT.on_method("Tensor.split")
+@SPLIT.on_method("Tensor.split", only_if=lambda call: call.text and not call.text.lstrip("rbu").startswith(STRING_MARK))
 def use_split_primitive(site: CallSite) -> Outcome | None:
     axis = site.arg("axis")
     if is_kind(site, axis, "str", "NoneType") or isinstance(site.value(axis), Items):  # str's, or 2.x's sections

@@ -25,7 +25,7 @@ LOAD_PARAMS = Rule(
 wrap_values(LOAD_PARAMS, "load_param_into_net")
 
 
-@LOAD_PARAMS.on_call("load_param_into_net")
+@LOAD_PARAMS.on_call("load_param_into_net", only_if=lambda call: not call.is_statement)
 def take_first_list(site: CallSite) -> Outcome | None:
     parent, target = site.parent(), stored_in(site.resolver, site.node)
     takes_one_list = isinstance(parent, ast.Subscript) and literal(parent.slice) in (0, 1)
@@ -33,7 +33,8 @@ def take_first_list(site: CallSite) -> Outcome | None:
         return None
     if site.form == "partial":
         return review(f"{LOAD_PARAMS.reason} Take [0] where the result is used.")
-    is_unused = isinstance(target, ast.Name) and not reads_of(site.resolver, target)
+    is_local = isinstance(target, ast.Name) and site.index.enclosing(target, ast.FunctionDef) is not None
+    is_unused = target is not None and is_local and not reads_of(site.resolver, target)
     return None if is_unused else fix(site.append(site.node, "[0]"))
 
 

@@ -1,0 +1,138 @@
+"""A look at a file's text with regular expressions, about ten times cheaper than parsing and analysing it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+_STRING = r'''"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""|"[^"\\\n]*(?:\\.[^"\\\n]*)*"'''
+_STRINGS = _STRING + "|" + _STRING.replace('"', "'")
+_PROSE = re.compile(rf"({_STRINGS})|#[^\n]*", re.DOTALL)
+_IMPORT = re.compile(r"import(?<!\wimport)(?: *\([^)]*\)|[ *][^\n;]*)")
+_FROM = re.compile(r"\bfrom +([\w. ]+?) *$")
+_ATTRIBUTE = re.compile(r"\.\s*([^\W\d]\w*)")
+_NESTED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
+_FLAT_CALL = re.compile(r"\([^()]*(?:\([^()]*\)[^()]*)*\)")
+_BRACKET = re.compile(r"[()\[\]{}]")
+_KEYWORD = re.compile(r"\s*(\w+)\s*=(?!=)")
+_SPACE = re.compile(r"\s+")
+STRING_MARK = "$"
+
+
+class Mention(NamedTuple):
+    """Where a name or a method stands in `code`."""
+
+    code: str
+    start: int
+    end: int
+
+    @property
+    def is_called(self) -> bool:
+        return self.code[self.end : self.end + 1] == "("
+
+    @property
+    def text(self) -> str:
+        """What stands between the call's parentheses."""
+        return self.code[self.end + 1 : self._closing()]
+
+    @property
+    def shape(self) -> tuple[int, tuple[str, ...], bool]:
+        """How many arguments the call has by position, its keywords, and whether it has `*` or `**` besides."""
+        return _shape(self.text)
+
+    def may_pass(self, *keywords: str, positions: int = 1000) -> bool:
+        """Whether the call may have one of these keywords, or more than so many arguments by position."""
+        positional, passed, is_unpacked = self.shape
+        return is_unpacked or positional > positions or any(keyword in passed for keyword in keywords)
+
+    @property
+    def is_statement(self) -> bool:
+        """Whether the call is a statement of its own, so that nothing uses its result."""
+        before, after = self.code[: self.start], self.code[self._closing() + 1 :].partition("\n")[0]
+        in_brackets = sum(map(before.count, "([{")) != sum(map(before.count, ")]}"))
+        return not (in_brackets or before.rpartition("\n")[2].strip() or after.strip())
+
+    def _closing(self) -> int:
+        if flat := _FLAT_CALL.match(self.code, self.end):
+            return flat.end() - 1
+        depth = 0
+        for bracket in _BRACKET.finditer(self.code, self.end):
+            depth += 1 if bracket[0] in "([{" else -1
+            if depth == 0:
+                return bracket.start()
+        return len(self.code)
+
+
+class Glimpse:
+    """`code` is the text without comments and imports, and with STRING_MARK for each string but for f-strings' fields."""
+
+    def __init__(self, text: str) -> None:
+        pieces = _PROSE.split(text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " "))
+        for place in range(1, len(pieces), 2):
+            string = pieces[place] or ""
+            has_fields = "{" in string and "f" in pieces[place - 1][-2:].lower()
+            pieces[place] = f"({', '.join(re.findall(r'{([^{}]*)', string))})" if has_fields else string and STRING_MARK
+        code = "".join(pieces).replace("\\\n", " ")
+        self.imports: list[tuple[str, str, str]] = []
+        """For each item: the name that it binds, what that stands for, and the name that it spells out."""
+        kept, cursor = [], 0
+        for match in _IMPORT.finditer(code):
+            line_start = code.rfind("\n", 0, match.start()) + 1
+            origin = _FROM.search(code, line_start, match.start())
+            self.imports += _items(origin[1].replace(" ", "") if origin else None, match[0][len("import") :])
+            kept.append(code[cursor : max(origin.start() if origin else match.start(), cursor)])
+            cursor = match.end()
+        self.code = "".join([*kept, code[cursor:]])
+
+    @property
+    def is_malformed(self) -> bool:
+        """Whether a bracket or a string is left open."""
+        code = self.code
+        return '"' in code or "'" in code or any(code.count(left) != code.count(right) for left, right in ("()", "[]"))
+
+    @cached_property
+    def attributes(self) -> frozenset[str]:
+        return frozenset(_ATTRIBUTE.findall(self.code))
+
+    def chains(self, name: str) -> Iterator[tuple[str, Mention]]:
+        """Each use of a variable, with the attributes that follow it, such as ".nn.Dense"."""
+        for match in _chain_pattern(name).finditer(self.code):
+            rest = match[1]
+            yield _SPACE.sub("", rest) if " " in rest or "\n" in rest else rest, Mention(self.code, *match.span())
+
+    def method_calls(self, name: str) -> Iterator[Mention]:
+        return (Mention(self.code, *match.span()) for match in _method_pattern(name).finditer(self.code))
+
+
+@lru_cache(maxsize=4096)
+def _shape(text: str) -> tuple[int, tuple[str, ...], bool]:
+    while (flat := _NESTED.sub("~", text)) != text:
+        text = flat
+    arguments = [argument for argument in map(str.strip, text.split(",")) if argument]
+    keywords = tuple(match[1] for match in map(_KEYWORD.match, arguments) if match)
+    unpacked = sum(argument[0] == "*" for argument in arguments)
+    return len(arguments) - len(keywords) - unpacked, keywords, bool(unpacked)
+
+
+@lru_cache(maxsize=4096)
+def _items(module: str | None, names: str) -> tuple[tuple[str, str, str], ...]:
+    items = []
+    for words in filter(None, (re.sub(r"\s*\.\s*", ".", item).split() for item in names.strip(" ()").split(","))):
+        spelled = f"{module}.{words[0]}" if module else words[0]
+        is_plain = len(words) == 1 and not module
+        root = words[0].partition(".")[0]
+        items.append((root, root, spelled) if is_plain else (words[-1], spelled, spelled))
+    return tuple(items)
+
+
+@lru_cache(maxsize=2048)
+def _chain_pattern(name: str) -> re.Pattern[str]:
+    name = re.escape(name)
+    return re.compile(rf"{name}(?<![\w.]{name})\b((?:\s*\.\s*\w+)*) *")
+
+
+@lru_cache(maxsize=512)
+def _method_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(rf"\.\s*{name}\s*(?=\()")

@@ -1,0 +1,162 @@
+"""Tells from a glimpse that a file holds nothing for any rule, so that it need not be parsed.
+
+It may let through a file that needs nothing, but must never hold back one that needs something.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ..releases import V1_10, Signature, surface
+from ..rewrite.names import CELL, DATASET, TENSOR, is_mindspore, lineage, may_be_mindspore, name_of
+from .glimpse import Glimpse, Mention
+from .rulebook import Rulebook
+from .target import LAYER_INPUTS, signature_on
+
+# Below this size a glimpse saves nothing.
+_SHORT_TEXT = 1000
+# A file that never names MindSpore can get its names from another file of its project.
+_BORROWS = re.compile(r"import[ \t]+(?:\*|[^\n]*\b(?:nn|ops|ms|P|F|C|Tensor)\b)")
+_OTHER_FRAMEWORKS = ("torch", "tensorflow", "paddle", "mxnet", "keras")
+_LAYER_INPUT = re.compile(rf"[(,]\s*(?:{'|'.join(LAYER_INPUTS)})\s*=(?!=)")
+_IN_TYPE_TEST = re.compile(r"isinstance\([\w.]+,\s*(?:\((?:[\w.]+,\s*)*)?$")
+_BEFORE_VALUE = re.compile(r"(?:=|partial\s*\(|getattr\s*\(|^\s*class\b.*[(,]|(?<![\w)\]])\()\s*$")
+
+
+class _Profile(NamedTuple):
+    """What a mention of one name has to be checked for."""
+
+    always: bool = False
+    conditions: tuple[Callable[[Mention], object], ...] = ()
+    signatures: tuple[Signature, ...] = ()
+    is_followed: bool = False
+    """Whether its uses through a variable, a subclass or `partial` matter too."""
+    cls: str | None = None
+
+
+class Prefilter:
+    def __init__(self, book: Rulebook) -> None:
+        self._book, self._target = book, book.target
+        self._profile = cache(self._make_profile)
+        self._member = cache(self._make_member)
+        self._methods: dict[str, list[Callable[[Mention], object] | None]] = {}
+        for name, handlers in book.handlers["method"].items():
+            self._methods.setdefault(name.rpartition(".")[2], []).extend(entry.only_if for entry in handlers)
+
+    def passes(self, text: str, in_project: bool) -> bool:
+        if not any(word in text for word in self._book.words):
+            return in_project and not any(name in text for name in _OTHER_FRAMEWORKS) and bool(_BORROWS.search(text))
+        return len(text) < _SHORT_TEXT or any(self.reasons(Glimpse(text)))
+
+    def reasons(self, glimpse: Glimpse) -> Iterator[str]:
+        """Why the file has to be analysed, the cheapest checks first."""
+        if glimpse.is_malformed:
+            yield "it may not parse"
+        classes = {TENSOR, CELL, DATASET}
+        for local, meaning, spelled in glimpse.imports:
+            if spelled.partition(".")[0] in self._book.packages:
+                if local == "*" or self._is_gone(spelled, ""):
+                    yield spelled
+                yield from self._uses(glimpse, local, meaning, classes)
+            elif local == "*" or (
+                meaning != local and may_be_mindspore(spelled.rpartition(".")[2]) and self._is_own(spelled)
+            ):
+                yield f"{spelled} may be MindSpore's"
+        for method in self._methods.keys() & glimpse.attributes:
+            for call in glimpse.method_calls(method):
+                if any(condition is None or condition(call) for condition in self._methods[method]):
+                    yield f".{method}"
+        yield from self._book.handlers["attribute"].keys() & glimpse.attributes
+        for entries in self._book.handlers["node"].values():
+            whole = Mention(glimpse.code, 0, 0)
+            yield from (entry.rule.name for entry in entries if entry.only_if is None or entry.only_if(whole))
+        for cls in classes:
+            for name in self._target.changed_members(cls) & glimpse.attributes:
+                profile, old = self._member(f"{cls}.{name}")
+                calls = glimpse.method_calls(name)
+                if profile.always or any(_is_rejected(profile, call) and not _is_foreign(old, call) for call in calls):
+                    yield f".{name} has changed"
+        if len(classes) > 3 and _LAYER_INPUT.search(glimpse.code):
+            yield "a layer may get an input by keyword"
+
+    def _is_own(self, spelled: str) -> bool:
+        return spelled.partition(".")[0] not in (
+            "os",
+            "math",
+            "numpy",
+            "scipy",
+            "functools",
+            "typing",
+            *_OTHER_FRAMEWORKS,
+        )
+
+    def _uses(self, glimpse: Glimpse, local: str, meaning: str, classes: set[str]) -> Iterator[str]:
+        for rest, mention in glimpse.chains(local) if local != "*" else ():
+            profile = self._profile(meaning + rest, meaning)
+            if profile.cls:
+                classes.add(profile.cls)
+            if profile.always:
+                yield meaning + rest
+            elif mention.is_called:
+                if any(condition(mention) for condition in profile.conditions) or _is_rejected(profile, mention):
+                    yield f"{meaning}{rest}()"
+            elif (profile.conditions or (profile.is_followed and _may_be_followed(mention))) and not _is_type_test(
+                mention
+            ):
+                yield f"{meaning}{rest} as a value"
+
+    def _is_gone(self, dotted: str, imported: str) -> bool:
+        return not self._target.has(dotted, imported) or bool(self._book.moves(dotted))
+
+    def _make_profile(self, dotted: str, imported: str) -> _Profile:
+        canonical, handlers = name_of(dotted.removesuffix(".__init__")).canonical, self._book.handlers
+        calls = [entry.only_if for entry in handlers["call"].get(canonical, ())]
+        only_as_value = [lambda mention: False] * (canonical in handlers["value"])
+        if self._is_gone(dotted, imported) or canonical in handlers["name"] or None in calls:
+            return _Profile(always=True)
+        if not is_mindspore(dotted):
+            return _Profile(conditions=(*filter(None, calls), *only_as_value))
+        signatures, is_module = self._signatures(canonical), surface(V1_10).members(canonical) is not None
+        return _Profile(
+            conditions=(*filter(None, calls), *only_as_value),
+            signatures=signatures,
+            is_followed=is_module or (bool(signatures) and canonical != CELL),
+            cls=canonical if lineage(canonical) else None,
+        )
+
+    def _signatures(self, dotted: str) -> tuple[Signature, ...]:
+        return tuple(filter(None, (signature_on(release, dotted) for release in self._target.measured)))
+
+    def _make_member(self, dotted: str) -> tuple[_Profile, Signature | None]:
+        return _Profile(not self._target.has(dotted), (), self._signatures(dotted)), signature_on(V1_10, dotted)
+
+
+def _is_foreign(old: Signature | None, call: Mention) -> bool:
+    """Without keywords, a call that 1.10 rejected too is not reported."""
+    positional, keywords, is_unpacked = call.shape
+    return old is not None and not keywords and old.problem(positional, (), complete=not is_unpacked) is not None
+
+
+def _is_rejected(profile: _Profile, call: Mention) -> bool:
+    if not profile.signatures:
+        return False
+    positional, keywords, is_unpacked = call.shape
+    return any(signature.problem(positional, keywords, complete=not is_unpacked) for signature in profile.signatures)
+
+
+def _is_type_test(mention: Mention) -> bool:
+    return _IN_TYPE_TEST.search(mention.code, max(mention.start - 200, 0), mention.start) is not None
+
+
+def _may_be_followed(mention: Mention) -> bool:
+    """Whether the name is assigned, subclassed, put in parentheses or given to `partial` or `getattr`."""
+    line = mention.code[mention.code.rfind("\n", 0, mention.start) + 1 : mention.start]
+    return not line.strip() or _BEFORE_VALUE.search(line) is not None
+
+
+@lru_cache(maxsize=16)
+def prefilter(book: Rulebook) -> Prefilter:
+    return Prefilter(book)
