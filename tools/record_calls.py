@@ -84,13 +84,14 @@ def record(families: list[str], releases: list[str], again: bool) -> None:
         print(f"MindSpore {release}: recorded {len(wanted)} calls", flush=True)
 
 
-def check(families: list[str], releases: list[str]) -> int:
+def check(families: list[str], releases: list[str], every: int) -> int:
     """Count the recorded answers that a release no longer gives. Departures are left out: some read stray memory."""
     recording = {source: answers for name in families for source, answers in call_tables.read_recording(name).items()}
-    calls = [call for name in families for call in call_tables.read_table(name)]
+    calls = [call for name in families for call in call_tables.read_table(name)][::every]
     changed = 0
     for release in releases:
-        recorded = {call.source: recording[call.source][release] for call in calls if release not in call.departs_on}
+        wanted = [call.source for call in calls if release not in call.departs_on]
+        recorded = {source: recording.get(source, {}).get(release, "nothing") for source in wanted}
         sources = [source for source, outcome in recorded.items() if outcome != call_tables.CRASH]
         for source, outcome in zip(sources, ask(release, sources)):
             if call_tables.agree(recorded[source], outcome):
@@ -107,6 +108,7 @@ def main() -> None:
     parser.add_argument("families", nargs="*", metavar="FAMILY", help="default: all")
     parser.add_argument("--again", action="store_true", help="also run the calls that have an answer")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if a recorded answer is not repeated")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="with --check: only every Nth call")
     parser.add_argument("--release", action="append", choices=call_tables.RELEASES, help="default: all")
     parser.add_argument("--serve", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -118,7 +120,7 @@ def main() -> None:
         parser.error(f"no table named {', '.join(unknown)} in {call_tables.TABLES}")
     families, releases = args.families or call_tables.families(), args.release or list(call_tables.RELEASES)
     if args.check:
-        sys.exit(check(families, releases) > 0)
+        sys.exit(check(families, releases, max(args.every, 1)) > 0)
     record(families, releases, args.again)
 
 

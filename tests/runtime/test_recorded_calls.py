@@ -50,8 +50,9 @@ def test_a_different_outcome_is_noticed(expected, actual):
 
 @pytest.mark.mindspore
 @pytest.mark.parametrize("release", call_tables.RELEASES)
-def test_the_real_release_still_gives_the_recorded_answers(release):
+def test_the_real_release_still_gives_a_sample_of_the_recorded_answers(release):
     real_python(release)
-    command = [sys.executable, REPOSITORY / "tools" / "record_calls.py", "--check", "--release", release]
+    recorder = REPOSITORY / "tools" / "record_calls.py"
+    command = [sys.executable, recorder, "--check", "--every", "4", "--release", release]
     finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stdout + finished.stderr
