@@ -7,10 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, dtypes, function, promote, wrap
+from ...core import (
+    V2_0,
+    V2_10,
+    NotImplementedInRuntime,
+    Tensor,
+    array,
+    at_least,
+    concrete,
+    dtypes,
+    function,
+    promote,
+    wrap,
+)
 from ...kernels import elementwise as k
-from ...kernels import linalg, reductions
-from ...kernels.arrays import Array, anp, cast
+from ...kernels import linalg, reductions, shapes
+from ...kernels.arrays import Array, anp, cast, require_choice
 from ..ops import extremes, norms, selection, unary
 from ..ops import reductions as totals
 from ..ops.arguments import floats
@@ -171,3 +183,16 @@ function("numpy.inner")(lambda a, b: anp.inner(*_pair(a, b)))
 function("numpy.kron")(lambda a, b: linalg.kron(*_pair(a, b)))
 function("numpy.cross")(lambda a, b: linalg.cross(*_pair(a, b)))
 function("numpy.tensordot")(lambda a, b, axes=2: linalg.tensordot(*_pair(a, b), axes=axes))
+
+
+@function("numpy.correlate")
+def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
+    """Of two float vectors. Integers are converted differently by each release."""
+    require_choice("mode", mode, ("valid", "same", "full"))
+    signal, kernel = operand(a), operand(v)
+    if signal.dtype.kind != "f" or kernel.dtype != signal.dtype:
+        raise NotImplementedInRuntime("numpy.correlate of integers, or of two dtypes")
+    # Correlating with each unit vector gives the linear map, through which gradients reach both inputs.
+    positions = np.arange(1, len(signal) + 1)
+    taps = np.stack([np.correlate(positions, unit, mode) for unit in np.eye(len(kernel), dtype=int)], 1)
+    return linalg.matmul(shapes.pad(signal, [(1, 0)])[taps], kernel)
