@@ -39,7 +39,7 @@ def _signs(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
             if keyword.arg and _is_new_keyword(call.name.canonical, keyword.arg):
                 yield call.node, f"`{call.name.canonical.rpartition('.')[2]}({keyword.arg}=)`"
     for name, nodes in resolver.index.attributes.items():
-        is_new = _is_new(f"{TENSOR}.{name}")
+        is_new = _is_new(f"{TENSOR}.{name}") and "torch" not in workspace.source.text  # the new methods are PyTorch's
         for node in filter(is_read, nodes) if is_new or surface(V1_10).row(f"{TENSOR}.{name}") else ():
             method_call = resolver.index.call_of(node)
             keywords = [keyword.arg for keyword in method_call.keywords if keyword.arg] if method_call else []

@@ -13,7 +13,7 @@ from typing import Any
 from ..releases import V1_10, Release, surface
 from ..rewrite.names import imported_name, is_mindspore
 from ..rewrite.scopes import bound_name
-from ..rewrite.syntax import literal
+from ..rewrite.syntax import is_read, literal
 from ..rewrite.values import Defined, Name
 from .workspace import Workspace
 
@@ -163,7 +163,7 @@ class Guards:
             if isinstance(node, (ast.Import, ast.ImportFrom)):
                 if any(is_mindspore(imported_name(node, alias)) for alias in node.names):
                     return True
-            elif isinstance(node, ast.Name) and is_mindspore(self._resolver.canonical(node) or ""):
+            elif isinstance(node, ast.Name) and is_read(node) and is_mindspore(self._resolver.canonical(node) or ""):
                 return True
         return False
 

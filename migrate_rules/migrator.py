@@ -105,7 +105,8 @@ class _Migrator:
         )
         if not edits:
             explained = {node for node, marks in reports.items() if any(m.status is Status.MANUAL for m in marks)}
-            explained |= {node.func for node in explained if isinstance(node, ast.Call)}
+            calls = [node for node in (*explained, *map(workspace.resolver.index.call_of, explained)) if node]
+            explained |= {*calls, *(call.func for call in calls if isinstance(call, ast.Call))}
             unexplained = (question for question in missing_api(workspace, book) if question.node not in explained)
             self._answer(workspace, judge, unexplained, reports)
         return edits, [mark for marks in reports.values() for mark in marks]

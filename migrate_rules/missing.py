@@ -7,7 +7,7 @@ import difflib
 from collections.abc import Iterator
 
 from ..releases import MEASURED, V1_10, surface
-from ..rewrite.names import imported_name, is_mindspore
+from ..rewrite.names import imported_name, is_mindspore, name_of
 from ..rewrite.syntax import is_read
 from .dispatch import Question, changed_members, rejected_calls
 from .rule import Rule, manual
@@ -38,9 +38,11 @@ def _report(rule: Rule, node: ast.AST, message: str) -> Question:
 
 def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
     resolver, target = workspace.resolver, workspace.target
+    lost_classes = set()
     for statement, alias in resolver.imports:
         dotted = imported_name(statement, alias).removesuffix(".*")
         if is_mindspore(dotted) and not target.has(dotted):
+            lost_classes.add(name_of(dotted).canonical)
             yield alias, _first_missing(target, dotted, "")
     for node, name, root in workspace.usage.references:
         imported = getattr(resolver.value(root), "dotted", "")
@@ -51,7 +53,8 @@ def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
                 if not _is_assigned(workspace, dotted):
                     yield node, dotted
     for node, name in changed_members(workspace):
-        if not target.has(name.dotted) and not _is_assigned(workspace, name.dotted):
+        is_said = name.dotted.rpartition(".")[0] in lost_classes
+        if not (is_said or target.has(name.dotted) or _is_assigned(workspace, name.dotted)):
             yield node, name.canonical if ".layer." not in name.canonical else name.dotted
 
 

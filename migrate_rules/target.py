@@ -68,7 +68,7 @@ class Target:
 
     def _changed_members(self, cls: str) -> frozenset[str]:
         """The attributes of a class of 1.10 or 2.0 that the target lacks, or that take other arguments there."""
-        if "mindspore.ops.Primitive" in lineage(cls) or not self.has(cls):
+        if not lineage(cls) or "mindspore.ops.Primitive" in lineage(cls) or not self.has(cls):
             return frozenset()  # a primitive's attributes are set by name at run time, and so are not recorded
         new = [surface(release) for release in self.measured]
         changed: set[str] = set()

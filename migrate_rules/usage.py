@@ -140,6 +140,9 @@ class Usage:
         if node is reference.node and (target := stored_in(resolver, node)):
             reads = reads_of(resolver, target)
             return not reads or not all(isinstance(resolver.value(read), Name) for read in reads)
+        if isinstance(node, ast.Tuple) and (target := stored_in(resolver, node)):  # most likely kept for isinstance
+            holders = (resolver.index.parents[read] for read in reads_of(resolver, target) or ())
+            return any(isinstance(holder, (ast.Subscript, ast.For, ast.comprehension)) for holder in holders)
         is_annotation = node in (getattr(parent, "annotation", None), getattr(parent, "returns", None))
         return not (is_annotation or isinstance(parent, (ast.Compare, ast.Attribute)))
 

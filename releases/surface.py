@@ -14,15 +14,17 @@ does not load. Rows are only split when they are asked for, which keeps loading 
 
 from __future__ import annotations
 
+import bisect
 import os
-from collections.abc import Collection
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, cached_property
+from typing import NamedTuple, TypeVar
 
 from .release import MEASURED, Release
 from .signature import Signature, parse_signature
 
 ROOT = "mindspore"
+_Value = TypeVar("_Value")
 
 
 class Member(NamedTuple):
@@ -46,16 +48,85 @@ def _expand(name: str) -> str:
     return ROOT + name if name.startswith(".") else name
 
 
+class _LazyTable(Mapping[str, _Value]):
+    """Finds an entry in recorded text when it is first asked for: a run needs a few hundred of many thousands."""
+
+    def __init__(self) -> None:
+        self._cached = cache(self._find)
+
+    def _find(self, name: str) -> _Value | None:
+        raise NotImplementedError
+
+    def __contains__(self, name: object) -> bool:
+        return self._cached(name) is not None
+
+    def __getitem__(self, name: str) -> _Value:
+        if (value := self._cached(name)) is None:
+            raise KeyError(name)
+        return value
+
+    def __bool__(self) -> bool:
+        return any(True for _ in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class _Rows(_LazyTable[str]):
+    """The rows of the modules, or those of the definitions, among the sorted lines of a file."""
+
+    def __init__(self, lines: list[str], *, of_modules: bool) -> None:
+        super().__init__()
+        self._lines, self._of_modules = lines, of_modules
+
+    def _is_mine(self, row: str) -> bool:
+        return row.startswith(("module", "lazy-module")) == self._of_modules
+
+    def _find(self, name: str) -> str | None:
+        key = (name[len(ROOT) :] if name.startswith(f"{ROOT}.") else name) + "\t"
+        first = bisect.bisect_left(self._lines, key)
+        for line in self._lines[first : first + 2]:  # a module and a definition may share a name
+            if line.startswith(key) and self._is_mine(line[len(key) :]):
+                return line[len(key) :]
+        return None
+
+    @cached_property
+    def _names(self) -> list[str]:
+        rows = (line.partition("\t") for line in self._lines if line)
+        return [_expand(name) for name, _, row in rows if self._is_mine(row)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+
+class _Members(_LazyTable[Member]):
+    """The names in the row of a module."""
+
+    def __init__(self, listing: str) -> None:
+        super().__init__()
+        self._listing = listing
+
+    def _find(self, name: str) -> Member | None:
+        listing, start = self._listing, 0
+        while name and (start := listing.find(name, start + 1)) > 0:
+            end = start + len(name)
+            if listing[start - 1] in ": -" and listing[end : end + 1] in " =|":
+                home = listing[listing.rfind("|", 0, start) + 1 : listing.rfind(":", 0, start)]
+                other = listing[end + 1 :].split(" ", 1)[0].partition("|")[0] if listing[end : end + 1] == "=" else name
+                return Member(f"{_expand(home)}.{other}" if home else other, listing[start - 1] != "-")
+        return None
+
+    def __iter__(self) -> Iterator[str]:
+        for group in self._listing.split("|"):
+            yield from (entry.lstrip("-").partition("=")[0] for entry in group.partition(":")[2].split())
+
+
 class Surface:
     """Answers what one release has. All names are dotted and start with "mindspore"."""
 
     def __init__(self, text: str) -> None:
-        self._modules: dict[str, str] = {}
-        self._definitions: dict[str, str] = {}
-        for line in text.splitlines():
-            name, _, row = line.partition("\t")
-            table = self._modules if row.startswith(("module", "lazy-module")) else self._definitions
-            table[_expand(name)] = row
+        lines = sorted(text.split("\n"))
+        self._modules, self._definitions = _Rows(lines, of_modules=True), _Rows(lines, of_modules=False)
         self.members = cache(self._members)
         self.definition = cache(self._definition)
         self.canonical = cache(self._canonical)
@@ -77,19 +148,10 @@ class Surface:
     def is_lazy(self, module: str) -> bool:
         return self._modules.get(module, "").startswith("lazy")
 
-    def _members(self, module: str) -> dict[str, Member] | None:
+    def _members(self, module: str) -> Mapping[str, Member] | None:
         """A module's names; None if there is no such module or its content is not recorded."""
         listing = self._modules.get(module, "\t?").partition("\t")[2]
-        if listing == "?":
-            return None
-        members = {}
-        for group in filter(None, listing.split("|")):
-            home, _, entries = group.partition(":")
-            prefix = _expand(home) + "." if home else ""
-            for entry in entries.split():
-                name, _, other = entry.lstrip("-").partition("=")
-                members[name] = Member(prefix + (other or name), entry[0] != "-")
-        return members
+        return None if listing == "?" else _Members(listing)
 
     def _definition(self, canonical: str) -> Definition | None:
         if canonical not in self._definitions:

@@ -59,7 +59,7 @@ def _keep_comments(kept: str, dropped: str, *, first: bool = False) -> str:
     lines = _COMMENT.findall(dropped)
     if not lines:
         return kept
-    line_break = "\n" + dropped.rpartition("\n")[2].partition(")")[0]
+    line_break = "\n" + re.split(r"\S", dropped.rpartition("\n")[2])[0]
     if first:
         comma, rest = (",", kept[1:]) if kept.startswith(",") else ("", kept)
         rest = rest if rest.startswith("\n") else line_break + rest.lstrip(" ")

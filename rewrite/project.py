@@ -71,9 +71,14 @@ class Project:
     def files_with(self, path: Path, word: str) -> dict[Path, str] | None:
         """The other files of the file's project that hold a word, with their texts; None if there are too many."""
         path = Path(os.path.abspath(path))
-        with_code = [f for f in self._search_path(path) if any(entry.endswith(".py") for entry in self._listing(f))]
+        with_code = [folder for folder in self._search_path(path) if self._has_code(folder)]
         found = self._search(with_code[-1], word) if with_code else {}
         return None if found is None else {other: text for other, text in found.items() if other != path}
+
+    def _has_code(self, folder: Path) -> bool:
+        """A folder that holds only projects often has an empty __init__.py, which makes no project of it."""
+        modules = {entry for entry in self._listing(folder) if entry.endswith(".py")}
+        return bool(modules - {"__init__.py"}) or (bool(modules) and "import" in self.text(folder / "__init__.py"))
 
     def is_imported_from(self, path: Path, name: str) -> bool:
         """Whether another file may take `name` from this one. It errs towards yes."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import re
 
-from ...releases import V2_0, V2_10
-from ...rewrite.flow import other_files_with
-from ...rewrite.names import imported_name
+from ...releases import V2_0, V2_10, surface
+from ...rewrite.flow import other_files_with, reads_of, stored_in
+from ...rewrite.names import imported_name, name_of
 from ...rewrite.project import module_stem
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
+from ..usage import Call
 from ._porting import is_alias, last_name, pin_defaults
 
 BCE = Rule(
@@ -58,9 +59,25 @@ def keep_initialisers(site: CallSite) -> Outcome | None:
 
 
 @INITIALISERS.on_value(*_LAYERS)
-def report_unseen_layer(site: Site) -> Outcome | None:
+def port_chosen_layer(site: Site) -> Outcome | None:
+    """A variable that holds one of these classes or another, by a condition, is called alike for all of them."""
+    holder = site.parent() if isinstance(site.parent(), ast.IfExp) else site.node
+    target = stored_in(site.resolver, holder)
+    reads = reads_of(site.resolver, target) if isinstance(target, ast.Name) else None
+    calls = [call for read in reads or () if (call := site.index.call_of(read)) and _holds_only_layers(site, read)]
+    if reads and len(calls) == len(reads):
+        name, signature = name_of(site.name), surface(V2_0).signature(site.name)
+        outcomes = [keep_initialisers(CallSite(site.workspace, Call(call, name), signature)) for call in calls]
+        return next(filter(None, outcomes), None)
     advice = 'Where this class is called, pass weight_init="normal" and bias_init="zeros" unless others are passed.'
     return None if is_alias(site, site.node) else review(f"{INITIALISERS.reason} {advice}")
+
+
+def _holds_only_layers(site: Site, read: ast.expr) -> bool:
+    bindings = site.resolver.scopes.reaching(getattr(read, "id", ""), read)
+    values = [getattr(site.parent(binding.node), "value", read) for binding in bindings]
+    choices = [choice for v in values for choice in ((v.body, v.orelse) if isinstance(v, ast.IfExp) else (v,))]
+    return all((site.resolver.canonical(choice) or "").removeprefix("mindspore.") in _LAYERS for choice in choices)
 
 
 SINK_MODE = Rule(
@@ -132,7 +149,9 @@ def _neighbour_sets_mode(site: Site) -> bool:
         return False
     stem = module_stem(path)
     imports_this = re.compile(rf"^[ \t]*(?:from|import)[ \t][^\n]*\b{re.escape(stem)}\b", re.MULTILINE)
-    if any(imports_this.search(text) for text in other_files_with(site.resolver, stem) if _SETS_MODE.search(text)):
+    # A library may be reached by way of other files, so then a mode that is set anywhere in the project counts.
+    is_library = any(map(imports_this.search, other_files_with(site.resolver, stem)))
+    if is_library and any(map(_SETS_MODE.search, other_files_with(site.resolver, "set_context"))):
         return True
     names = {imported_name(statement, alias) for statement, alias in site.resolver.imports}
     files = (

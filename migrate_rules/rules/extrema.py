@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
 from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
@@ -153,13 +154,21 @@ def _index_cast(site: Site, call: ast.Call) -> Edit | None:
         is_done = item in (1, -1) or _ignores_dtype(site, parent)
         return None if is_done else site.append(parent, f".astype({site.spell('int32')})")
     if isinstance(target, (ast.Tuple, ast.List)) and isinstance(index := target.elts[0], ast.Name):
-        if index.id == "_" or all(_ignores_dtype(site, read) for read in reads_of(site.resolver, index) or ()):
+        statement = site.index.statement(call)
+        block = site.index.block(statement)
+        following = "".join(map(site.code, block[block.index(statement) + 1 :][:1]))
+        is_cast_next = following.startswith(f"{index.id} = {index.id}.astype(")
+        if index.id == "_" or is_cast_next or _every_use(site, index, lambda read: _ignores_dtype(site, read)):
             return None
-        cast = f"{index.id} = {index.id}.astype({site.spell('int32')})"
-        return insert_after(site.source, site.index.statement(call), [cast])
-    reads = reads_of(site.resolver, target) if isinstance(target, ast.Name) else None
-    if reads is not None and all(literal(getattr(site.parent(read), "slice", None)) in (1, -1) for read in reads):
+        return insert_after(site.source, statement, [f"{index.id} = {index.id}.astype({site.spell('int32')})"])
+    if target and _every_use(site, target, lambda read: literal(getattr(site.parent(read), "slice", None)) in (1, -1)):
         return None
     if isinstance(parent, ast.Expr) or getattr(getattr(parent, "func", None), "id", "").startswith("with_int32_index"):
         return None
     return site.replace(call, f"{site.helper('with_int32_index', _WITH_INT32_INDEX)}({site.code(call)})")
+
+
+def _every_use(site: Site, target: ast.expr, test: Callable[[ast.expr], bool]) -> bool:
+    """A variable of the module that the file never reads is there for others to read."""
+    reads = reads_of(site.resolver, target) if isinstance(target, ast.Name) else None
+    return reads is not None and all(map(test, reads)) and bool(reads or site.index.enclosing(target, ast.FunctionDef))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_0, V2_10
+from ...rewrite.names import CELL, lineage
 from ...rewrite.statements import insert_after
 from ...rewrite.syntax import is_read
 from ...rewrite.values import Method
 from ..rule import Outcome, Rule, fix, review
-from ..site import CallSite
+from ..site import CallSite, Site
 
 PRELU = Rule(
     "prelu-clamp",
@@ -117,3 +118,14 @@ def make_operators(site: CallSite) -> Outcome | None:
                         lines.append(f"{this}.{name} = {site.spell(operator)}{arguments}")
     statement = site.index.statement(site.node)
     return fix(insert_after(site.source, statement, list(dict.fromkeys(lines)))) if lines else None
+
+
+@INHERITED.on_attribute("cast")
+def use_cast_function(site: Site) -> Outcome | None:
+    """Every Cell had a `cast` of its own."""
+    value = site.value(site.node)
+    if not isinstance(value, Method) or CELL not in lineage(value.cls) or site.target.has(f"{value.cls}.cast"):
+        return None
+    if isinstance(site.node.value, ast.Name):
+        return fix(site.replace(site.node, site.spell("ops.cast")), message="a Cell no longer has a `cast` of its own")
+    return None

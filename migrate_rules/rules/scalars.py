@@ -118,8 +118,8 @@ def keep_tensor(site: CallSite) -> Outcome | None:
     def port() -> Outcome | None:
         index, tensor = site.arg("index"), site.operand(site.receiver or site.node)
         if index is None:
-            is_printed = isinstance(site.parent(), ast.FormattedValue)
-            code = None if is_cast(site, site.node) or is_printed else f"{tensor}.reshape(())"
+            is_indifferent = isinstance(site.parent(), (ast.FormattedValue, ast.Compare))
+            code = None if is_cast(site, site.node) or is_indifferent else f"{tensor}.reshape(())"
         elif is_kind(site, index, "int"):
             code = f"{tensor}.reshape(-1)[{site.code(index)}]"
         elif isinstance(site.resolver.definition(index), ast.Tuple):

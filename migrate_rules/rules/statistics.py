@@ -35,6 +35,11 @@ def port_median(site: CallSite) -> Outcome | None:
     def port() -> Outcome | None:
         if site.setting("global_median") is not False:
             return as_primitive(site, "ops.Median", MEDIAN.reason)
+        if site.receiver is not None and site.in_network:  # in graph mode, the method of 2.0 is still the old one
+            pairs = (("axis", site.arg("axis")), ("keepdims", site.arg("keep_dims")))
+            settings = {"axis": "0", **{name: site.code(value) for name, value in pairs if value}}
+            code = ", ".join([site.code(site.receiver), *map("=".join, settings.items())])
+            return fix(site.replace(site.node, f"{site.spell('ops.median')}({code})"), message=MEDIAN.reason)
         arguments = site.arguments()
         if "global_median" in site.passed:
             arguments.remove(site.passed["global_median"])

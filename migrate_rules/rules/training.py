@@ -44,16 +44,16 @@ VJP = Rule(
     evident=False,
     reason="`ops.vjp` took the vector and returned the gradient; it now returns a function. `nn.Vjp` is as it was.",
     example="""
-        - result = ops.vjp(nn.Tanh(), x, x)
-        + result = nn.Vjp(nn.Tanh())(x, x)
+        - result = ops.vjp(nn.ReLU(), x, x)
+        + result = nn.Vjp(nn.ReLU())(x, x)
     """,
 )
 _VJP = '''
     def $name(fn, inputs, v):
         """The output of fn, and the product of v with its Jacobian."""
-        if isinstance(inputs, (tuple, list)):
-            return ${nn.Vjp}(fn)(*inputs, v)
-        return ${nn.Vjp}(fn)(inputs, v)
+        inputs = tuple(inputs) if isinstance(inputs, (tuple, list)) else (inputs,)
+        gradient = ${ops.GradOperation}(get_all=len(inputs) > 1, sens_param=True)
+        return fn(*inputs), gradient(fn)(*inputs, v)
 '''
 
 
@@ -68,7 +68,7 @@ def use_vjp_cell(site: CallSite) -> Outcome | None:
     if isinstance(target, ast.Tuple) and any(map(site.index.call_of, reads_of(site.resolver, target.elts[-1]) or ())):
         return None  # the second result is called, as in 2.x
     function, inputs, vector = (site.arg(name) for name in ("fn", "inputs", "v"))
-    value = site.value(inputs)
+    value = None if site.in_network else site.value(inputs)  # graph mode cannot make an nn.Vjp
     if not (function and inputs and vector) or site.node.keywords or not isinstance(value, (Items, TensorValue)):
         callee = site.node.args[0] if site.form == "partial" else site.node.func
         return fix(site.replace(callee, site.helper("vjp_product", _VJP)))

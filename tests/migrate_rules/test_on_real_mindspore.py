@@ -18,7 +18,10 @@ ROUTES = {"2.0": ["2.0"], "2.10": ["2.10"], "2.0-2.10": ["2.0", "2.10"]}
 def variants(program):
     """The source to run in each mode."""
     compiled = program.compiled()
-    return {"pynative": program.source, "graph": (compiled or program).source if compiled or "construct" in program.body else None}
+    return {
+        "pynative": program.source,
+        "graph": (compiled or program).source if compiled or "construct" in program.body else None,
+    }
 
 
 def port(source, route):
@@ -35,7 +38,9 @@ def outcomes(request, tmp_path_factory):
     chosen = {item.callspec.params["name"] for item in request.session.items if item.module is request.module}
     folder, sources = tmp_path_factory.mktemp("programs"), {}
     for name in chosen:
-        sources.update({mode + text: (text, mode == "graph") for mode, text in variants(PROGRAMS[name]).items() if text})
+        sources.update(
+            {mode + text: (text, mode == "graph") for mode, text in variants(PROGRAMS[name]).items() if text}
+        )
     before = run_on_releases({"1.10": sources}, folder)["1.10"]
     jobs = {"2.0": {}, "2.10": {}}
     for key, (text, in_graph) in sources.items():

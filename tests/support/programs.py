@@ -43,7 +43,10 @@ class Program(NamedTuple):
         lines = self.body.splitlines()
         if any(line.startswith(("class ", "def ", "@", "with ", "from ", "import ")) for line in lines):
             return None
-        cell = f"class Program(nn.Cell):\n    def construct(self, x, i, img):\n{textwrap.indent(self.body, ' ' * 8)}\n"
+        body = textwrap.indent(
+            f"i = i.astype(ms.int32)\n{self.body}", " " * 8
+        )  # its dtype is evident in the prelude too
+        cell = f"class Program(nn.Cell):\n    def construct(self, x, i, img):\n{body}\n"
         return self._replace(body=cell + "        return result\nresult = Program()(x, i, img)")
 
 

@@ -1,0 +1,150 @@
+"""Which rules apply: by source and target release, by what a file shows, by guards and by comments."""
+
+import textwrap
+
+import pytest
+
+from support.programs import migrate
+
+HEAD = "import mindspore as ms\nfrom mindspore import nn, ops\n"
+
+
+def statuses(text, **options):
+    return [(f.rule, f.status.value) for f in migrate(HEAD + textwrap.dedent(text), **options).findings]
+
+
+FIXED, REVIEWED = [("bce-reduction", "fixed")], [("bce-reduction", "review")]
+
+
+@pytest.mark.parametrize(
+    ("source", "to", "bce", "dense"),
+    [
+        (None, "2.0", "fixed", None),
+        ("1.3", "2.10", "fixed", "fixed"),
+        ("1.10", "2.1", "fixed", "fixed"),
+        ("2.0", "2.0", None, None),
+        ("2.0", "2.10", None, "fixed"),
+        ("2.3", "2.10", None, "review"),
+        ("2.3", "2.3", None, None),
+        ("2.10", "2.10", None, None),
+    ],
+)
+def test_a_source_dependent_rule_runs_only_for_changes_on_the_way(source, to, bce, dense):
+    found = dict(statuses("nn.BCELoss()\nnn.Dense(1, 2)", source=source, to=to))
+    assert (found.get("bce-reduction"), found.get("initialisers")) == (bce, dense)
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        "ms.jit(f)",
+        "from mindspore.ops import cat",
+        "nn.Dropout(p=0.1)",
+        "ops.ones((2, 2))",
+        "ms.Tensor(1).unsqueeze(0)",
+    ],
+)
+def test_a_file_that_shows_it_is_2x_is_reported_and_not_rewritten(sign):
+    assert statuses(f"{sign}\nnn.BCELoss()") == REVIEWED
+    assert statuses(f"{sign}\nnn.BCELoss()", source="1.10") == FIXED
+
+
+def test_the_fixes_of_a_run_are_no_sign_of_2x():
+    assert {status for _, status in statuses("ms.ms_function(ops.max(ops.max(x, 1)[1], 0))")} == {"fixed"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ops.split(x, axis=1, output_num=2)",
+        "ops.max(x, 1, keep_dims=True)",
+        "ops.pad(x, ((1, 0), (0, 1)))",
+        "ops.interpolate(x, sizes=(2, 2), mode='bilinear')",
+        "nn.Dropout(0.9)",
+        "nn.MaxPool2d(2, 2, 'valid', 'NCHW')",
+    ],
+)
+def test_a_spelling_that_the_target_rejects_is_ported_even_in_code_written_for_it(text):
+    assert {status for _, status in statuses(text, source="2.10", to="2.10")} == {"fixed"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "value, index = ops.max(x, 1)",
+        "nn.BCELoss(), nn.Dense(1, 2), nn.Dropout(p=0.1), nn.Conv2dTranspose(1, 1, 3, 2, 'pad', 1, 1)",
+        "ops.split(x, 2, 1), ops.pad(x, (1, 1)), ops.meshgrid(a, b), ops.arange(3), ops.norm(x, 1), ops.std(x, 1)",
+        "ops.interpolate(x, (4, 4), mode='bilinear'), ops.interpolate(x, None, 2.0), ops.interpolate(x, **options)",
+        "ops.conv2d(x, w, b, 2), ops.avg_pool2d(x, 2, 2, 1), ops.dropout(x, 0.1), ops.vjp(f, x, y)",
+        "t = ms.Tensor(a)\nt.max(1), t.repeat(2, 1), t.split(2, 1), t.item(), t.argmax(1), t.norm(2)",
+        "missing, unused = ms.load_param_into_net(net, params)",
+        "ms.set_context(device_id=0), ms.tensor([1.0]), nn.TransformerEncoderLayer(8, 2), nn.PReLU()",
+    ],
+)
+def test_correct_2x_code_is_untouched_when_it_is_declared_so(text):
+    assert statuses(text, source="2.10", to="2.10") == []
+
+
+def test_a_target_between_releases_gets_only_what_both_neighbours_have():
+    assert statuses("ops.ResizeBilinear((2, 2))(x)", to="2.3") == [("resize-primitive", "fixed")]
+    assert statuses("from mindspore.nn.transformer import AttentionMask", to="2.3") == [("transformer", "manual")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("if ms.__version__ < '2.0':\n    nn.BCELoss(), ms.ms_function", []),
+        ("if ms.__version__.startswith('1.'):\n    pass\nelse:\n    nn.BCELoss()", []),
+        ("OLD = parse(ms.__version__) < parse('2.0.0')\nf = ms.ms_function if OLD else ms.jit", []),
+        ("if int(ms.__version__.split('.')[0]) >= 2:\n    ms.jit\nnn.BCELoss()", FIXED),
+        ("if hasattr(ms, 'jit'):\n    f = ms.jit\nelse:\n    f = ms.ms_function\nnn.BCELoss()", FIXED),
+        ("if parse(ms.__version__) >= parse('1.8'):\n    nn.BCELoss()", FIXED),
+        ("if newer_than(ms.__version__, wanted):\n    nn.BCELoss()", REVIEWED),
+        ("if config.version == 2:\n    nn.BCELoss()", FIXED),
+        ("try:\n    from mindspore import jit\nexcept ImportError:\n    from mindspore import ms_function as jit", []),
+        (
+            "try:\n    from mindspore import ms_function\nexcept ImportError:\n    from mindspore import jit as ms_function",
+            [],
+        ),
+        ("try:\n    f = ms.jit\nexcept AttributeError:\n    f = ms.ms_function\nnn.BCELoss()", FIXED),
+        (
+            "try:\n    from mindspore import ms_function\nexcept ImportError:\n    ms_function = print",
+            [("jit", "review")],
+        ),
+        ("try:\n    from mindspore import ms_function\nexcept ImportError:\n    raise SystemExit", [("jit", "fixed")]),
+        ("try:\n    run(nn.BCELoss())\nexcept Exception:\n    ms.save_checkpoint(net, 'last')", FIXED),
+    ],
+)
+def test_guards(text, expected):
+    assert statuses(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("nn.BCELoss()  # msrewrite: ignore", []),
+        ("nn.BCELoss()  # noqa  # msrewrite: ignore[jit, bce-reduction]", []),
+        ("loss = f(\n    nn.BCELoss(),\n)  # msrewrite: ignore[bce-reduction]", []),
+        ("# msrewrite: ignore-file[bce-reduction]\nnn.BCELoss()", []),
+        ("nn.BCELoss()  # msrewrite: ignore[jit]", FIXED),
+        ("nn.BCELoss(), '# msrewrite: ignore'", FIXED),
+        ("if nn.BCELoss():\n    pass  # msrewrite: ignore", FIXED),
+    ],
+)
+def test_suppression_comments(text, expected):
+    assert statuses(text) == expected
+
+
+def test_select_and_ignore():
+    text = "nn.BCELoss(), ms.ms_function"
+    assert statuses(text, select=frozenset({"bce-reduction"})) == FIXED
+    assert statuses(text, ignore=frozenset({"jit"})) == FIXED
+
+
+def test_notes_concern_only_what_the_file_uses_and_the_releases_crossed():
+    def topics(**options):
+        return {note.topic for note in migrate(HEAD + "nn.BatchNorm2d(3)", **options).notes}
+
+    assert "moving-variance" in topics(to="2.10")
+    assert "moving-variance" not in topics(to="2.0")
+    assert topics(to="2.10", source="2.10") == set()
