@@ -49,7 +49,8 @@ def _site(finding: Finding, excerpt: str, report: Report) -> Iterator[StyledLine
     first, *more = finding.message.split("\n")
     yield [(location(finding), "bold"), (": ", ""), label, (f" [{finding.rule}] ", "dim"), (first, "")]
     yield from ([("    " + line, "")] for line in more)
-    if excerpt.strip():
+    concerns_whole_file = finding.status is Status.ERROR and (finding.line, finding.column) == (1, 1)
+    if excerpt.strip() and not concerns_whole_file:
         offset = min(finding.column - 1, len(excerpt))
         start = max(0, offset - _LONGEST_EXCERPT // 2) if len(excerpt) > _LONGEST_EXCERPT else 0
         end = start + _LONGEST_EXCERPT

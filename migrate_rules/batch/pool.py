@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_LARGEST_BATCH = 32
+_LARGEST_BATCH = 128  # neighbouring files go to one worker, which has their surroundings cached
 _MOST_WORKERS = 61  # Windows waits for no more pipes at once
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
