@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
@@ -18,6 +19,33 @@ _TAKES_SIZES = frozenset(
     "reshape view tile zeros ones fill broadcastto slice stridedslice range split resizenearestneighbor resizebilinear "
     "resizebilinearv2 pad".split()
 )
+_DEFINITION = re.compile(r"^([ \t]*)(?:async\s+)?(?:def|class)\s+(\w+)", re.MULTILINE)
+_AUGMENTED = re.compile(r"[-+*/%]=(?!\s*\([^()]*,\s*\)\s*$)", re.MULTILINE)
+_SLASH = re.compile(r"(?<!/)/(?![/=]|\s*(?:\d+[.e]|\.\d))")
+_FLOAT_BEFORE = re.compile(r"(?<![\w.])\d+\.\d*\s*$")
+_CALL_DEPTH = 3
+
+
+def _compiled_text(code: str) -> str:
+    """At least those parts of a file's code that `_is_compiled` holds for."""
+    if "ms_function" in code or "jit" in code:
+        return code
+    heads = list(_DEFINITION.finditer(code)) if "construct" in code else []
+    bodies: dict[str, str] = {}
+    for place, head in enumerate(heads):
+        end = next((later.start() for later in heads[place + 1 :] if len(later[1]) <= len(head[1])), len(code))
+        if "def" in head[0].split():
+            bodies[head[2]] = bodies.get(head[2], "") + code[head.end() : end]
+    text = bodies.pop("construct", "")
+    for _ in range(_CALL_DEPTH):
+        text += "".join(bodies.pop(name) for name in list(bodies) if name in text)
+    return text
+
+
+def _may_divide_integers(code: str) -> bool:
+    slashes = (slash.start() for slash in _SLASH.finditer(code))
+    return any(not _FLOAT_BEFORE.search(code, max(place - 20, 0), place) for place in slashes)
+
 
 IN_PLACE = Rule(
     "in-place-operators",
@@ -37,7 +65,7 @@ IN_PLACE = Rule(
 )
 
 
-@IN_PLACE.on_node(ast.AugAssign)
+@IN_PLACE.on_node(ast.AugAssign, only_if=lambda file: _AUGMENTED.search(_compiled_text(file.code)))
 def assign_a_new_tensor(site: Site) -> Outcome | None:
     node: ast.AugAssign = site.node
     if isinstance(node.target, ast.Attribute) or type(node.op) not in _IN_PLACE or isinstance(node.value, _SEQUENCES):
@@ -56,7 +84,7 @@ def assign_a_new_tensor(site: Site) -> Outcome | None:
     return fix(*edits)
 
 
-def _is_compiled(site: Site, depth: int = 3) -> bool:
+def _is_compiled(site: Site, depth: int = _CALL_DEPTH) -> bool:
     """Whether the site is in a network, or in a function or method of this file whose result a network uses."""
     if "construct" not in site.source.text and "ms_function" not in site.source.text and "jit" not in site.source.text:
         return False
@@ -107,10 +135,10 @@ INTEGER_QUOTIENT = Rule(
 )
 
 
-@INTEGER_QUOTIENT.on_node(ast.BinOp)
+@INTEGER_QUOTIENT.on_node(ast.Div, only_if=lambda file: _may_divide_integers(_compiled_text(file.code)))
 def keep_integer_quotient(site: Site) -> Outcome | None:
-    node: ast.BinOp = site.node
-    if not isinstance(node.op, ast.Div) or not _is_compiled(site):
+    node = site.node
+    if not isinstance(node, ast.BinOp) or not _is_compiled(site):
         return None
     if not (_is_integer(site, node.left) and _is_integer(site, node.right)):
         return None

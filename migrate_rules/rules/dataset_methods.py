@@ -18,6 +18,7 @@ _MAP, _BATCH = "dataset.Dataset.map", "dataset.Dataset.batch"
 _KEPT_POSITIONS = 3
 _TELLING_KEYWORDS = frozenset("operations input_columns output_columns column_order num_parallel_workers".split())
 _DATASET_NAME = re.compile(r"data|loader|(^|_)ds($|_|\d)", re.IGNORECASE)
+_WRITER_STATEMENT = re.compile(r"(?<![(\[,=\\])\n\s*[\w.]+\Z")
 _PROJECT = '''
     def $name(dataset, columns):
         """Keep these columns of the dataset, in this order; all of them for None."""
@@ -42,8 +43,8 @@ OLDER_KEYWORDS = Rule(
 )
 
 
-@OLDER_KEYWORDS.on_call("dataset.MindDataset")
-@OLDER_KEYWORDS.on_method(_MAP)
+@OLDER_KEYWORDS.on_call("dataset.MindDataset", only_if=lambda call: call.may_pass("dataset_file"))
+@OLDER_KEYWORDS.on_method(_MAP, only_if=lambda call: call.may_pass("columns_order"))
 def rename_older_keyword(site: CallSite) -> Outcome | None:
     old, new = ("columns_order", "column_order") if site.receiver else ("dataset_file", "dataset_files")
     if old not in site.passed:
@@ -68,7 +69,7 @@ COLUMN_ORDER = Rule(
 )
 
 
-@COLUMN_ORDER.on_method(_MAP, _BATCH)
+@COLUMN_ORDER.on_method(_MAP, _BATCH, only_if=lambda call: call.may_pass("column_order", positions=_KEPT_POSITIONS))
 def project_columns(site: CallSite) -> Outcome | None:
     if hidden := _unpacked_keyword(site, "column_order"):
         return manual(f"{hidden} holds `column_order`, which is gone: take it out and call `.project(columns)` after")
@@ -193,7 +194,7 @@ PADDED_BATCH = Rule(
 )
 
 
-@PADDED_BATCH.on_method(_BATCH)
+@PADDED_BATCH.on_method(_BATCH, only_if=lambda call: call.may_pass("pad_info"))
 def use_padded_batch(site: CallSite) -> Outcome | None:
     if hidden := _unpacked_keyword(site, "pad_info"):
         return manual(f"{hidden} holds `pad_info`: call `padded_batch` in place of `batch`")
@@ -270,7 +271,10 @@ MINDRECORD.gone("mindrecord.MindPage.set_category_field", "assign to the propert
 MINDRECORD.on_method("mindrecord.FileWriter.open_and_set_header")(_without_call)
 
 
-@MINDRECORD.on_method(*(f"mindrecord.FileWriter.{name}" for name in ("add_index", "write_raw_data", "commit")))
+@MINDRECORD.on_method(
+    *(f"mindrecord.FileWriter.{name}" for name in ("add_index", "write_raw_data", "commit")),
+    only_if=lambda call: not _WRITER_STATEMENT.search(call.code, max(call.start - 80, 0), call.end),
+)
 def report_status_checks(site: CallSite) -> Outcome | None:
     if isinstance(site.parent(), ast.Expr) or not site.is_certain:
         return None

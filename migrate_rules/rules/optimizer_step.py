@@ -34,7 +34,7 @@ OPTIMIZER_STEP = Rule(
 )
 
 
-@OPTIMIZER_STEP.on_method("nn.Optimizer.get_lr")
+@OPTIMIZER_STEP.on_method("nn.Optimizer.get_lr", only_if=lambda call: "self.get_lr" in call.code)
 def advance_global_step(site: CallSite) -> Outcome | None:
     cls = site.index.enclosing(site.node, ast.ClassDef)
     if cls is None or site.receiver is None or not site.in_network or not _is_optimizer(site, cls):

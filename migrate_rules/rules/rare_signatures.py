@@ -78,7 +78,7 @@ def _switch_to_choice(site: CallSite, old: str, new: str, choice: Callable[[bool
     return fix(arguments.edit(), message=f"`{old}` is now `{new}`")
 
 
-@REPLACED.on_call("export")
+@REPLACED.on_call("export", only_if=lambda call: "file_format" not in call.shape[1])
 def name_the_format(site: CallSite) -> Outcome | None:
     if "file_format" in site.passed or site.double_stars or site.form == "partial":
         return None
@@ -87,7 +87,7 @@ def name_the_format(site: CallSite) -> Outcome | None:
     return fix(arguments.edit(), message="`file_format` has lost its default")
 
 
-@REPLACED.on_method("Tensor.swapaxes")
+@REPLACED.on_method("Tensor.swapaxes", only_if=lambda call: call.may_pass("axis2"))
 def rename_axes(site: CallSite) -> Outcome | None:
     if not isinstance(site.passed.get("axis2"), ast.keyword) or not (site.is_certain or site.in_network):
         return None
@@ -104,7 +104,7 @@ DATA_SINK = Rule(
     reason="`data_sink(fn, dataset, steps, sink_size, jit)` is now `data_sink(fn, dataset, sink_size, jit_config)`.",
     example="""
           def sink(step, data):
-              return ms.data_sink(step, data, 100, 10)
+              return ms.data_sink(step, data, 100)
           result = sink.__name__
     """,
     evident=False,

@@ -75,6 +75,12 @@ CHANGES = (
         _integers,
         "on integers this was computed in integers, and now in float32: the result is no longer truncated",
     ),
+    Change(
+        "numpy.correlate",
+        V2_10,
+        lambda site, dtypes: _integers(site, dtypes) and not all(map(is_integer, dtypes[:2])),
+        "integers with floats now raise, or cut the floats to integers: cast the first input to a float",
+    ),
     Change("numpy.sign", V2_10, _integers, "integers now come back as float32: cast the result to their dtype"),
     Change(
         "ops.cumprod numpy.trace Tensor.trace",
@@ -153,7 +159,7 @@ KEPT_DIMENSIONS = Rule(
 )
 
 
-@KEPT_DIMENSIONS.on_method("Tensor.max", "Tensor.min")
+@KEPT_DIMENSIONS.on_method("Tensor.max", "Tensor.min", only_if=lambda call: call.may_pass("keepdims", positions=1))
 def keep_dimensions(site: CallSite) -> Outcome | None:
     if site.setting("keepdims") is not True or site.setting("axis") is not None or site.receiver is None:
         return None
@@ -209,7 +215,9 @@ TRANSPOSE = Rule(
 )
 
 
-@TRANSPOSE.on_method("Tensor.transpose")
+@TRANSPOSE.on_method(
+    "Tensor.transpose", only_if=lambda call: "".join(call.text.split()).rstrip(",") in ("0,1", "-2,-1")
+)
 def pass_one_order(site: CallSite) -> Outcome | None:
     if [literal(node) for node in site.positional] not in ([0, 1], [-2, -1]) or not site.is_certain:
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ...releases import V2_0
 from ...rewrite.values import Items, Plain
@@ -14,6 +15,8 @@ _PADDERS = [
     for module in ("", "c_transforms.", "py_transforms.")
     for name in ("Pad", "RandomCrop", "RandomCropWithBBox")
 ]
+# Arguments that are all literal numbers, alone, in fours or in equal pairs.
+_PLAIN = re.compile(r"(?:(?:\w+=)?(?:\d+|[(\[](?:(\d+),\1|\d+,\d+,\d+,\d+)[)\]])(?:,|$))*")
 
 PAD_PAIR = Rule(
     "vision-pad-pair",
@@ -29,7 +32,7 @@ PAD_PAIR = Rule(
 )
 
 
-@PAD_PAIR.on_call(*_PADDERS)
+@PAD_PAIR.on_call(*_PADDERS, only_if=lambda call: not _PLAIN.fullmatch(re.sub(r"\s", "", call.text)))
 def spell_out_sides(site: CallSite) -> Outcome | None:
     padding = site.arg("padding")
     if padding is None:
