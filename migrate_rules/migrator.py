@@ -25,6 +25,7 @@ from .missing import missing_api
 from .moves import Mover
 from .notes import notes_for
 from .options import Options
+from .prefilter import prefilter
 from .rulebook import Rulebook, rulebook
 from .workspace import Workspace
 
@@ -40,7 +41,7 @@ def migrate_source(
     With a `project`, `path` locates the file among its neighbours, so that re-exports are followed and kept.
     """
     book = rulebook(options)
-    if not book.may_concern(text, project is not None):
+    if not prefilter(book).passes(text, project is not None):
         return Migration(text, ())
     try:
         return _Migrator(text, book, path, project).run()
@@ -104,7 +105,8 @@ class _Migrator:
         )
         if not edits:
             explained = {node for node, marks in reports.items() if any(m.status is Status.MANUAL for m in marks)}
-            explained |= {node.func for node in explained if isinstance(node, ast.Call)}
+            calls = [node for node in (*explained, *map(workspace.resolver.index.call_of, explained)) if node]
+            explained |= {*calls, *(call.func for call in calls if isinstance(call, ast.Call))}
             unexplained = (question for question in missing_api(workspace, book) if question.node not in explained)
             self._answer(workspace, judge, unexplained, reports)
         return edits, [mark for marks in reports.values() for mark in marks]

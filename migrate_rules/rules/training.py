@@ -25,7 +25,7 @@ LOAD_PARAMS = Rule(
 wrap_values(LOAD_PARAMS, "load_param_into_net")
 
 
-@LOAD_PARAMS.on_call("load_param_into_net")
+@LOAD_PARAMS.on_call("load_param_into_net", only_if=lambda call: not call.is_statement)
 def take_first_list(site: CallSite) -> Outcome | None:
     parent, target = site.parent(), stored_in(site.resolver, site.node)
     takes_one_list = isinstance(parent, ast.Subscript) and literal(parent.slice) in (0, 1)
@@ -33,7 +33,8 @@ def take_first_list(site: CallSite) -> Outcome | None:
         return None
     if site.form == "partial":
         return review(f"{LOAD_PARAMS.reason} Take [0] where the result is used.")
-    is_unused = isinstance(target, ast.Name) and not reads_of(site.resolver, target)
+    is_local = isinstance(target, ast.Name) and site.index.enclosing(target, ast.FunctionDef) is not None
+    is_unused = target is not None and is_local and not reads_of(site.resolver, target)
     return None if is_unused else fix(site.append(site.node, "[0]"))
 
 
@@ -43,16 +44,16 @@ VJP = Rule(
     evident=False,
     reason="`ops.vjp` took the vector and returned the gradient; it now returns a function. `nn.Vjp` is as it was.",
     example="""
-        - result = ops.vjp(nn.Tanh(), x, x)
-        + result = nn.Vjp(nn.Tanh())(x, x)
+        - result = ops.vjp(nn.ReLU(), x, x)
+        + result = nn.Vjp(nn.ReLU())(x, x)
     """,
 )
 _VJP = '''
     def $name(fn, inputs, v):
         """The output of fn, and the product of v with its Jacobian."""
-        if isinstance(inputs, (tuple, list)):
-            return ${nn.Vjp}(fn)(*inputs, v)
-        return ${nn.Vjp}(fn)(inputs, v)
+        inputs = tuple(inputs) if isinstance(inputs, (tuple, list)) else (inputs,)
+        gradient = ${ops.GradOperation}(get_all=len(inputs) > 1, sens_param=True)
+        return fn(*inputs), gradient(fn)(*inputs, v)
 '''
 
 
@@ -67,7 +68,7 @@ def use_vjp_cell(site: CallSite) -> Outcome | None:
     if isinstance(target, ast.Tuple) and any(map(site.index.call_of, reads_of(site.resolver, target.elts[-1]) or ())):
         return None  # the second result is called, as in 2.x
     function, inputs, vector = (site.arg(name) for name in ("fn", "inputs", "v"))
-    value = site.value(inputs)
+    value = None if site.in_network else site.value(inputs)  # graph mode cannot make an nn.Vjp
     if not (function and inputs and vector) or site.node.keywords or not isinstance(value, (Items, TensorValue)):
         callee = site.node.args[0] if site.form == "partial" else site.node.func
         return fix(site.replace(callee, site.helper("vjp_product", _VJP)))

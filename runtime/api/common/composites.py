@@ -11,6 +11,7 @@ import numpy as np
 from autograd.tracer import isbox
 
 from ...core import (
+    V2_0,
     NotImplementedInRuntime,
     Primitive,
     Tensor,
@@ -19,6 +20,7 @@ from ...core import (
     constant,
     dtypes,
     export,
+    ops,
     primitive,
     wrap,
 )
@@ -163,6 +165,11 @@ class HyperMap(Map):
 
 
 constant("ops.hyper_add", HyperMap(lambda x, y: x + y))
+constant("ops.composite.ones_like", HyperMap(lambda x: ops.OnesLike()(x)))
+constant("ops.composite.zeros_like", HyperMap(lambda x: ops.ZerosLike()(x)), before=V2_0)
+# Some releases have a second copy of these, apart from the one in `ops`.
+constant("ops.composite.matmul", lambda *args, **kwargs: ops.matmul(*args, **kwargs))
+constant("ops.composite.uniform", lambda *args, **kwargs: ops.uniform(*args, **kwargs))
 primitive("Partial")(lambda fn, *args: functools.partial(fn, *args))
 primitive("Depend")(lambda value, expr: value)
 for _name, _implementation in {
@@ -171,6 +178,7 @@ for _name, _implementation in {
     "make_range": lambda *bounds: tuple(range(*bounds)),
     "make_tuple": lambda *items: items,
     "make_list": lambda *items: list(items),
+    "switch": lambda condition, if_true, if_false: if_true if condition else if_false,
     "tuple_len": len,
     "list_len": len,
     "tuple_getitem": lambda items, index: items[index],
