@@ -186,7 +186,7 @@ function("numpy.tensordot")(lambda a, b, axes=2: linalg.tensordot(*_pair(a, b), 
 
 
 @function("numpy.correlate")
-def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
+def correlate(a: Any, v: Any, mode: Any = "valid") -> Array:
     """Of two float vectors. Integers are converted differently by each release."""
     require_choice("mode", mode, ("valid", "same", "full"))
     signal, kernel = operand(a), operand(v)
