@@ -66,7 +66,7 @@ class Mention(NamedTuple):
 
 
 class Glimpse:
-    """`code` is the text without comments and imports, and with STRING_MARK for each string but for f-strings' fields."""
+    """`code` is the text without comments and imports. STRING_MARK stands for a string, but fields stay."""
 
     def __init__(self, text: str) -> None:
         pieces = _PROSE.split(text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " "))

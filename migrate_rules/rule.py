@@ -80,7 +80,7 @@ class Rule:
 
     `example` is a program in the form of a diff, with lines that start with "- ", "+ " or two spaces. A file that
     never mentions MindSpore is looked at only if it holds one of some rule's `words`. For speed alone, a handler of
-    something common can give `only_if`, a test of a `Mention` that is false where the handler would have nothing to say.
+    something common can give `only_if`: a test of a `Mention` that is false where the handler has nothing to say.
     """
 
     def __init__(

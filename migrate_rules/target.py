@@ -51,7 +51,7 @@ class Target:
         return change <= self.measured[-1]
 
     def _has(self, dotted: str, imported: str = "") -> bool:
-        """Whether the name exists. Its part after `imported` is reached by attribute, and a function may hide a module."""
+        """Whether the name exists. Past `imported` it is reached by attribute, where a function may hide a module."""
         if dotted.partition(".")[0] != ROOT:
             return True
         for release in self.measured:

@@ -30,7 +30,7 @@ class Call(NamedTuple):
     node: ast.Call
     name: Name
     form: str = "direct"
-    """One of "direct"; "method"; "inherited" for a subclass or `super().__init__`; "partial" for `functools.partial`."""
+    """One of "direct", "method", "partial", and "inherited" for a subclass or `super().__init__`."""
     skipped: int = 0
     """How many leading arguments are not the callee's own, such as `self` in `nn.Dense.__init__(self, ...)`."""
 

@@ -26,18 +26,18 @@ _NOT_TENSORS = _table(
     shape="shape",
     int="size rank ndim tuplelen itemsize nbytes",
     array="asnumpy numpy",
-    other="dtype typeof item tolist name strides requiresgrad issubclass isinstance print partial constexpr depend grad "
-    "valueandgrad vmap vjp gradoperation hypermap map multitypefuncgraph maketuple scalarcast primitive getgrad",
+    other="dtype typeof item tolist name strides requiresgrad issubclass isinstance print partial constexpr depend "
+    "grad valueandgrad vmap vjp gradoperation hypermap map multitypefuncgraph maketuple scalarcast primitive getgrad",
 )
 _RESULT_DTYPES = _table(
     bool="equal notequal greater greaterequal less lessequal logicaland logicalor logicalnot isnan isinf isfinite all "
     "any reduceall reduceany",
     int32="argmax argmin",
-    float="exp log log1p sqrt rsqrt sigmoid tanh softmax logsoftmax softplus sin cos erf norm lpnorm std var l2normalize "
-    "standardnormal conv1d conv2d conv3d dense batchnorm1d batchnorm2d layernorm",
+    float="exp log log1p sqrt rsqrt sigmoid tanh softmax logsoftmax softplus sin cos erf norm lpnorm std var "
+    "l2normalize standardnormal conv1d conv2d conv3d dense batchnorm1d batchnorm2d layernorm",
     same="reshape view transpose flatten ravel squeeze expanddims tile repeat copy abs neg sum reducesum cumsum prod "
-    "gather gathernd slice stridedslice broadcastto oneslike zeroslike stopgradient swapaxes relu square mean reducemean "
-    "reducemax reducemin clipbyvalue clip concat stack t",
+    "gather gathernd slice stridedslice broadcastto oneslike zeroslike stopgradient swapaxes relu square mean "
+    "reducemean reducemax reducemin clipbyvalue clip concat stack t",
     promoted="add tensoradd sub mul maximum minimum matmul batchmatmul floordiv realdiv pow",
     given="cast astype zeros ones fill full eye array asarray arange scalartotensor",
 )

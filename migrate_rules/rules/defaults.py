@@ -42,8 +42,10 @@ INITIALISERS = Rule(
     evident=False,
     reason="Dense and convolution layers started from N(0, 0.01) weights and zero biases; both are now uniform.",
     example="""
-        - dense, conv = nn.Dense(64, 256), nn.Conv2d(16, 64, 3)
-        + dense, conv = nn.Dense(64, 256, weight_init="normal", bias_init="zeros"), nn.Conv2d(16, 64, 3, weight_init="normal")
+        - dense = nn.Dense(64, 256)
+        - conv = nn.Conv2d(16, 64, 3)
+        + dense = nn.Dense(64, 256, weight_init="normal", bias_init="zeros")
+        + conv = nn.Conv2d(16, 64, 3, weight_init="normal")
           result = [round(float(weights.asnumpy().std()), 2) for weights in (dense.weight, dense.bias, conv.weight)]
     """,
 )

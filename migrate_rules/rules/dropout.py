@@ -68,7 +68,7 @@ DROPOUT_FUNCTIONS = Rule(
     "dropout-functions",
     V2_0,
     evident=False,
-    reason="`ops.dropout`, `dropout2d` and `dropout3d` returned the output and the mask, and now return only the output.",
+    reason="`ops.dropout`, `dropout2d` and `dropout3d` returned the output and the mask, and now only the output.",
     example="""
         - output, mask = ops.dropout(ops.ones((2, 500), ms.float32), p=0.2)
         + output, mask = ops.Dropout(keep_prob=0.8)(ops.ones((2, 500), ms.float32))

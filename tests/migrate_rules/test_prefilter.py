@@ -10,7 +10,8 @@ from msrewrite.migrate_rules.rulebook import rulebook
 from msrewrite.releases import Release
 from support.programs import listed_programs, migrate, sides_of
 
-HEAD = "import mindspore as ms\nfrom mindspore import Tensor, nn, ops\nx, i, img = Tensor(a), Tensor(b, ms.int32), Tensor(c)\n"
+HEAD = "import mindspore as ms\nfrom mindspore import Tensor, nn, ops\n"
+HEAD += "x, i, img = Tensor(a), Tensor(b, ms.int32), Tensor(c)\n"
 SPELLINGS = [
     "nn.Conv2d(1, 2, f(a=')'), bias=True)",
     "(nn  # comment\n  .BCELoss\n  ())",

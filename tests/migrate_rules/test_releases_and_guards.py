@@ -103,7 +103,7 @@ def test_a_target_between_releases_gets_only_what_both_neighbours_have():
         ("if config.version == 2:\n    nn.BCELoss()", FIXED),
         ("try:\n    from mindspore import jit\nexcept ImportError:\n    from mindspore import ms_function as jit", []),
         (
-            "try:\n    from mindspore import ms_function\nexcept ImportError:\n    from mindspore import jit as ms_function",
+            "try:\n    from mindspore import ms_class as c\nexcept ImportError:\n    from mindspore import jit_class as c",
             [],
         ),
         ("try:\n    f = ms.jit\nexcept AttributeError:\n    f = ms.ms_function\nnn.BCELoss()", FIXED),
