@@ -60,7 +60,7 @@ class Guards:
 
     @cached_property
     def _checks_versions(self) -> bool:
-        return bool(re.search(r"version|hasattr", self._workspace.source.text, re.IGNORECASE))
+        return bool(re.search(r"version|hasattr|signature", self._workspace.source.text, re.IGNORECASE))
 
     def _branch(self, test: ast.expr, in_body: bool) -> Guard:
         if not any(map(self._is_probe, self._parts(test))):
@@ -89,7 +89,14 @@ class Guards:
         if isinstance(node, (ast.Name, ast.Attribute)):
             word = node.id if isinstance(node, ast.Name) else node.attr
             return self._is_version(node) or bool(re.search(r"(\b|_)(ms|mindspore)_?version", word, re.IGNORECASE))
-        return self._probed_name(node) is not None
+        return self._probed_name(node) is not None or self._inspected_name(node) is not None
+
+    def _inspected_name(self, node: ast.AST) -> str | None:
+        """What `inspect.signature(...)` is asked about."""
+        if isinstance(node, ast.Call) and node.args and self._resolver.canonical(node.func) == "inspect.signature":
+            name = self._resolver.canonical(node.args[0]) or ""
+            return name if is_mindspore(name) else None
+        return None
 
     def _is_version(self, node: ast.AST) -> bool:
         value = self._resolver.value(node)
@@ -118,6 +125,11 @@ class Guards:
             prefix = literal(test.args[0]) if test.args else None
             is_known = self._is_version(test.func.value) and isinstance(prefix, (str, tuple))
             return f"{release}.0".startswith(prefix) if is_known and prefix else None
+        if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In) and isinstance(literal(test.left), str):
+            name = next(filter(None, map(self._inspected_name, self._parts(test))), "")
+            signatures = [surface(measured).signature(name) for measured in release.neighbours] if name else []
+            answers = {signature and literal(test.left) in signature.names for signature in signatures}
+            return answers.pop() if len(answers) == 1 else None
         if isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _COMPARISONS:
             return self._compares(test, release)
         return None

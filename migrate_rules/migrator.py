@@ -156,7 +156,8 @@ class _Migrator:
 
     def _migration(self, workspace: Workspace, reports: list[_Mark]) -> Migration:
         marks = sorted(dict.fromkeys([*self._fixed, *reports]), key=lambda mark: mark.offset)
-        findings = tuple(Finding(self._path, *workspace.source.position(offset), *rest) for offset, *rest in marks)
+        position = workspace.source.position
+        findings = tuple(Finding(self._path, *position(m.offset), m.rule, m.message, m.status) for m in marks)
         return Migration(workspace.source.text, findings, notes_for(self._original, self._book.options))
 
     def _failure(self, cause: str) -> Migration:

@@ -24,12 +24,20 @@ def missing_api(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
         rule, advice = book.advice(dotted) or (MISSING_NAME, _general_advice(target, dotted))
         yield _report(rule, node, f"`{dotted.removeprefix('mindspore.')}` {_is_absent(target, dotted)}: {advice}")
     for call, problem in rejected_calls(workspace):
-        # A wrong number of arguments that 1.10 rejected too is no matter of migration.
-        if "no parameter" in problem or not call_problem(V1_10, call):
+        if _is_reportable(target, call, problem):
             name = call.name.canonical.removeprefix("mindspore.")
             yield _report(
                 REJECTED_ARGUMENTS, call.node, f"on {target}, `{name}` {problem}: {_parameters(target, call)}"
             )
+
+
+def _is_reportable(target: Target, call: Call, problem: str) -> bool:
+    old = signature_on(V1_10, call.name.canonical)
+    if call.form == "method" and surface(target.measured[-1]).signature(call.name.dotted) is None:
+        # A compiled method takes more forms than are recorded, so only the loss of an old keyword is certain.
+        return old is not None and any(f"no parameter `{name}`" in problem for name in old.names)
+    # A wrong number of arguments that 1.10 rejected too is no matter of migration.
+    return "no parameter" in problem or not call_problem(V1_10, call)
 
 
 def _report(rule: Rule, node: ast.AST, message: str) -> Question:

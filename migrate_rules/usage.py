@@ -14,6 +14,14 @@ from ..rewrite.scopes import bound_name
 from ..rewrite.syntax import is_read
 from ..rewrite.values import Defined, DefinedInstance, Instance, Name, TensorValue
 
+_NOT_CALLERS = (
+    "builtins.isinstance",
+    "builtins.issubclass",
+    "builtins.hasattr",
+    "inspect.signature",
+    "functools.partial",
+)
+
 
 class Reference(NamedTuple):
     """A dotted chain such as `ms.nn.Dense`, as far as it goes."""
@@ -130,11 +138,7 @@ class Usage:
         if isinstance(parent, ast.Call):
             if parent.func is node:
                 return node is not reference.node
-            return resolver.canonical(parent.func) not in (
-                "builtins.isinstance",
-                "builtins.issubclass",
-                "functools.partial",
-            )
+            return resolver.canonical(parent.func) not in _NOT_CALLERS
         if isinstance(parent, ast.ClassDef):
             return parent not in resolver.scopes.bindings("__init__") and not self.base_constructions(parent)
         if node is reference.node and (target := stored_in(resolver, node)):

@@ -103,7 +103,8 @@ def import_layout(statement: str) -> Layout:
     """Split an import statement at its names."""
     import libcst
 
-    node: Any = getattr(libcst.parse_statement(statement), "body", ())[0]
+    line: Any = libcst.parse_statement(statement)
+    node = line.body[0]
     code = libcst.Module(body=[]).code_for_node
     if isinstance(node.names, libcst.ImportStar):
         items = ["*"]

@@ -88,10 +88,14 @@ class Scopes:
     def sole_import(self, name: str) -> ast.alias | None:
         """The import at the top level that is the name's only binding: the usual case, which needs no scopes."""
         if name not in self._sole_imports:
-            first, *others = self._other_binders.get(name) or [None]
-            is_sole = isinstance(first, ast.alias) and not others and all(map(is_read, self.index.names.get(name, ())))
-            is_sole = is_sole and self.index.parents[self.index.parents[first]] is self.index.tree
-            self._sole_imports[name] = first if is_sole and isinstance(first, ast.alias) else None
+            binders, parents = self._other_binders.get(name, []), self.index.parents
+            alias = binders[0] if len(binders) == 1 and isinstance(binders[0], ast.alias) else None
+            is_sole = (
+                alias
+                and parents[parents[alias]] is self.index.tree
+                and all(map(is_read, self.index.names.get(name, ())))
+            )
+            self._sole_imports[name] = alias if is_sole else None
         return self._sole_imports[name]
 
     def is_taken(self, name: str) -> bool:

@@ -36,7 +36,9 @@ _INTERPOLATE = '''
         resize = ${ops.ResizeBilinearV2}(align_corners, coordinate_transformation_mode == "half_pixel")
         if mode == "bilinear":
             return resize(x, sizes)
-        return resize(x.expand_dims(2), (1, sizes[0])).squeeze(2)
+        if mode == "linear":
+            return resize(x.expand_dims(2), (1, sizes[0])).squeeze(2)
+        raise ValueError("mode must be linear or bilinear")
 '''
 
 
