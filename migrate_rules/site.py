@@ -11,7 +11,7 @@ from typing import Any
 from ..releases import Signature
 from ..rewrite.calls import Argument, ArgumentList
 from ..rewrite.edits import Edit
-from ..rewrite.names import COMPILERS
+from ..rewrite.names import COMPILERS, TENSOR
 from ..rewrite.source import comments
 from ..rewrite.statements import remove_statements
 from ..rewrite.syntax import FUNCTIONS, literal
@@ -142,6 +142,7 @@ class CallSite(Site):
         super().__init__(workspace, call.node, call.name.canonical)
         self.call, self.form, self.signature = call, call.form, signature
         self.positional: list[ast.expr] = call.node.args[call.skipped :]
+        self.callee: ast.expr = call.node.args[0] if call.form == "partial" else call.node.func
         self.receiver: ast.expr | None = getattr(call.node.func, "value", None) if call.form == "method" else None
 
     @cached_property
@@ -183,4 +184,14 @@ class CallSite(Site):
     @property
     def is_certain(self) -> bool:
         """For a method: whether the receiver is evidently of the class. If not, nothing is known of it."""
-        return self.receiver is None or self.workspace.usage.owner_class(self.receiver) is not None
+        if self.receiver is None or self.workspace.usage.owner_class(self.receiver) is not None:
+            return True
+        # Only a Tensor has `asnumpy`, and only a Tensor's methods give one.
+        same = self.index.names.get(self.receiver.id, []) if isinstance(self.receiver, ast.Name) else []
+        converted = [node for node in (self.node, *same) if getattr(self.parent(node), "attr", None) == "asnumpy"]
+        definition = self.resolver.definition(self.receiver)
+        is_tensor_method = self.name.startswith(f"{TENSOR}.")
+        return is_tensor_method and any(
+            node is self.node or (definition is not self.receiver and self.resolver.definition(node) is definition)
+            for node in converted
+        )

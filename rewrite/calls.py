@@ -14,6 +14,7 @@ Argument = Union[ast.expr, ast.keyword]
 
 LINE_LENGTH = 120
 _UP_TO_OPENING = re.compile(r"(?:[\s)\\]|#[^\r\n]*)*")
+_CLOSERS = re.compile(r"[)\]},:]*")
 _KEYWORD = re.compile(r"^\w+\s*=\s*")
 
 
@@ -89,7 +90,7 @@ class ArgumentList:
         broken = [gap for gap in (layout.head, *layout.separators) if "\n" in gap]
         indent = broken[-1].rpartition("\n")[2] if broken else re.sub(r"[^\t]", " ", before + layout.head)
         on_one_line = layout.with_item(index, item, ", ")
-        line = before + on_one_line.text() + text[span[1] : self._source.line_end(span[1])].partition("#")[0].rstrip()
+        line = before + on_one_line.text() + _CLOSERS.findall(text, span[1], self._source.line_end(span[1]))[0]
         too_long = any(item in part and len(part) > LINE_LENGTH for part in line.splitlines())
         in_string = before.count('"') % 2 or before.count("'") % 2  # a one-line f-string cannot be broken
         if (one_per_line or too_long or "#" in layout.tail) and not in_string:

@@ -6,6 +6,7 @@ import ast
 import re
 
 from .resolver import Resolver
+from .results import RETURNS_SELF
 from .syntax import is_read
 from .values import DefinedInstance, Instance
 
@@ -55,11 +56,21 @@ def is_shared(resolver: Resolver, name: str) -> bool:
     return resolver.project is not None and resolver.project.is_imported_from(resolver.path, name)
 
 
+def configured(resolver: Resolver, construction: ast.expr) -> ast.expr:
+    """A construction together with the calls, such as `.shard(...)`, that follow it and give the same object."""
+    while getattr(parent := resolver.index.parents[construction], "attr", None) in RETURNS_SELF:
+        if (call := resolver.index.call_of(parent)) is None:
+            break
+        construction = call
+    return construction
+
+
 def calls_of(resolver: Resolver, construction: ast.Call) -> list[ast.Call] | None:
     """Every call of the object that `construction` makes; None if it may also be used in ways that are not seen."""
-    if call := resolver.index.call_of(construction):
+    whole = configured(resolver, construction)
+    if call := resolver.index.call_of(whole):
         return [call]
-    made, target = resolver.value(construction), stored_in(resolver, construction)
+    made, target = resolver.value(construction), stored_in(resolver, whole)
     reads = reads_of(resolver, target) if target else None
     if reads is None or not isinstance(made, Instance):
         return None

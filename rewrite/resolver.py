@@ -204,8 +204,10 @@ class Resolver:
     def _parameter(self, parameter: ast.arg) -> Value:
         arguments: Any = self.index.parents[parameter]
         function = self.index.parents[arguments]
-        if parameter in (arguments.vararg, arguments.kwarg) or not isinstance(function, FUNCTIONS):
+        if parameter is arguments.kwarg or not isinstance(function, FUNCTIONS):
             return None
+        if parameter is arguments.vararg:
+            return Items(TensorValue()) if function.name == "construct" else None
         if parameter.annotation:
             return self._annotated(parameter.annotation)
         cls, positional = self.index.parents[function], arguments.posonlyargs + arguments.args
@@ -215,7 +217,8 @@ class Resolver:
             return None if "builtins.classmethod" in decorators else DefinedInstance(cls)
         # A 1.x Cell or compiled function refuses NumPy arrays, so an input that is used as an array is a Tensor.
         is_network = (function.name == "construct" and getattr(cls, "bases", None)) or decorators & COMPILERS
-        if is_network and parameter in positional[: len(positional) - len(arguments.defaults)]:
+        default = dict(zip(reversed(positional), reversed(arguments.defaults))).get(parameter)
+        if is_network and parameter in positional and getattr(default, "value", default) is None:
             return TensorValue()
         place = positional.index(parameter) - is_bound if parameter in positional else None
         return self._passed_for(function, parameter.arg, place)
@@ -239,6 +242,8 @@ class Resolver:
         if isinstance(annotation, ast.Subscript) and self.canonical(annotation.value) == "typing.Optional":
             annotation = annotation.slice
         name = self.canonical(annotation) or ""
+        if isinstance(annotation, ast.Constant) and annotation.value in ("Tensor", "ms.Tensor", "mindspore.Tensor"):
+            name = TENSOR if any(is_mindspore(imported_name(*item)) for item in self.imports) else ""
         if TENSOR in lineage(name):
             return TensorValue()
         if name in ("builtins.int", "builtins.float", "builtins.bool", "builtins.str", "numpy.ndarray"):

@@ -46,7 +46,7 @@ _DATASET_METHODS = frozenset(
     "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
     "bucket_batch_by_length".split()
 )
-_RETURNS_SELF = frozenset("set_train set_grad to_float add_flags add_flags_recursive add_prim_attr shard".split())
+RETURNS_SELF = frozenset("set_train set_grad to_float add_flags add_flags_recursive add_prim_attr shard".split())
 _ARRAY_LIBRARIES = ("numpy.", "cv2.", "scipy.", "pandas.", "torch.", "PIL.", "sklearn.", "skimage.", "tensorflow.")
 
 
@@ -130,7 +130,9 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
             return _operator_result(name, call, [call.func.value, *call.args], resolve)
         if DATASET in lineage(callee.cls) and name in _DATASET_METHODS:
             return Instance(DATASET)
-        return resolve(call.func.value) if name in _RETURNS_SELF else None
+        if name == "predict" and "mindspore.Model" in lineage(callee.cls):
+            return TensorValue()
+        return resolve(call.func.value) if name in RETURNS_SELF else None
     receiver = resolve(call.func.value)
     if isinstance(receiver, Plain) and receiver.kind in ("array", "str"):
         kept = receiver.dtype if _RESULT_DTYPES.get(_key(name)) == "same" else None

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from ...releases import V1_10, surface
 from ...rewrite.edits import Edit
-from ...rewrite.flow import reads_of, stored_in
+from ...rewrite.flow import configured, reads_of, stored_in
 from ...rewrite.names import CELL, lineage
 from ...rewrite.syntax import literal
 from ...rewrite.values import Instance, Plain
@@ -44,7 +44,7 @@ def as_primitive(site: CallSite, primitive: str, message: str = "") -> Outcome:
     settings = [node for node in (*site.node.args, *(k.value for k in site.node.keywords)) if node is not tensor]
     if not site.is_pure(tensor) and not all(map(site.is_pure, settings)):
         return through_wrapper(site, message)
-    call = site.append(site.node, f"({site.code(tensor)})")
+    call = site.append(site.node, f"({_receiver_code(site) if site.receiver else site.code(tensor)})")
     return fix(replace_callee(site, site.spell(primitive)), arguments.edit(), call, message=message)
 
 
@@ -53,11 +53,17 @@ def replace_callee(site: CallSite, code: str) -> Edit:
     return Edit(*site.span(site.node.func), code)
 
 
+def _receiver_code(site: CallSite) -> str:
+    """The receiver, with any comments between it and the method's name."""
+    receiver, before_name = site.code(site.receiver or site.node), site.code(site.node.func).rpartition(".")[0]
+    return before_name if before_name.count("#") > receiver.count("#") else receiver
+
+
 def as_function(site: CallSite, function: str, message: str = "") -> Outcome:
     """Turn `x.f(a)` into `function(x, a)`."""
     start, end = site.span(site.node.func)[1], site.span(site.node)[1]
     rest = site.source.text[start:end].strip()[1:]
-    receiver = site.code(site.receiver or site.node)
+    receiver = _receiver_code(site)
     text = f"{function}({receiver}{'' if rest.strip() == ')' else ',' if rest[0].isspace() else ', '}{rest}"
     return fix(Edit(site.span(site.node)[0], end, text), message=message)
 
@@ -81,7 +87,7 @@ def through_wrapper(site: Site, message: str = "") -> Outcome:
         return fix(site.replace(site.node, wrapper), message=message)
     if is_method:
         return as_function(site, wrapper, message)
-    return fix(site.replace(site.node.args[0] if site.form == "partial" else site.node.func, wrapper), message=message)
+    return fix(site.replace(site.callee, wrapper), message=message)
 
 
 def _spelled(site: Site, default: str) -> str:
@@ -176,9 +182,9 @@ def is_used_as_one_tensor(site: Site) -> bool:
 
 def visible_calls(site: Site) -> tuple[list[ast.Call], bool]:
     """The calls of the primitive or layer that the site makes, and whether it is also used in other ways."""
-    if call := site.index.call_of(site.node):
+    holder = configured(site.resolver, site.node)
+    if call := site.index.call_of(holder):
         return [call], False
-    holder = site.node
     while isinstance(site.parent(holder), (ast.List, ast.Tuple, ast.ListComp, ast.IfExp)):
         holder = site.parent(holder)
     target = stored_in(site.resolver, holder)

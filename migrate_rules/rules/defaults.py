@@ -105,7 +105,9 @@ def keep_sinking(site: CallSite) -> Outcome | None:
     outcome = pin_defaults(site, dict.fromkeys(names, "True"))
     if site.is_certain or outcome is None:
         return outcome
-    if any(keyword.arg in ("callbacks", "sink_size") for keyword in site.node.keywords) and last_name(site) != "fit":
+    has_own_keyword = any(keyword.arg in ("callbacks", "sink_size") for keyword in site.node.keywords)
+    is_named_so = getattr(site.receiver, "id", "") == "model" and site.resolver.scopes.is_taken("Model")
+    if (has_own_keyword or is_named_so) and last_name(site) != "fit":
         return review(f"{SINK_MODE.reason} If this is a MindSpore Model, pass dataset_sink_mode=True.")
     return None
 

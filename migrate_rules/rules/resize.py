@@ -6,7 +6,7 @@ import ast
 
 from ...releases import V1_10, V2_0, V2_10, surface
 from ...rewrite.edits import Edit
-from ...rewrite.flow import calls_of, stored_in
+from ...rewrite.flow import calls_of, configured, stored_in
 from ...rewrite.statements import insert_after
 from ...rewrite.syntax import literal
 from ...rewrite.values import Name
@@ -62,8 +62,7 @@ def port_interpolate(site: CallSite) -> Outcome | None:
     if tensor and not sizes and isinstance(factors, tuple) and site.is_pure(tensor):
         size = _scaled_size(site, tensor, [repr(factor) for factor in factors[2:]])
     if tensor is None or size is None or ... in (mode, sampling) or (mode, sampling) == ("linear", "asymmetric"):
-        callee = site.node.args[0] if site.form == "partial" else site.node.func
-        return fix(site.replace(callee, site.helper("interpolate_1x", _INTERPOLATE)))
+        return fix(site.replace(site.callee, site.helper("interpolate_1x", _INTERPOLATE)))
     if sampling == "asymmetric":
         code = f"{site.spell('ops.ResizeBilinearV2')}()({site.code(tensor)}, {size})"
         return fix(site.replace(site.node, code), evident=True)
@@ -172,7 +171,11 @@ def replace_class(site: Site) -> Outcome | None:
 def move_size_to_calls(site: CallSite) -> Outcome | None:
     if site.form != "direct" or is_alias(site, site.node.func):
         return None
-    size, calls, target = site.arg("size"), calls_of(site.resolver, site.node), stored_in(site.resolver, site.node)
+    size, calls, target = (
+        site.arg("size"),
+        calls_of(site.resolver, site.node),
+        stored_in(site.resolver, configured(site.resolver, site.node)),
+    )
     if (
         size is None
         or site.is_unpacked
@@ -232,8 +235,9 @@ def use_primitive(site: CallSite) -> Outcome | None:
     ]
     corners = {literal(use.arg("align_corners")) if "align_corners" in use.passed else False for use in uses}
     edits = [edit for use in uses if (edit := _pass_size(use))]
+    is_configured = configured(site.resolver, site.node) is not site.node  # as a Cell, which a primitive is not
     nests = any(site.index.enclosing(use.node, ast.Call) in [other.node for other in uses] for use in uses)
-    if site.is_unpacked or len(corners) != 1 or ... in corners or len(edits) < len(uses) or nests:
+    if site.is_unpacked or len(corners) != 1 or ... in corners or len(edits) < len(uses) or nests or is_configured:
         return _stand_in(site, site.node.func)
     settings = ["align_corners=True"] * (True in corners)
     if half_pixel := site.arg("half_pixel_centers"):

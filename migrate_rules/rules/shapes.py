@@ -92,8 +92,7 @@ def flatten_pairs(site: CallSite) -> Outcome | None:
         return fix(arguments.edit(), evident=True)
     if has_pairs and all(isinstance(number, ast.Constant) for number in numbers):  # the primitive cannot crop
         return as_primitive(site, "ops.Pad")._replace(evident=True)
-    callee = site.node.args[0] if site.form == "partial" else site.node.func
-    return fix(site.replace(callee, site.helper("pad_pairs", _PAD_PAIRS)), evident=has_pairs)
+    return fix(site.replace(site.callee, site.helper("pad_pairs", _PAD_PAIRS)), evident=has_pairs)
 
 
 MESHGRID = Rule(

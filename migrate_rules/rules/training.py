@@ -51,15 +51,27 @@ VJP = Rule(
 _VJP = '''
     def $name(fn, inputs, v):
         """The output of fn, and the product of v with its Jacobian."""
-        inputs = tuple(inputs) if isinstance(inputs, (tuple, list)) else (inputs,)
+        inputs = inputs if isinstance(inputs, (tuple, list)) else (inputs,)
+        return ${nn.Vjp}(fn)(*inputs, v)
+'''
+# Graph mode cannot make an nn.Vjp.
+_COMPILED_VJP = '''
+    def $name(fn, inputs, v):
+        """The output of fn, and the product of v with its Jacobian, for use inside a network."""
+        inputs = inputs if isinstance(inputs, (tuple, list)) else (inputs,)
         gradient = ${ops.GradOperation}(get_all=len(inputs) > 1, sens_param=True)
         return fn(*inputs), gradient(fn)(*inputs, v)
 '''
 
 
+def _use_vjp_helper(site: Site, callee: ast.expr) -> Outcome:
+    helper = site.helper("network_vjp", _COMPILED_VJP) if site.in_network else site.helper("vjp_product", _VJP)
+    return fix(site.replace(callee, helper))
+
+
 @VJP.on_value("ops.vjp")
 def hand_on_vjp(site: Site) -> Outcome | None:
-    return None if is_alias(site, site.node) else fix(site.replace(site.node, site.helper("vjp_product", _VJP)))
+    return None if is_alias(site, site.node) else _use_vjp_helper(site, site.node)
 
 
 @VJP.on_call("ops.vjp")
@@ -68,10 +80,9 @@ def use_vjp_cell(site: CallSite) -> Outcome | None:
     if isinstance(target, ast.Tuple) and any(map(site.index.call_of, reads_of(site.resolver, target.elts[-1]) or ())):
         return None  # the second result is called, as in 2.x
     function, inputs, vector = (site.arg(name) for name in ("fn", "inputs", "v"))
-    value = None if site.in_network else site.value(inputs)  # graph mode cannot make an nn.Vjp
+    value = None if site.in_network else site.value(inputs)
     if not (function and inputs and vector) or site.node.keywords or not isinstance(value, (Items, TensorValue)):
-        callee = site.node.args[0] if site.form == "partial" else site.node.func
-        return fix(site.replace(callee, site.helper("vjp_product", _VJP)))
+        return _use_vjp_helper(site, site.callee)
     spread = f"*{site.operand(inputs)}" if isinstance(value, Items) else site.code(inputs)
     if isinstance(inputs, (ast.Tuple, ast.List)):
         spread = ", ".join(map(site.code, inputs.elts))

@@ -73,6 +73,7 @@ def test_text_that_does_not_parse_comes_back_with_one_error():
 
 
 SITES = ["ops.max({}, 1)[1]", "ops.split({}, 0, 2)[0]", "nn.Dense(1, {})", "nn.Dropout({})", "ops.TensorAdd()({}, 1)"]
+SITES += ["(Tensor({})  # why\n  .norm(1))", "(Tensor({})  # why\n  .repeat(2, 0))"]
 SITES += ["ops.ResizeBilinear((2, 2))({})", "ops.scalar_to_array({})", "Tensor({}).argmax()", "f(\n  {},  # why\n)"]
 PLACES = [
     "y = {}",

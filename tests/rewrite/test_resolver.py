@@ -104,7 +104,7 @@ class Net(Base):
         ("array.max(1)", Plain("array")),
         ("x.shape[0] // 2", Plain("int")),
         ("ops.Shape()(x)", Plain("shape")),
-        ("mask", None),
+        ("mask", TensorValue()),
         ("unknown(x)", None),
     ],
 )
