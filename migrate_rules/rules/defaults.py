@@ -42,8 +42,10 @@ INITIALISERS = Rule(
     evident=False,
     reason="Dense and convolution layers started from N(0, 0.01) weights and zero biases; both are now uniform.",
     example="""
-        - dense, conv = nn.Dense(64, 256), nn.Conv2d(16, 64, 3)
-        + dense, conv = nn.Dense(64, 256, weight_init="normal", bias_init="zeros"), nn.Conv2d(16, 64, 3, weight_init="normal")
+        - dense = nn.Dense(64, 256)
+        - conv = nn.Conv2d(16, 64, 3)
+        + dense = nn.Dense(64, 256, weight_init="normal", bias_init="zeros")
+        + conv = nn.Conv2d(16, 64, 3, weight_init="normal")
           result = [round(float(weights.asnumpy().std()), 2) for weights in (dense.weight, dense.bias, conv.weight)]
     """,
 )
@@ -103,7 +105,9 @@ def keep_sinking(site: CallSite) -> Outcome | None:
     outcome = pin_defaults(site, dict.fromkeys(names, "True"))
     if site.is_certain or outcome is None:
         return outcome
-    if any(keyword.arg in ("callbacks", "sink_size") for keyword in site.node.keywords) and last_name(site) != "fit":
+    has_own_keyword = any(keyword.arg in ("callbacks", "sink_size") for keyword in site.node.keywords)
+    is_named_so = getattr(site.receiver, "id", "") == "model" and site.resolver.scopes.is_taken("Model")
+    if (has_own_keyword or is_named_so) and last_name(site) != "fit":
         return review(f"{SINK_MODE.reason} If this is a MindSpore Model, pass dataset_sink_mode=True.")
     return None
 
