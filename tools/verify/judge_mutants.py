@@ -161,19 +161,21 @@ def judge_network(name: str, entry: Entry, root: Path, log: Path, each: int) -> 
     signal.alarm(1800)
     for descriptor in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-    port = attempt(entry, root)
+    done, port = read_log(log), attempt(entry, root)
     again = attempt(entry, root, port)
     for mode in ("evaluation", "training"):
         if mode in port and (mode not in again or apart(port[mode][-1][1], again[mode][-1][1], 1e-4)):
             del port[mode]  # it does not repeat, so it cannot judge
     for path, mutation in chosen(root, port, name, each) if "evaluation" in port else ():
+        label = f"{name} {path}:{mutation.lines[0]}@{mutation.start} {mutation.kind}"
+        if label in done:
+            continue
         source = (root / path).read_bytes()
         (root / path).write_bytes(mutation.applied(source))
         lines = range(mutation.lines[0], mutation.lines[1] + 1)
         runners = {runner for line in lines for runner in port["runners"].get((path, line), ())} - {None}
         differs, layers = judge(port, attempt(entry, root, port), entry.get("tolerance", 1e-3), runners)
         (root / path).write_bytes(source)
-        label = f"{name} {path}:{mutation.lines[0]}@{mutation.start} {mutation.kind}"
         append(
             log,
             {"id": label, "network": name, "path": path, "mutation": mutation, "differs": differs, "layers": layers},
@@ -189,9 +191,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="ID")
     args = parser.parse_args()
     sys.dont_write_bytecode = True
-    done = read_log(args.log)
     for name, entry in read_manifest(args.manifest).items():
-        if (args.only and name not in args.only) or any(record["network"] == name for record in done.values()):
+        if args.only and name not in args.only:
             continue
         with tempfile.TemporaryDirectory() as scratch:
             root = Path(shutil.copytree(args.port / entry["root"], Path(scratch, "project")))
