@@ -15,6 +15,7 @@ from .streams import ignoring_closed_pipe, prepare_streams
 COMMANDS = {
     "migrate": "port MindSpore 1.x code to 2.x",
     "rules": "list the migration rules, or explain one",
+    "tree": "show the graph of a network",
 }
 
 EXIT_FAILURE = 2

@@ -35,3 +35,12 @@ install_release 1.10 3.9 mindspore-gpu==1.10.0 nvidia-cuda-runtime-cu11 'numpy<1
 install_release 2.0 3.9 mindspore==2.0.0 'numpy<1.24' 'pillow<10'
 # The binaries of 2.10 fail under NumPy 2, although its metadata allows it.
 install_release 2.10 3.11 mindspore==2.10.0 'numpy<2'
+
+# LibCST for each release's Python, in a side folder that the tests put on PYTHONPATH; the environments stay as they are.
+for release in 1.10 2.0 2.10; do
+  side=$lab/libcst-$release
+  if [[ -d $side ]]; then continue; fi
+  rm -rf "$side.part"
+  "$lab/mindspore-$release/bin/pip" install --quiet --target "$side.part" 'libcst>=1.1'
+  mv "$side.part" "$side"
+done

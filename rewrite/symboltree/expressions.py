@@ -1,0 +1,217 @@
+"""Turns expressions into operations."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from .graph import Block, Graph, Op, Piece, Slot
+from .values import NodeType
+
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_STEMS = {
+    ast.Name: "name_assign",
+    ast.Attribute: "attribute_assign",
+    ast.Constant: "constant_assign",
+    ast.IfExp: "if_expression",
+    ast.JoinedStr: "string",
+    **dict.fromkeys(COMPREHENSIONS, "comprehension"),
+}
+Placed = list[tuple[ast.AST, Slot]]
+
+
+def dotted_name(node: ast.AST) -> str | None:
+    """`a.b.c` for such a chain of attributes."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+
+
+def stored_names(node: ast.AST) -> list[str]:
+    return [n.id for n in ast.walk(node) if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)]
+
+
+def parameters(arguments: ast.arguments) -> list[ast.arg]:
+    every = [*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
+    return [parameter for parameter in every if parameter]
+
+
+def _is_literal(node: ast.AST) -> bool:
+    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
+
+
+def _index_parts(node: ast.AST) -> Iterator[ast.expr]:
+    if isinstance(node, (ast.Tuple, ast.Slice)):
+        for child in ast.iter_child_nodes(node):
+            yield from _index_parts(child)
+    elif isinstance(node, ast.expr):
+        yield node
+
+
+class ExpressionBuilder:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.source = graph, graph.module.source
+        self.bound: frozenset[str] = frozenset()
+
+    def pieces(self, start: int, end: int, placed: Placed) -> list[Piece]:
+        """The text from `start` to `end`, with the slots standing in for their syntax."""
+        text, pieces = self.source.text, []
+        for (left, right), slot in sorted(((self.source.span(n), s) for n, s in placed), key=lambda pair: pair[0]):
+            pieces += [text[start:left], slot]
+            start = right
+        return [*pieces, text[start:end]]
+
+    def variable(self, node: ast.AST) -> str | None:
+        """The name that `node` reads, unless it is an attribute of a local value, which is an operation."""
+        name = dotted_name(node)
+        if name and "." in name:
+            root = name.partition(".")[0]
+            return None if root in self.graph.variables or root in self.bound else name
+        return name
+
+    def operand(self, node: ast.expr, block: Block, placed: Placed, delimited: bool = False) -> Slot:
+        """A slot for `node`. What has to be computed first is appended to `block`."""
+        if isinstance(node, ast.Starred):
+            slot = self.operand(node.value, block, placed)
+            slot.keyword = "*"
+            return slot
+        slot = Slot(self.variable(node), delimited=delimited)
+        if slot.name is not None or _is_literal(node):
+            slot.pieces = [self.source.code(node)]
+        else:
+            op = block.append(self.operation(node, block))
+            op.home = slot
+            slot.name = self.graph.names.fresh(op.stem.removeprefix("binop_") + "_var")
+            op.targets = [slot.name]
+            self.graph.variables[slot.name] = True
+        placed.append((node, slot))
+        return slot
+
+    def lazy(self, node: ast.expr, op: Op, placed: Placed, bound: Iterable[str] = ()) -> Slot:
+        region = Block(self.graph, op, frozenset(bound))
+        outer, self.bound = self.bound, self.bound.union(bound)
+        slot = self.operand(node, region, placed)
+        slot.region, self.bound = region, outer
+        self.graph.variables.update(dict.fromkeys(bound, False))
+        return slot
+
+    def verbatim(self, node: ast.AST, span: tuple[int, int] | None = None) -> Slot:
+        """A slot for code that is not taken apart. It still knows each name that the code reads."""
+        placed: Placed = []
+        fixed: list[Piece] = []
+        pending = [(node, False, frozenset[str]())]
+        while pending:
+            current, in_string, hidden = pending.pop()
+            name = self.variable(current) if isinstance(getattr(current, "ctx", None), ast.Load) else None
+            if isinstance(current, ast.AugAssign) and isinstance(current.target, ast.Name):
+                fixed.append(Slot(current.target.id, fixed=True))
+            if isinstance(current, ast.Name) and isinstance(current.ctx, ast.Del):
+                fixed.append(Slot(current.id, fixed=True))
+            if name is None:
+                in_string = in_string or isinstance(current, ast.JoinedStr)
+                children = list(ast.iter_child_nodes(current))
+                outside = _evaluated_outside(current)
+                inner = hidden | own_names(current)
+                pending += [(child, in_string, inner) for child in children if child not in outside]
+                pending += [(child, in_string, hidden) for child in outside]
+            elif name.partition(".")[0] in hidden:
+                continue
+            elif in_string:
+                fixed.append(Slot(name, fixed=True))
+            else:
+                placed.append((current, Slot(name, [self.source.code(current)])))
+        placed = list({id(syntax): (syntax, slot) for syntax, slot in placed}.values())
+        return Slot(pieces=[*self.pieces(*(span or self.source.span(node)), placed), *fixed])
+
+    def operation(self, node: ast.expr, block: Block) -> Op:
+        """The operation at the top of `node`, which the caller appends to `block`."""
+        stem = _STEMS.get(type(node), type(node).__name__.lower())
+        op = Op(NodeType.CallMethod, stem, syntax=node, line=node.lineno)
+        placed: Placed = []
+
+        def eager(nodes: Iterable[ast.expr], delimited: bool = False) -> list[Slot]:
+            return [self.operand(child, block, placed, delimited) for child in nodes]
+
+        def lazy(nodes: Iterable[ast.expr], bound: Iterable[str] = ()) -> list[Slot]:
+            return [self.lazy(child, op, placed, bound) for child in nodes]
+
+        if self.variable(node) is not None or _is_literal(node):
+            op.args = eager([node], True)
+        elif isinstance(node, ast.Call):
+            self._call(node, op, block, placed)
+        elif isinstance(node, ast.Attribute):
+            op.args = eager([node.value])
+        elif isinstance(node, ast.Subscript):
+            op.args = eager([node.value]) + eager(_index_parts(node.slice), True)
+        elif isinstance(node, (ast.Tuple, ast.List, ast.Set)):
+            op.args = eager(node.elts, True)
+        elif isinstance(node, ast.Dict):
+            op.args = eager((part for pair in zip(node.keys, node.values) for part in pair if part), True)
+        elif isinstance(node, (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare)):
+            operator = node.ops[0] if isinstance(node, ast.Compare) else node.op
+            op.kind, op.stem = NodeType.MathOps, f"{stem}_{type(operator).__name__.lower()}"
+            operands = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+            always = 1 if isinstance(node, ast.BoolOp) else 2
+            op.args = eager(operands[:always]) + lazy(operands[always:])
+        elif isinstance(node, ast.IfExp):
+            op.kind, op.args = NodeType.ControlFlow, eager([node.test]) + lazy([node.body, node.orelse])
+        elif isinstance(node, COMPREHENSIONS):
+            loops = node.generators
+            inside = [part for loop in loops for part in (loop.iter, *loop.ifs)][1:]
+            inside += [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+            op.kind = NodeType.ControlFlow
+            op.args = eager([loops[0].iter]) + lazy(inside, own_names(node))
+        else:
+            op.kind = NodeType.CallMethod if isinstance(node, ast.JoinedStr) else NodeType.Python
+            op.slots = [self.verbatim(node)]
+            placed.append((node, op.slots[0]))
+        if isinstance(node, (ast.Lambda, ast.GeneratorExp)):
+            self.graph.captured.update(n.id for n in ast.walk(node) if isinstance(n, ast.Name))
+        op.slots = op.slots or op.args
+        op.pieces = self.pieces(*self.source.span(node), placed)
+        return op
+
+    def _call(self, node: ast.Call, op: Op, block: Block, placed: Placed) -> None:
+        function = head = node.func
+        op.kind = NodeType.CallFunction
+        if self.variable(function) is not None:
+            op.callee = first = self.operand(function, block, placed)
+        elif isinstance(function, ast.Attribute):
+            first = self.operand(function.value, block, placed)
+        else:  # `P.Add()(x, y)` and `self.cells[i](x)` are one call each
+            while isinstance(head, (ast.Call, ast.Subscript)):
+                head = head.func if isinstance(head, ast.Call) else head.value
+            if any(isinstance(inner, ast.Call) and inner is not function for inner in ast.walk(function)):
+                op.callee = first = self.operand(function, block, placed)
+            else:
+                op.callee = first = self.verbatim(function)
+                placed.append((function, first))
+        op.stem = getattr(head, "attr", None) or getattr(head, "id", "call")
+        op.args = [self.operand(argument, block, placed, True) for argument in node.args]
+        for keyword in node.keywords:
+            op.args.append(self.operand(keyword.value, block, placed, True))
+            op.args[-1].keyword = keyword.arg or "**"
+        op.slots = [first, *op.args]
+        if node.args and self.source.span(node.args[0])[1] == self.source.span(node)[1]:
+            op.role = "generator call"  # in `f(x for x in xs)` the parentheses belong to the argument
+
+
+def own_names(node: ast.AST) -> frozenset[str]:
+    """The names that are local to `node`, if it opens a scope."""
+    if isinstance(node, COMPREHENSIONS):
+        return frozenset(name for loop in node.generators for name in stored_names(loop.target))
+    if isinstance(node, (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef)):
+        outer = {name for inner in ast.walk(node) if isinstance(inner, ast.Nonlocal) for name in inner.names}
+        return frozenset([*(parameter.arg for parameter in parameters(node.args)), *stored_names(node)]) - outer
+    return frozenset()
+
+
+def _evaluated_outside(node: ast.AST) -> list[ast.AST]:
+    """The parts of a scope that the enclosing scope evaluates."""
+    if isinstance(node, COMPREHENSIONS):
+        return [node.generators[0].iter]
+    if isinstance(node, (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef)):
+        return [node.args]
+    return []

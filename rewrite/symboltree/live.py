@@ -1,0 +1,134 @@
+"""Reads live objects, of real MindSpore or of the reference runtime, without importing either."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from .layers import CELL_LIST, SEQUENTIAL
+
+_LIBRARY_PACKAGES = ("mindspore.", "msrewrite.runtime.")
+_PUBLIC_MODULES = ("nn", "ops", "", "numpy", "mint", "mint.nn", "mint.nn.functional", "common.initializer")
+
+
+def is_library(value: Any) -> bool:
+    """Whether a class or function is MindSpore's own."""
+    return f"{getattr(value, '__module__', '')}.".startswith(_LIBRARY_PACKAGES)
+
+
+def library_base(cls: type, name: str) -> Any:
+    """MindSpore's class `name` among the bases of `cls`, or None."""
+    return next((base for base in cls.__mro__ if base.__name__ == name and is_library(base)), None)
+
+
+def is_cell(value: Any) -> bool:
+    return library_base(type(value), "Cell") is not None
+
+
+def is_primitive(value: Any) -> bool:
+    return library_base(type(value), "Primitive") is not None
+
+
+def is_parameter(value: Any) -> bool:
+    return library_base(type(value), "Parameter") is not None
+
+
+def lineage(cls: type) -> tuple[str, ...]:
+    return tuple(base.__name__ for base in cls.__mro__)
+
+
+def container_flavour(value: Any) -> str | None:
+    for kind in (list, tuple, dict):
+        if isinstance(value, kind):
+            return kind.__name__ if holds_cells(value) else None
+    return next((name for name in (SEQUENTIAL, CELL_LIST) if library_base(type(value), name)), None)
+
+
+def cells_in(value: Any, depth: int = 4) -> Iterator[Any]:
+    """The Cells in a nest of lists, tuples and dicts."""
+    if isinstance(value, (list, tuple, dict)):
+        for item in (value.values() if isinstance(value, dict) else value) if depth else ():
+            if item is not None and not isinstance(item, (int, float, str)):
+                yield from cells_in(item, depth - 1)
+    elif is_cell(value):
+        yield value
+
+
+def holds_cells(value: Any) -> bool:
+    return next(cells_in(value), None) is not None
+
+
+def children(cell: Any) -> dict[str, Any]:
+    """The Cells that are registered directly under `cell`. Unlike `name_cells`, one held twice is listed twice."""
+    return {name: child for name, child in vars(cell).get("_cells", {}).items() if child is not None}
+
+
+def members(container: Any) -> dict[Any, Any]:
+    if isinstance(container, dict):
+        return dict(container)
+    return dict(enumerate(container if isinstance(container, (list, tuple)) else children(container).values()))
+
+
+def fields(cell: Any) -> dict[str, Any]:
+    """The attributes of a Cell or a primitive, with the registered Cells and Parameters."""
+    own = getattr(cell, "__dict__", {})
+    found = {name: value for name, value in own.items() if name not in ("_cells", "_params", "_primitives")}
+    return {**found, **own.get("_params", {}), **own.get("_cells", {})}
+
+
+def descendants(cell: Any, path: str = "", seen: set[int] | None = None) -> Iterator[tuple[str, Any]]:
+    """`cell` and the Cells below it, each once, with the prefix of its parameters' names."""
+    seen = set() if seen is None else seen
+    if id(cell) not in seen:
+        seen.add(id(cell))
+        yield path, cell
+        for name, child in children(cell).items():
+            yield from descendants(child, f"{path}{name}.", seen)
+
+
+def reachable_cells(network: Any) -> dict[int, Any]:
+    """By id, the Cells that `network` is or holds, also in plain lists."""
+    found: dict[int, Any] = {}
+    pending = list(cells_in(network))
+    for cell in pending:
+        if id(cell) not in found:
+            found[id(cell)] = cell
+            pending += cells_in(vars(cell))
+    return found
+
+
+def named_parameters(cell: Any) -> Iterator[tuple[str, Any]]:
+    for path, owner in descendants(cell):
+        for name, parameter in vars(owner).get("_params", {}).items():
+            if parameter is not None:
+                yield path + name, parameter
+
+
+def entry_method(cell: Any) -> str:
+    """The name of the method that runs when `cell` is called."""
+    chosen = vars(cell).get("construct")
+    return chosen.__name__ if inspect.ismethod(chosen) and chosen.__self__ is cell else "construct"
+
+
+def defining_class(cls: type, method: str) -> type | None:
+    return next((base for base in cls.__mro__ if method in vars(base)), None)
+
+
+def public_name(value: Any) -> str | None:
+    """The dotted name under which `value` can be imported."""
+    name = getattr(value, "__name__", None)
+    if name is None or is_library(value):
+        for suffix in _PUBLIC_MODULES:
+            dotted = f"mindspore.{suffix}".rstrip(".")
+            module = sys.modules.get(dotted)
+            if module is not None and isinstance(name, str) and getattr(module, name, None) is value:
+                return f"{dotted}.{name}"
+            same = [key for key, member in getattr(module, "__dict__", {}).items() if member is value]
+            if same:
+                return f"{dotted}.{min(same, key=lambda key: (not key[-1].isdigit(), key))}"  # float32 before single
+    home = sys.modules.get(getattr(value, "__module__", None) or "")
+    if home is not None and isinstance(name, str) and getattr(home, name, None) is value:
+        return f"{home.__name__}.{name}"
+    return None

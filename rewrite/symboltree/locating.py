@@ -1,0 +1,113 @@
+"""Finds the source of live classes."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import linecache
+import os
+import sys
+import types
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from . import live
+from .errors import RewriteError
+from .modules import ClassSource, Module, ModuleSet
+
+
+class Locator:
+    def __init__(self, modules: ModuleSet) -> None:
+        self._modules = modules
+        self._classes: dict[type, ClassSource | None] = {}
+        self._code: dict[Module, dict[tuple[str, int], types.CodeType]] = {}
+        self.stale: set[str] = set()
+
+    def classes(self, cls: type) -> list[ClassSource]:
+        """The classes with source among `cls` and its bases; MindSpore's own only if `construct` is one of theirs."""
+        runs_library = live.is_library(live.defining_class(cls, "construct"))
+        bases = [
+            base for base in cls.__mro__[:-1] if base.__name__ not in ("Cell", "Cell_") or not live.is_library(base)
+        ]
+        found = (self.locate(base) for base in bases if runs_library or not live.is_library(base))
+        return [owner for owner in found if owner]
+
+    def has_source(self, cell: Any) -> bool:
+        entry = live.entry_method(cell)
+        base = live.defining_class(type(cell), entry)
+        owner = self.locate(base) if base and base is not live.library_base(base, "Cell") else None
+        if owner is None or base is None or entry not in owner.methods:
+            return False
+        code = getattr(inspect.unwrap(vars(base)[entry]), "__code__", None)
+        return code is not None and code.co_firstlineno == _first_line(owner.methods[entry])
+
+    def locate(self, cls: type) -> ClassSource | None:
+        if cls not in self._classes:
+            self._classes[cls] = self._locate(cls)
+        return self._classes[cls]
+
+    def _locate(self, cls: type) -> ClassSource | None:
+        functions = [inspect.unwrap(value) for value in vars(cls).values() if inspect.isfunction(value)]
+        prefix = cls.__name__ + "."
+        own = [f for f in functions if inspect.isfunction(f) and f.__qualname__.endswith(prefix + f.__name__)]
+        file = own[0].__code__.co_filename if own else getattr(sys.modules.get(cls.__module__), "__file__", None)
+        module = self._module(file, cls) if file else None
+        if module is None:
+            return None
+        if not all(self._is_current(function.__code__, module) for function in own):
+            self.stale.add(module.label)
+            return None
+        line = own[0].__code__.co_firstlineno if own else None
+        for owner in reversed(module.classes):
+            if owner.name == cls.__name__ and (
+                line is None or owner.node.lineno <= line <= (owner.node.end_lineno or 0)
+            ):
+                return owner
+        return None
+
+    def _module(self, file: str, cls: type) -> Module | None:
+        try:
+            if os.path.isfile(file):
+                module = self._modules.read(Path(file))
+            else:
+                text = "".join(linecache.getlines(file, getattr(sys.modules.get(cls.__module__), "__dict__", None)))
+                module = self._modules.add_text(text, file) if text else None
+        except RewriteError:
+            return None
+        if module:
+            module.name, module.is_library = cls.__module__, live.is_library(cls)
+        return module
+
+    def _is_current(self, code: types.CodeType, module: Module) -> bool:
+        """Whether the file still says what was imported. pytest rewrites `assert`, using names that start with @."""
+        if module.path is None:
+            return True
+        if module not in self._code:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                try:
+                    compiled = list(_nested(compile(module.source.tree, module.label, "exec", dont_inherit=True)))
+                except (SyntaxError, RecursionError):
+                    compiled = []
+            self._code[module] = {(each.co_name, each.co_firstlineno): each for each in compiled}
+        fresh = self._code[module].get((code.co_name, code.co_firstlineno))
+        rewritten = any(name.startswith("@") for each in _nested(code) for name in each.co_varnames)
+        return fresh is not None and (rewritten or _essence(fresh) == _essence(code))
+
+
+def _first_line(function: ast.FunctionDef) -> int:
+    return [*function.decorator_list, function][0].lineno
+
+
+def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _nested(constant)
+
+
+def _essence(code: types.CodeType) -> tuple[object, ...]:
+    plain = [repr(constant) for constant in code.co_consts if not isinstance(constant, (types.CodeType, frozenset))]
+    return code.co_code, code.co_names, code.co_varnames, plain

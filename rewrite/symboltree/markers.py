@@ -1,0 +1,78 @@
+"""Stand-ins for names whose spelling depends on the file that the code ends up in. NUL cannot occur in source."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from collections.abc import Callable
+
+from ..errors import SourceError
+from ..source import Source
+from .errors import RewriteError
+from .expressions import dotted_name, own_names
+
+_MARKER = re.compile(r"\0([^\0]*)\0")
+# What these names mean in code given as text, unless the file binds them itself.
+CUSTOMARY = {
+    "mindspore": "mindspore",
+    "ms": "mindspore",
+    "nn": "mindspore.nn",
+    "ops": "mindspore.ops",
+    "P": "mindspore.ops",
+    "F": "mindspore.ops",
+    "mint": "mindspore.mint",
+    "mstype": "mindspore",
+    "Tensor": "mindspore.Tensor",
+    "Parameter": "mindspore.Parameter",
+    "np": "numpy",
+}
+UNKNOWN_VALUE = "?"  # an argument of a live layer that cannot be recovered; written as `...`
+
+
+def marker(dotted: str) -> str:
+    return f"\0{dotted}\0"
+
+
+def markers_in(code: str) -> list[str]:
+    return _MARKER.findall(code)
+
+
+def substitute(code: str, spell: Callable[[str], str]) -> str:
+    return _MARKER.sub(lambda match: spell(match[1]), code)
+
+
+def parse_expression(code: str) -> tuple[Source, ast.expr]:
+    try:
+        source = Source(code.strip())
+        body = source.tree.body
+    except (SourceError, SyntaxError, ValueError) as error:
+        raise RewriteError(f"{code!r} is not valid Python: {error}") from None
+    if len(body) != 1 or not isinstance(body[0], ast.Expr):
+        raise RewriteError(f"{code!r} is not one expression")
+    return source, body[0].value
+
+
+def mark_names(code: str, meaning: Callable[[str], str | None]) -> str:
+    """Put a marker for each dotted name in `code` whose first word `meaning` translates."""
+    source, expression = parse_expression(code)
+    local = {name for node in ast.walk(expression) for name in own_names(node)}
+    found, pending = [], list[ast.AST]([expression])
+    while pending:
+        node = pending.pop()
+        root, dot, rest = (dotted_name(node) or "").partition(".")
+        if not root:
+            pending += () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node)
+        elif root not in local and (full := meaning(root)) is not None:
+            start, end = source.span(node)
+            borrowed = full.startswith("@")
+            found.append((start, end, marker(full) + dot + rest if borrowed else marker(full + dot + rest)))
+    text = source.text
+    left, right = source.span(expression)
+    for start, end, replacement in sorted(found, reverse=True):
+        text, right = text[:start] + replacement + text[end:], right + len(replacement) - (end - start)
+    return text[left:right]
+
+
+def is_builtin(name: str) -> bool:
+    return hasattr(builtins, name)
