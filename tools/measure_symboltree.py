@@ -30,7 +30,11 @@ def cell_classes(path: Path) -> Iterator[tuple[ast.ClassDef, ast.FunctionDef]]:
     except SyntaxError:
         return
     for node in ast.walk(tree):
-        methods = {child.name: child for child in getattr(node, "body", []) if isinstance(child, ast.FunctionDef)} if isinstance(node, ast.ClassDef) else {}
+        methods = (
+            {child.name: child for child in getattr(node, "body", []) if isinstance(child, ast.FunctionDef)}
+            if isinstance(node, ast.ClassDef)
+            else {}
+        )
         if "construct" in methods:
             yield node, methods["construct"]
 
@@ -55,7 +59,11 @@ def opaque_statements(tree: SymbolTree, function: ast.FunctionDef) -> int:
 def statements(parent: ast.AST) -> list[ast.stmt]:
     """Docstrings and `pass` are not counted."""
     found = [node for node in ast.walk(parent) if isinstance(node, ast.stmt) and node is not parent]
-    return [s for s in found if not isinstance(s, ast.Pass) and not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]
+    return [
+        s
+        for s in found
+        if not isinstance(s, ast.Pass) and not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))
+    ]
 
 
 def construct_nodes(tree: SymbolTree) -> list[Node]:
@@ -81,7 +89,9 @@ def check(path: Path, node: ast.ClassDef, function: ast.FunctionDef, totals: Cou
     with path.open("rb") as stream:
         original = path.read_bytes().decode(tokenize.detect_encoding(stream.readline)[0])
     tree = SymbolTree.from_file(path, node.name)
-    if {each.get_location()[1] for each in tree.get_inputs()} - set(range(function.lineno, (function.end_lineno or 0) + 1)):
+    if {each.get_location()[1] for each in tree.get_inputs()} - set(
+        range(function.lineno, (function.end_lineno or 0) + 1)
+    ):
         return "hidden by a later class of the same name"
     tree.all_nodes()
     totals["open"] += 1
@@ -116,7 +126,9 @@ def main() -> int:
     if not totals["statements"]:
         sys.exit("no Cell could be opened")
     print(f"{totals['open']} open, {totals['unchanged']} come back unchanged; {time.process_time():.0f} s of CPU")
-    print(f"{totals['opaque']} of {totals['statements']} statements are opaque ({totals['opaque'] / totals['statements']:.2%})")
+    print(
+        f"{totals['opaque']} of {totals['statements']} statements are opaque ({totals['opaque'] / totals['statements']:.2%})"
+    )
     print(f"{totals['pass']} of {totals['classes']} classes pass ({totals['pass'] / totals['classes']:.2%})")
     return 0 if totals["pass"] >= 0.99 * totals["classes"] and totals["opaque"] < 0.01 * totals["statements"] else 1
 

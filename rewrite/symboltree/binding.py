@@ -9,7 +9,7 @@ import math
 import re
 from typing import Any
 
-from . import flow, live
+from . import flow, library, live
 from .cells import CellModel
 from .errors import RewriteError
 from .graph import Graph, Op, Piece, Slot
@@ -147,9 +147,12 @@ def localise(code: str, model: CellModel, borrowed: dict[str, Layer], in_method:
     owner = in_method.owner if in_method else model.home
     local = set() if in_method else owner.constructor_names
 
-    def meaning(root: str) -> str | None:
+    def meaning(root: str, dotted: str) -> str | None:
         if root in borrowed:
             return f"@{root}"
+        full = owner.module.meaning_of(dotted) or (root in CUSTOMARY and CUSTOMARY[root] + dotted[len(root) :])
+        if isinstance(full, str) and not (root in local or model.workspace.is_live or library.may_exist(full)):
+            raise RewriteError(f"MindSpore has no {dotted}")
         shadowed = in_method is not None and root in in_method.variables
         if not shadowed and (root in local or root == "self" or owner.module.binds(root) or is_builtin(root)):
             return None

@@ -249,7 +249,7 @@ class _Builder(ExpressionBuilder):
         after = end if inner.body else line_end(text, end)
         inner.anchor, inner.line = Anchor("", text[end:after], block.indent), body[0].lineno
         op.syntax = op.body.append(inner).syntax
-        op.body.indent = block.indent + "    "
+        op.body.indent = block.indent
         return after
 
     def opaque(self, node: ast.stmt, start: int, end: int) -> Op:
@@ -261,6 +261,8 @@ class _Builder(ExpressionBuilder):
             op.targets = names
         else:
             op.may_write = frozenset(names)
+        for slot in op.reads():
+            slot.fixed = slot.fixed or slot.name in names or isinstance(node, _SCOPES)
         if isinstance(node, (ast.Return, ast.Raise)):
             op.role = _JUMPS[type(node)]
         for inner in ast.walk(node):

@@ -82,7 +82,7 @@ def _layer_has_effects(layer: Layer, model: CellModel) -> bool:
     if inner:
         return any(has_effects(op) for op in inner.graph.body.walk())
     known = layer.library_name or layer.live_type or live.is_library(layer.instance)
-    return not known or any(_EFFECTFUL.search(name) for name in layer.lineage)
+    return not known or any(_EFFECTFUL.search(name) for name in layer.lineage if name not in ("Cell_", "Primitive_"))
 
 
 def remove_dead_code(graph: Graph, keep: Callable[[Op], bool]) -> list[Op]:

@@ -12,6 +12,7 @@ from .errors import RewriteError
 from .layers import Site
 from .modules import ClassSource
 
+_COMMA_AND_COMMENT = re.compile(r"[ \t]*,[ \t]*#")
 _SEPARATOR = re.compile(r"[ \t]*,[ \t]*")
 
 
@@ -62,10 +63,13 @@ def _new_constructor(owner: ClassSource, lines: list[str]) -> Edit:
 
 def surround(site: Site, code: str, hole: str) -> list[Edit]:
     """Put `code` in place of the expression, which itself stands where `code` has `hole`, if it does."""
-    start, end = site.owner.module.source.span(site.expression)
+    source = site.owner.module.source
+    start, end = source.span(site.expression)
     before, found, after = code.partition(hole)
     if not found:
         return [Edit(start, end, code)]
+    if after.startswith("," + source.newline) and _COMMA_AND_COMMENT.match(source.text, end):
+        end, after = source.line_end(end), after[1:] + ","  # the comment stays with its element
     return [edit for edit in (Edit(start, start, before), Edit(end, end, after)) if edit.text]
 
 

@@ -32,6 +32,5 @@ def one_line(op: Op) -> str:
 
 def _join(pieces: list[Piece]) -> str:
     return "".join(
-        piece if isinstance(piece, str) else "" if piece.fixed else piece.name or _join(piece.pieces)
-        for piece in pieces
+        piece if isinstance(piece, str) else (not piece.fixed and piece.name) or _join(piece.pieces) for piece in pieces
     )

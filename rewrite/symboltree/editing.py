@@ -297,7 +297,7 @@ def providers_of(op: Op, mutations: bool = False) -> list[flow.Definition]:
     for slot in op.slots:
         for read in slot.reads():
             found.update(dict.fromkeys(flow.providers(flow.Use(op, read), mutations).definitions))
-    return list(found)
+    return [definition for definition in found if definition.target >= 0]  # not a comprehension's own variable
 
 
 def is_call(op: Op) -> bool:

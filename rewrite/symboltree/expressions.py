@@ -83,7 +83,8 @@ class ExpressionBuilder:
         else:
             op = block.append(self.operation(node, block))
             op.home = slot
-            slot.name = self.graph.names.fresh(op.stem.removeprefix("binop_") + "_var")
+            stem = node.attr if isinstance(node, ast.Attribute) else op.stem.removeprefix("binop_")
+            slot.name = self.graph.names.fresh(f"{stem}_var")
             op.targets = [slot.name]
             self.graph.variables[slot.name] = True
         placed.append((node, slot))

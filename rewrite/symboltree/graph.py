@@ -50,7 +50,7 @@ class Slot:
     keyword: str | None = None  # or "*" or "**"
     delimited: bool = False  # any expression can stand here without parentheses
     region: Block | None = None  # operations that run only if, and each time, this slot is evaluated
-    fixed: bool = False  # inside an f-string, where Python before 3.12 gives no positions
+    fixed: bool = False  # cannot be given another name: in an f-string, or in opaque code that also binds it
 
     def reads(self) -> Iterator[Slot]:
         if self.name is not None:

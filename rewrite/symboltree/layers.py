@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .cells import CellModel
     from .modules import ClassSource
 
-SEQUENTIAL, CELL_LIST, FIELDS = "SequentialCell", "CellList", "fields"
+SEQUENTIAL, CELL_LIST, CELL_DICT, FIELDS = "SequentialCell", "CellList", "CellDict", "fields"
 CELL_KINDS = (NodeType.CallCell, NodeType.Tree, NodeType.CellContainer)
 ITSELF = ""  # the attribute under which a Cell that is also a container holds its own members
 
@@ -42,7 +42,7 @@ class Layer:
     lineage: tuple[str, ...] = ()  # the names of its class and that class's bases
     instance: Any = None
     live_type: type | None = None  # of a primitive that is made where it is called
-    flavour: str | None = None  # of a container: SEQUENTIAL, CELL_LIST, FIELDS, "list", "tuple" or "dict"
+    flavour: str | None = None  # of a container: one of the four above, "list", "tuple" or "dict"
     children: dict[Any, Layer] = field(default_factory=dict)
     holder: CellModel | None = None
     members: Members | None = None

@@ -18,6 +18,11 @@ def lineage(dotted: str) -> tuple[str, ...]:
     return tuple(name.rpartition(".")[2] for name in names.lineage(dotted))
 
 
+def may_exist(dotted: str) -> bool:
+    """False for a name under `mindspore` that no recorded release has."""
+    return not names.is_mindspore(dotted) or any(surface(release).canonical(dotted) for release in _NEWEST_FIRST)
+
+
 def is_cell_attribute(name: str) -> bool:
     return any(surface(release).canonical(f"mindspore.nn.Cell.{name}") for release in _NEWEST_FIRST)
 

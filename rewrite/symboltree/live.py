@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from .layers import CELL_LIST, SEQUENTIAL
+from .layers import CELL_DICT, CELL_LIST, SEQUENTIAL
 
 _LIBRARY_PACKAGES = ("mindspore.", "msrewrite.runtime.")
 _PUBLIC_MODULES = ("nn", "ops", "", "numpy", "mint", "mint.nn", "mint.nn.functional", "common.initializer")
@@ -43,7 +43,7 @@ def container_flavour(value: Any) -> str | None:
     for kind in (list, tuple, dict):
         if isinstance(value, kind):
             return kind.__name__ if holds_cells(value) else None
-    return next((name for name in (SEQUENTIAL, CELL_LIST) if library_base(type(value), name)), None)
+    return next((name for name in (SEQUENTIAL, CELL_LIST, CELL_DICT) if library_base(type(value), name)), None)
 
 
 def cells_in(value: Any, depth: int = 4) -> Iterator[Any]:
@@ -68,6 +68,8 @@ def children(cell: Any) -> dict[str, Any]:
 def members(container: Any) -> dict[Any, Any]:
     if isinstance(container, dict):
         return dict(container)
+    if library_base(type(container), CELL_DICT):
+        return children(container)
     return dict(enumerate(container if isinstance(container, (list, tuple)) else children(container).values()))
 
 

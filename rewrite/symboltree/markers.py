@@ -53,8 +53,8 @@ def parse_expression(code: str) -> tuple[Source, ast.expr]:
     return source, body[0].value
 
 
-def mark_names(code: str, meaning: Callable[[str], str | None]) -> str:
-    """Put a marker for each dotted name in `code` whose first word `meaning` translates."""
+def mark_names(code: str, meaning: Callable[[str, str], str | None]) -> str:
+    """Put a marker for each dotted name in `code` whose first word `meaning(word, name)` translates."""
     source, expression = parse_expression(code)
     local = {name for node in ast.walk(expression) for name in own_names(node)}
     found, pending = [], list[ast.AST]([expression])
@@ -63,7 +63,7 @@ def mark_names(code: str, meaning: Callable[[str], str | None]) -> str:
         root, dot, rest = (dotted_name(node) or "").partition(".")
         if not root:
             pending += () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node)
-        elif root not in local and (full := meaning(root)) is not None:
+        elif root not in local and (full := meaning(root, root + dot + rest)) is not None:
             start, end = source.span(node)
             borrowed = full.startswith("@")
             found.append((start, end, marker(full) + dot + rest if borrowed else marker(full + dot + rest)))

@@ -85,8 +85,8 @@ class ModuleSet:
             module = self.read(file) if file else None
         except RewriteError:
             return None
-        if module and module.name is None and not name.startswith("."):
-            module.name = name
+        if module and module.name is None:
+            module.name = importer.absolute(name)
         return module
 
     def import_roots(self, module: Module) -> tuple[list[Path], str | None]:
@@ -137,6 +137,15 @@ class Module:
     @property
     def classes(self) -> list[ClassSource]:
         return list(self._classes.values())
+
+    def absolute(self, imported: str) -> str | None:
+        """The absolute name of a module that this one imports, if that can be told."""
+        level = len(imported) - len(imported.lstrip("."))
+        if not level:
+            return imported
+        is_package = self.path is not None and self.path.name == "__init__.py"
+        package = [*(self.name or "").split("."), *[""] * is_package][:-level]
+        return ".".join([*package, imported[level:]]).rstrip(".") if self.name and package else None
 
     def binds(self, name: str) -> bool:
         """Whether `name` means something at the top level."""

@@ -180,7 +180,7 @@ class Node:
         found = {}
         for index, slot in enumerate(operands(op)):
             definitions = [each for read in slot.reads() for each in flow.providers(flow.Use(op, read)).definitions]
-            if definitions:
+            if definitions and definitions[0].target >= 0:
                 found[index] = Node(definitions[0].op), definitions[0].target
         return found
 

@@ -18,7 +18,7 @@ from .arguments import argument_edit
 from .binding import is_identifier, literal
 from .cells import CellModel
 from .errors import RewriteError
-from .layers import FIELDS, ITSELF, Layer, Members, Repeated, Site
+from .layers import CELL_LIST, FIELDS, ITSELF, SEQUENTIAL, Layer, Members, Repeated, Site
 from .markers import UNKNOWN_VALUE, marker, markers_in, substitute
 from .modules import ClassSource
 from .printer import graph_edits
@@ -303,6 +303,8 @@ class _Planner:
             code = sequence(places, members.flavour or "") if resized else f"({', '.join(places)},)"
             lines.append(_store(path, self.with_paths(code)))
         else:
+            if lines and members.flavour in (SEQUENTIAL, CELL_LIST):  # assigning an item parses the parameters' names
+                lines.append(f"{path}.update_parameters_name()")
             lines += [_store(_step(path, key, members.flavour), self.with_paths(code)) for key, code in codes.items()]
         if members.fluid:
             final = [(index, [op.layer]) for index, op in enumerate(members) if op.layer]

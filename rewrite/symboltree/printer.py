@@ -15,6 +15,7 @@ from .graph import Anchor, Block, Graph, Op, Piece, Slot, walk
 from .values import NodeType
 
 _LINE = re.compile(r"(\r\n|\r|\n)")
+_ATOMS = (ast.Call, ast.Subscript, ast.Attribute, ast.List, ast.ListComp, ast.GeneratorExp)
 _ATOM = re.compile(r"[^\W\d][\w.]*|\0[^\0]*\0")
 STRING_OR_COMMENT = (
     r"""#[^\r\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*\""""
@@ -152,11 +153,13 @@ class Printer:
 
     def slot(self, slot: Slot) -> str:
         if slot.fixed:
-            return ""
+            return self.join(slot.pieces)
         op = self.nested.get(slot)
         if op is not None:
             code = self.join(op.pieces, op)
-            safe = op.home is slot or (op.callee is not None and not _needs_parentheses(code))
+            atom = op.callee is not None or isinstance(op.syntax, _ATOMS)
+            fits = atom or (slot.delimited and not isinstance(op.syntax, ast.Tuple))
+            safe = op.home is slot or (fits and not _needs_parentheses(code))
         else:
             code = self.join(slot.pieces) if slot.pieces else slot.name or ""
             safe = slot.value is None or slot.delimited or _ATOM.fullmatch(code)
@@ -192,7 +195,8 @@ class Printer:
         roots = self.roots(op.body)
         if len(roots) == 1 and roots[0].syntax is op.syntax and roots[0].anchor and not roots[0].anchor.lead:
             return f"{op.anchor.lead}el{self.statement(roots[0])}{roots[0].anchor.trail}"
-        return f"{op.anchor.lead}else:{self.block(op.body)}" if roots else ""
+        deeper = op.parent.body.indent if op.parent and op.parent.body else ""
+        return f"{op.anchor.lead}else:{reindent(self.block(op.body), op.body.indent, deeper)}" if roots else ""
 
     def block(self, block: Block) -> str:
         roots = [op for op in self.roots(block) if op.kind is not NodeType.Input or op.aliases]
