@@ -126,11 +126,10 @@ def main() -> int:
     if not totals["statements"]:
         sys.exit("no Cell could be opened")
     print(f"{totals['open']} open, {totals['unchanged']} come back unchanged; {time.process_time():.0f} s of CPU")
-    print(
-        f"{totals['opaque']} of {totals['statements']} statements are opaque ({totals['opaque'] / totals['statements']:.2%})"
-    )
+    share = totals["opaque"] / totals["statements"]
+    print(f"{totals['opaque']} of {totals['statements']} statements are opaque ({share:.2%})")
     print(f"{totals['pass']} of {totals['classes']} classes pass ({totals['pass'] / totals['classes']:.2%})")
-    return 0 if totals["pass"] >= 0.99 * totals["classes"] and totals["opaque"] < 0.01 * totals["statements"] else 1
+    return 0 if totals["pass"] >= 0.99 * totals["classes"] and share < 0.01 else 1
 
 
 if __name__ == "__main__":

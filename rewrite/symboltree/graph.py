@@ -200,7 +200,7 @@ class Graph:
     def __init__(self, model: CellModel, owner: ClassSource, function: ast.FunctionDef) -> None:
         self.model, self.owner, self.function = model, owner, function
         self.body = Block(self)
-        self.span = (0, 0)  # of the body in the module's text
+        self.span: tuple[int, int] = (0, 0)  # of the body in the module's text
         self.receiver = "self"
         self.names = Names()
         self.variables: dict[str, bool] = {}  # every name that is bound here; True for a temporary

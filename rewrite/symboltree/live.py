@@ -121,6 +121,10 @@ def defining_class(cls: type, method: str) -> type | None:
 def public_name(value: Any) -> str | None:
     """The dotted name under which `value` can be imported."""
     name = getattr(value, "__name__", None)
+    if name is None and is_library(type(value)) and not (callable(value) or hasattr(value, "shape")):
+        dtype = str(value).lower().replace("bool", "bool_")  # a dtype may be a new object each time
+        if getattr(sys.modules.get("mindspore"), dtype, None) == value:
+            return f"mindspore.{dtype}"
     if name is None or is_library(value):
         for suffix in _PUBLIC_MODULES:
             dotted = f"mindspore.{suffix}".rstrip(".")
@@ -129,7 +133,7 @@ def public_name(value: Any) -> str | None:
                 return f"{dotted}.{name}"
             same = [key for key, member in getattr(module, "__dict__", {}).items() if member is value]
             if same:
-                return f"{dotted}.{min(same, key=lambda key: (not key[-1].isdigit(), key))}"  # float32 before single
+                return f"{dotted}.{same[0]}"
     home = sys.modules.get(getattr(value, "__module__", None) or "")
     if home is not None and isinstance(name, str) and getattr(home, name, None) is value:
         return f"{home.__name__}.{name}"

@@ -38,7 +38,7 @@ def build_network(model: CellModel) -> Any:
     return network
 
 
-def _blank(cell: Any, cls: type) -> Any:
+def _blank(cell: Any, cls: Any) -> Any:
     blank = cls.__new__(cls)
     live.library_base(cls, "Cell").__init__(blank)
     if hasattr(cell, "get_mixed_precision_type"):

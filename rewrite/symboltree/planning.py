@@ -98,14 +98,17 @@ class _Planner:
         for code in [*codes.values(), *(c for layer in self.paths for c in self._member_codes(layer).values())]:
             for layer in self._mentioned(code):
                 self.mentions[layer] += 1
-        inner = {name: self.inside(layer, self._twin(name), name) for name, layer in model.attributes.items()}
+        inner: dict[str, list[str]] = {}
+        for name, layer in model.attributes.items():
+            gone = (name in dropped or name in codes) and not self._is_kept(layer, name)
+            inner[name] = [] if gone else self.inside(layer, self._twin(name), name)
         free = {name for name in model.attributes if not inner[name] and self._sites(name)}
         first, last = [], []
         for name, code in codes.items():
             if not self._at_site(name, code, free, dropped):
                 target = _step(self.path, name, FIELDS)
                 (last if name in model.attributes else first).append(_store(target, self.with_paths(code)))
-        unneeded = [name for name in dropped if name in free and not self.mentions[model.attributes[name]]]
+        unneeded = [name for name in dropped if name in free and not self._is_kept(model.attributes[name], name)]
         statements = [site.statement for name in unneeded for site in self._sites(name)]
         self.plan[model.home] += remove_statements(model.home.module.source, model.home.module.index, statements)
         last += [f"del {_step(self.path, name, FIELDS)}" for name in dropped if name not in unneeded]
@@ -117,6 +120,12 @@ class _Planner:
             kept = [name for name in renamed if self._is_cell(name) and name not in dropped and name not in codes]
             last += [f"{_step('self', name, FIELDS)}.update_parameters_name({literal(name + '.')})" for name in kept]
         return [*first, *deep, *last]
+
+    def _is_kept(self, layer: Layer, attribute: str) -> bool:
+        """Whether a layer that lost its place lives on, wholly or in part, elsewhere."""
+        below = any(self._is_kept(child, attribute) for child in layer.children.values())
+        inside = any(other.holder and layer.model in (other.holder, *other.holder.ancestors()) for other in self.layers)
+        return bool(self.mentions[layer]) or below or inside or self._is_read_by_constructor(attribute)
 
     def _is_cell(self, name: str) -> bool:
         layer = self.model.attributes[name]
@@ -187,7 +196,9 @@ class _Planner:
     def _stands_alone(self, code: str, old: Layer | None) -> bool:
         """Whether `code` can take the very place of the expression that makes `old`."""
         mentioned = self._mentioned(code)
-        return mentioned in ([], [old]) and old is not None and self.mentions[old] == len(mentioned)
+        if old is None or mentioned not in ([], [old]) or self.mentions[old] != len(mentioned):
+            return False
+        return bool(mentioned) or not self._is_kept(old, ITSELF)
 
     def _at_site(self, name: str, code: str, free: set[str], dropped: list[str]) -> bool:
         attributes = self.model.attributes
@@ -214,10 +225,8 @@ class _Planner:
 
     def _surround(self, site: Site, code: str) -> None:
         """Edits inside the expression were planned first; a prefix must come before theirs."""
-        start, end = site.owner.module.source.span(site.expression)
+        start = site.owner.module.source.span(site.expression)[0]
         edits = self.plan[site.owner]
-        if _HOLE not in code:
-            edits[:] = [edit for edit in edits if not start <= edit.start <= edit.end <= end]
         for edit in constructors.surround(site, code, _HOLE):
             edits.insert(0 if edit.start == start else len(edits), edit)
 
@@ -275,8 +284,9 @@ class _Planner:
     def _container(self, members: Members, twin: Layer | None, path: str, attribute: str) -> list[str]:
         assert members.layer is not None
         twins = twin.children if twin and twin.children.keys() == members.places.keys() else {}
-        lines = [line for key, old in members.places.items() for line in self.inside(old, twins.get(key), attribute)]
         codes = self._member_codes(members.layer)
+        kept = {key: old for key, old in members.places.items() if key not in codes or self._is_kept(old, attribute)}
+        lines = [line for key, old in kept.items() for line in self.inside(old, twins.get(key), attribute)]
         if not codes:
             return lines
         resized = members.fluid and any(len(layers) != 1 for layers in members.changes().values())
@@ -293,8 +303,7 @@ class _Planner:
                         text = self.with_paths(code, members.places[key])
                         self._surround(site, text.replace("\0|\0", constructors.separator(site)))
                     else:
-                        self._surround(site, "")
-                        self.plan[site.owner][0] = constructors.remove_element(site)
+                        self.plan[site.owner].append(constructors.remove_element(site))
         elif resized or members.flavour == "tuple":
             groups = members.contents().values()
             places = (

@@ -103,7 +103,7 @@ def _initialiser(parameter: Any) -> Any:
     if values is None or not values.size or values.min() != values.max():
         return UNKNOWN
     constant = float(str(values.flat[0]))
-    return {0: "zeros", 1: "ones"}.get(constant, constant) if values.ndim != 1 or values.size > 1 else constant
+    return {0.0: "zeros", 1.0: "ones"}.get(constant, constant) if values.ndim != 1 or values.size > 1 else constant
 
 
 def _stored_parameters(cls: type) -> dict[str, str]:

@@ -65,7 +65,7 @@ def attribute_uses(function: ast.FunctionDef) -> list[AttributeUse]:
             if parent.func.id == "len":
                 return 1
             if parent.func.id in ("zip", "enumerate") and isinstance(target, ast.Tuple):
-                index = parent.args.index(node) + (parent.func.id == "enumerate")
+                index = [each is node for each in parent.args].index(True) + (parent.func.id == "enumerate")
                 return 1 + variable_depth(target.elts[index]) if index < len(target.elts) else math.inf
         return math.inf
 

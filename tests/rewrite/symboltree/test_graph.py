@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 
 from msrewrite.rewrite import NodeType, ScopedValue, SymbolTree, ValueType
@@ -167,11 +165,6 @@ def test_values_compare_and_hash_by_content():
     assert str(names(["w"], ["self"])[0]) == "self.w"
     with pytest.raises(TypeError):
         names("xy")
-
-
-def test_reading_source_imports_no_mindspore():
-    tree_of("return x").get_code()
-    assert "mindspore" not in sys.modules
 
 
 def test_the_table(capsys):

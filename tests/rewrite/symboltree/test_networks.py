@@ -5,8 +5,10 @@ values come from NumPy, or from the untouched layers called one by one.
 """
 
 import contextlib
+import doctest
 import importlib
 import importlib.util
+import re
 import sys
 import types
 
@@ -23,7 +25,7 @@ from msrewrite.rewrite import (
     replace_layers,
     wrap_layers,
 )
-from support import FIXTURES
+from support import FIXTURES, REPOSITORY
 from support.trees import cell, changes, constant, follow, layer, like, module, named, names
 
 X = np.array([[-1.5, 0.5, 2.0], [3.0, -0.25, -2.0]], np.float32)
@@ -318,7 +320,8 @@ def test_an_erased_member_leaves_its_place(ms):
 
 def test_folding(ms):
     sequence = "nn.SequentialCell([nn.Conv2d(3, 4, 3, 2, has_bias=True), nn.BatchNorm2d(4), nn.ReLU()])"
-    init = f"self.stem = {sequence}\nself.unit = ConvUnit(4, 2)\nself.conv = nn.Conv2d(2, 2, 1)\nself.bn = nn.BatchNorm2d(2)"
+    init = f"self.stem = {sequence}\nself.unit = ConvUnit(4, 2)\n"
+        "self.conv = nn.Conv2d(2, 2, 1)\nself.bn = nn.BatchNorm2d(2)"
     body = "x = self.conv(self.unit(self.stem(x)))\nreturn self.bn(x) + x"
     net = filled(ms, load("from parts import ConvUnit", cell(body, init)).Net())
     assert fold_conv_bn(SymbolTree.create(net.set_train())) == 0
@@ -377,7 +380,8 @@ def test_a_layer_that_hides_its_arguments_runs_but_is_not_saved(ms):
 
 
 def test_branches_that_the_constructor_decided(ms):
-    body = "if self.mode == 'a':\n    return -x\nelif self.training:\n    x = x + 1\nif not self.on:\n    x = x * 0\nreturn x"
+    body = "if self.mode == 'a':\n    return -x\nelif self.training:\n    x = x + 1\n"
+        "if not self.on:\n    x = x * 0\nreturn x"
     tree = SymbolTree.create(load(cell(body, "self.mode, self.on = 'b', True")).Net())
     tree.flatten_static_if_control_flow()
     assert [node.get_source() for node in tree.find_nodes(NodeType.ControlFlow)] == ["if self.training:"]
@@ -407,3 +411,10 @@ def test_a_notebook_cell(ms, monkeypatch):
     tree = SymbolTree.create(main.Net())
     follow(tree, "input_x", ms.nn.Tanh())
     check(ms, tree.get_network(), np.tanh(X))
+
+
+def test_the_examples_of_the_guide(ms):
+    blocks = re.findall(r"```pycon\n(.*?)```", (REPOSITORY / "docs/symboltree.md").read_text("utf-8"), re.DOTALL)
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "symboltree.md", None, 0)
+    result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert result.attempted > 30 and not result.failed

@@ -1,0 +1,99 @@
+import json
+import re
+
+import pytest
+
+from msrewrite.cli.main import main
+from support import FIXTURES, REPOSITORY
+from support.trees import cell, module
+
+TWIN_NET = str(FIXTURES / "symboltree" / "twin_net.py")
+
+
+@pytest.fixture
+def show(capsys):
+    def run(*arguments):
+        assert main(["tree", *map(str, arguments)]) == 0
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    path = tmp_path / "a:b.py" if not tmp_path.drive else tmp_path / "b.py"
+    path.write_text(module(cell('return x["[/bold] <b>\\\\ #;\x1b"]', "")))
+    return path
+
+
+def test_text_opens_sub_cells_to_the_given_depth(show):
+    assert "conv Conv2d" in show(TWIN_NET)
+    shallow = show(f"{TWIN_NET}:TwinNet", "--depth", 1)
+    assert "stem ConvUnit" in shallow and "conv Conv2d" not in shallow
+
+
+def test_json(show):
+    data = json.loads(show(f"{TWIN_NET}:Head", "--format", "json"))
+    assert (data["version"], data["class"], data["methods"], data["held"]) == (1, "Head", {}, [])
+    assert data["nodes"][1] == {
+        "name": "fc",
+        "type": "CallCell",
+        "class": "Dense",
+        "code": "fc_var = self.fc(features)",
+        "file": TWIN_NET,
+        "line": 30,
+        "targets": ["fc_var"],
+        "inputs": ["input_features"],
+        "body": [],
+        "tree": None,
+    }
+
+
+@pytest.mark.parametrize(("form", "arrow"), [("mermaid", "-->"), ("dot", "->")])
+def test_diagrams_connect_providers_to_users(show, form, arrow):
+    text = show(f"{TWIN_NET}:Gate", "--format", form)
+    labels = dict(re.findall(r'^ *(n\d+)[ (]*\[(?:label=)?"(.*)"', text, re.MULTILINE))
+    edges = {(labels[start], labels[end]) for start, end in re.findall(rf"(n\d+) {arrow} (n\d+);?$", text, re.MULTILINE)}
+    assert {("x", "mean: ReduceMean"), ("Dense: Dense", "Sigmoid: Sigmoid")} < edges
+    assert ("x", "excite: SequentialCell") not in edges
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        ("text", r'x["[/bold] <b>\\ #;\x1b"]'),
+        ("dot", r'x[\"[/bold] <b>\\\\ #;\\x1b\"]"'),
+        ("mermaid", 'x[#34;[/bold] #60;b#62;#92;#92; #35;#59;#92;x1b#34;]"'),
+    ],
+)
+def test_the_users_text_stays_text(show, awkward, form, expected):
+    assert expected in show(awkward, "--format", form)
+
+
+def test_imports_are_found_under_a_root(show, tmp_path):
+    (tmp_path / "net.py").write_text(module("from parts import Gate", cell("return self.gate(x)", "self.gate = Gate(3)")))
+    assert "Sigmoid" not in show(tmp_path / "net.py")
+    assert "Sigmoid" in show(tmp_path / "net.py", "--root", FIXTURES / "symboltree")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([f"{TWIN_NET}:Twin"], "has no class Twin; candidates: Encoder, Head, TwinNet"),
+        ([str(FIXTURES / "symboltree" / "parts.py")], "has several Cells: name one; candidates: ConvUnit, Gate"),
+        (["absent.py:Net"], "absent.py: cannot be read"),
+        ([str(FIXTURES)], "not a regular file"),
+        ([TWIN_NET, "--depth", "-1"], "must not be negative"),
+    ],
+)
+def test_errors(capsys, arguments, message):
+    assert main(["tree", *arguments]) == 2
+    printed = capsys.readouterr()
+    assert message in printed.err and not printed.out
+
+
+def test_the_example_of_the_guide(show, monkeypatch):
+    guide = (REPOSITORY / "docs" / "symboltree.md").read_text(encoding="utf-8")
+    arguments, expected = re.search(r"\$ msrewrite tree (.*?)\n(.*?)```", guide, re.DOTALL).groups()
+    monkeypatch.chdir(FIXTURES / "symboltree")
+    assert show(*arguments.split()) == expected
