@@ -42,7 +42,12 @@ def outline(tree: SymbolTree, depth: int | None = None, seen: set[Node | SymbolT
 
     methods = {name: list(map(describe, nodes)) for name, nodes in tree.get_methods().items()}
     nodes = methods.pop(next(iter(methods)))
-    return {"class": tree.get_name(), "nodes": nodes, "methods": methods, "held": list(map(describe, tree.get_held_nodes()))}
+    return {
+        "class": tree.get_name(),
+        "nodes": nodes,
+        "methods": methods,
+        "held": list(map(describe, tree.get_held_nodes())),
+    }
 
 
 def _printable(text: str) -> str:
@@ -156,4 +161,6 @@ def as_dot(cell: Data) -> str:
     }
     lines = _diagram(cell, templates, lambda text: re.sub(r'["\\]', r"\\\g<0>", text).replace("&", "&amp;"))
     font = 'fontname="Helvetica", fontsize=11'
-    return "\n".join([f'digraph "{cell["class"]}" {{', f"  graph [{font}];", f"  node [shape=box, height=0.3, {font}];", *lines, "}"])
+    return "\n".join(
+        [f'digraph "{cell["class"]}" {{', f"  graph [{font}];", f"  node [shape=box, height=0.3, {font}];", *lines, "}"]
+    )

@@ -6,7 +6,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from .expressions import COMPREHENSIONS, ExpressionBuilder, Placed, dotted_name, parameters, stored_names
+from ..scopes import COMPREHENSIONS
+from .expressions import ExpressionBuilder, Placed, dotted_name, parameters, stored_names
 from .graph import Anchor, Block, Graph, Names, Op
 from .values import NodeType
 
@@ -23,12 +24,7 @@ def build_graph(graph: Graph) -> None:
     _Builder(graph).build()
 
 
-def line_start(text: str, offset: int) -> int:
-    start = text.rfind("\n", 0, offset) + 1
-    return max(start, text.rfind("\r", start, offset) + 1)
-
-
-def line_end(text: str, offset: int) -> int:
+def end_of_comment(text: str, offset: int) -> int:
     """Past the comment that follows the code which ends at `offset`; `offset` if more code follows."""
     match = _TRAIL.match(text, offset)
     return match.end() if match else offset
@@ -103,12 +99,12 @@ class _Builder(ExpressionBuilder):
     def suite_start(self, first: ast.stmt) -> int:
         """The end of the header's line, or the colon if the body follows on that line."""
         text, start = self.source.text, self.start(first)
-        if text[line_start(text, start) : start].strip():
+        if text[self.source.line_start(start) : start].strip():
             return text.rfind(":", 0, start) + 1
         while True:
-            end = line_start(text, start) - 1
+            end = self.source.line_start(start) - 1
             end -= text[end - 1 : end + 1] == "\r\n"
-            start = line_start(text, end)
+            start = self.source.line_start(end)
             if text[start:end].strip()[:1] not in ("", "#"):
                 return end
 
@@ -116,7 +112,7 @@ class _Builder(ExpressionBuilder):
         text = self.source.text
         begin = position = self.suite_start(body[0])
         first = self.start(body[0])
-        margin = text[line_start(text, first) : first]
+        margin = text[self.source.line_start(first) : first]
         block.indent = margin[: len(margin) - len(margin.lstrip())] + "    " if margin.strip() else margin
         self.depth += 2
         for statement in body:
@@ -125,7 +121,7 @@ class _Builder(ExpressionBuilder):
                     block.append(inputs.pop(0))
             start = self.start(statement)
             op, end = self.statement(statement, block, start)
-            after = end if op.body else line_end(text, end)
+            after = end if op.body else end_of_comment(text, end)
             op.anchor, op.line = Anchor(text[position:start], text[end:after], block.indent), statement.lineno
             block.anchors.append(op.anchor)
             block.append(op)
@@ -246,7 +242,7 @@ class _Builder(ExpressionBuilder):
         self.depth += 2
         inner, end = self.statement(body[0], op.body, start + 2)  # the `if` of `elif`; an empty header marks it
         self.depth -= 2
-        after = end if inner.body else line_end(text, end)
+        after = end if inner.body else end_of_comment(text, end)
         inner.anchor, inner.line = Anchor("", text[end:after], block.indent), body[0].lineno
         op.syntax = op.body.append(inner).syntax
         op.body.indent = block.indent

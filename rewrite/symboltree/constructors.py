@@ -7,7 +7,7 @@ import re
 
 from ..edits import Edit
 from ..statements import starts_line
-from .builder import line_end
+from .builder import end_of_comment
 from .errors import RewriteError
 from .layers import Site
 from .modules import ClassSource
@@ -84,13 +84,31 @@ def separator(site: Site) -> str:
     return "," + source.newline + re.sub(r"[^\t]", " ", margin) if rest.strip() == "," else ", "
 
 
-def remove_element(site: Site) -> Edit:
-    """Take an element out of a list, with its comma, and with its lines if it has them to itself."""
+def remove_elements(sites: list[Site]) -> list[Edit]:
+    """Take elements out of one list. Where the list ends without a comma, it still does afterwards."""
+    if not sites:
+        return []
+    module, gone = sites[0].owner.module, {site.expression: site for site in sites}
+    parent = module.index.parents[sites[0].expression]
+    elements = list(getattr(parent, "elts", None) or getattr(parent, "args", []))
+    end = module.source.span(elements[-1])[1]
+    kept = [index for index, element in enumerate(elements) if element not in gone]
+    start = module.source.span(elements[kept[-1]])[1] if kept else end
+    tail = module.source.text[start:end]
+    if not _SEPARATOR.match(tail) or "#" in tail or _SEPARATOR.match(module.source.text, end):
+        return [_remove_element(site) for site in sites]
+    return [*(_remove_element(gone[each]) for each in elements[: kept[-1]] if each in gone), Edit(start, end, "")]
+
+
+def _remove_element(site: Site) -> Edit:
+    """With its comma, and with its lines if it has them to itself."""
     source = site.owner.module.source
     start, end = source.span(site.expression)
     comma = _SEPARATOR.match(source.text, end)
     end = comma.end() if comma else end
-    if not source.text[source.line_start(start) : start].strip() and line_end(source.text, end) == source.line_end(end):
+    if not source.text[source.line_start(start) : start].strip() and end_of_comment(
+        source.text, end
+    ) == source.line_end(end):
         return Edit(source.line_end(source.line_start(source.line_start(start) - 1)), source.line_end(end), "")
     return Edit(start, end, "")
 

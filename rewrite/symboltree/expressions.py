@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
+from ..scopes import COMPREHENSIONS
 from .graph import Block, Graph, Op, Piece, Slot
 from .values import NodeType
 
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _STEMS = {
     ast.Name: "name_assign",
     ast.Attribute: "attribute_assign",

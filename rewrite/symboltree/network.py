@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import copy
+import functools
 import importlib
-import inspect
 import types
 from collections.abc import Callable
 from typing import Any
 
 from . import live, reflection
-from .cells import CellModel
+from .cells import CellModel, closure_of
 from .compiling import edited_class
 from .errors import RewriteError
 from .graph import Names
@@ -82,10 +82,8 @@ class _Builder:
     def copy(self, value: Any) -> Any:
         if id(value) in self.copies:
             return self.copies[id(value)][1]
-        if inspect.ismethod(value) and live.is_cell(value.__self__):
-            owner = self.copy(value.__self__)
-            overridden = getattr(type(value.__self__), value.__name__, None) is value.__func__
-            return types.MethodType(getattr(type(owner), value.__name__) if overridden else value.__func__, owner)
+        if isinstance(value, (types.MethodType, types.FunctionType, functools.partial)):
+            return self._callable(value)
         shared = self.workspace.shared.get(type(value))
         if shared and value is not shared.layer.instance:
             self._pair(shared.layer.instance, value, {})
@@ -98,6 +96,26 @@ class _Builder:
         if layer and layer.members and layer.members.edited:
             return _like(value, self._members(layer.members, live.members(value), counterparts))
         return _map_collection(source, self.copy)
+
+    def _callable(self, value: Any) -> Any:
+        """A method, closure or partial that refers to Cells must refer to their copies."""
+        if isinstance(value, types.MethodType):
+            if not live.is_cell(value.__self__):
+                return value
+            owner = self.copy(value.__self__)
+            of_its_class = getattr(type(value.__self__), value.__name__, None) is value.__func__
+            return types.MethodType(getattr(type(owner), value.__name__) if of_its_class else value.__func__, owner)
+        if isinstance(value, functools.partial):
+            return functools.partial(self.copy(value.func), *self.copy(value.args), **self.copy(value.keywords))
+        held = {name: item for name, item in closure_of(value).items() if live.holds_cells(item)}
+        if not held:
+            return value
+        names = value.__code__.co_freevars
+        closure = [types.CellType(self.copy(held[n])) if n in held else c for n, c in zip(names, value.__closure__)]
+        result = types.FunctionType(value.__code__, value.__globals__, None, value.__defaults__, tuple(closure))
+        result.__kwdefaults__ = value.__kwdefaults__
+        vars(result).update(vars(value))
+        return result
 
     def _pair(self, edited: Any, other: Any, counterparts: Counterparts) -> None:
         if id(edited) in counterparts:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from . import editing, flow, live
 from .arguments import set_constructor_argument
 from .binding import assign, check_reads, is_identifier, value_of
+from .describing import one_line
 from .errors import RewriteError
 from .graph import Op, Slot
 from .layers import Layer, Members
@@ -141,8 +142,6 @@ class Node:
 
     def get_source(self) -> str:
         """The node's own code on one line, with its nested operands as names."""
-        from .describing import one_line
-
         return one_line(self._op)
 
     def get_targets(self) -> list[ScopedValue]:

@@ -26,7 +26,8 @@ from .spelling import in_one_place, sequence, spell, spell_new
 
 Plan = dict[ClassSource, list[Edit]]
 NO_PATH = marker("!")
-_HOLE = "\0\0"
+_HOLE = marker("")  # where the old expression stays
+_NEXT = marker("|")  # between the members that stand in one element's place
 
 
 class Specialiser(NamedTuple):
@@ -278,7 +279,7 @@ class _Planner:
         members = layer.members if layer.holder is self.model else None
         changes = members.changes() if members else {}
         if members and members.fluid:
-            return {key: "\0|\0".join(map(self.code, layers)) for key, layers in changes.items()}
+            return {key: _NEXT.join(map(self.code, layers)) for key, layers in changes.items()}
         return {key: self.place(layers) for key, layers in changes.items()}
 
     def _container(self, members: Members, twin: Layer | None, path: str, attribute: str) -> list[str]:
@@ -298,12 +299,10 @@ class _Planner:
         at_home = all(site.owner is self.model.home for found in sites.values() for site in found)
         if listed and alone and at_home and not lines and not self._is_read_by_constructor(attribute):
             for key, code in codes.items():
-                for site in sites[key]:
-                    if code:
-                        text = self.with_paths(code, members.places[key])
-                        self._surround(site, text.replace("\0|\0", constructors.separator(site)))
-                    else:
-                        self.plan[site.owner].append(constructors.remove_element(site))
+                for site in sites[key] if code else ():
+                    text = self.with_paths(code, members.places[key])
+                    self._surround(site, text.replace(_NEXT, constructors.separator(site)))
+            self.plan[self.model.home] += constructors.remove_elements([sites[k][0] for k in codes if not codes[k]])
         elif resized or members.flavour == "tuple":
             groups = members.contents().values()
             places = (

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, NamedTuple, Union
+from typing import Any, NamedTuple
 
+from ..files import StrPath
 from . import checks, editing, opening, output
 from .cells import CellModel
 from .errors import RewriteError
@@ -15,8 +15,6 @@ from .graph import Op
 from .layers import Members
 from .node import Node, visible
 from .values import NodeType, ScopedValue
-
-StrPath = Union[str, "os.PathLike[str]"]
 
 
 class Position(NamedTuple):

@@ -69,13 +69,17 @@ def attribute_uses(function: ast.FunctionDef) -> list[AttributeUse]:
                 return 1 + variable_depth(target.elts[index]) if index < len(target.elts) else math.inf
         return math.inf
 
+    # What a function made in the constructor reads, it reads later.
+    nested = (node for node in nodes[1:] if isinstance(node, (ast.Lambda, ast.FunctionDef)))
+    deferred = {inner for node in nested for inner in ast.walk(node)} if function.name == "__init__" else ()
     found = []
     for node in attributes:
+        method = "<function>" if node in deferred else function.name
         parent = parents[node]
         own = isinstance(node.value, ast.Name) and node.value.id == receiver
         field = parent.attr if isinstance(parent, ast.Attribute) else None
         stored = not isinstance(node.ctx, ast.Load)
-        found.append(AttributeUse(node.attr, function.name, own, stored, field, depth(node), _chains(parent, node)))
+        found.append(AttributeUse(node.attr, method, own, stored, field, depth(node), _chains(parent, node)))
     for name in reads.get(receiver, ()):
         parent = parents[name]
         if isinstance(parent, ast.Call) and getattr(parent.func, "id", "") == "getattr":

@@ -53,7 +53,9 @@ def test_json(show):
 def test_diagrams_connect_providers_to_users(show, form, arrow):
     text = show(f"{TWIN_NET}:Gate", "--format", form)
     labels = dict(re.findall(r'^ *(n\d+)[ (]*\[(?:label=)?"(.*)"', text, re.MULTILINE))
-    edges = {(labels[start], labels[end]) for start, end in re.findall(rf"(n\d+) {arrow} (n\d+);?$", text, re.MULTILINE)}
+    edges = {
+        (labels[start], labels[end]) for start, end in re.findall(rf"(n\d+) {arrow} (n\d+);?$", text, re.MULTILINE)
+    }
     assert {("x", "mean: ReduceMean"), ("Dense: Dense", "Sigmoid: Sigmoid")} < edges
     assert ("x", "excite: SequentialCell") not in edges
 
@@ -71,7 +73,9 @@ def test_the_users_text_stays_text(show, awkward, form, expected):
 
 
 def test_imports_are_found_under_a_root(show, tmp_path):
-    (tmp_path / "net.py").write_text(module("from parts import Gate", cell("return self.gate(x)", "self.gate = Gate(3)")))
+    (tmp_path / "net.py").write_text(
+        module("from parts import Gate", cell("return self.gate(x)", "self.gate = Gate(3)"))
+    )
     assert "Sigmoid" not in show(tmp_path / "net.py")
     assert "Sigmoid" in show(tmp_path / "net.py", "--root", FIXTURES / "symboltree")
 

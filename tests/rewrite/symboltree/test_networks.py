@@ -190,6 +190,7 @@ HOLDINGS = {
     "a comprehension": ("self.fc = nn.Dense(3, 3)", "return [self.fc(each) for each in (x,)][0]"),
     "getattr": ("setattr(self, 'fc0', nn.Dense(3, 3))\nself.key = 'fc0'", "return getattr(self, self.key)(x)"),
     "a plain list": ("self.fc = nn.Dense(3, 3)\nself.plain = [self.fc]", "return self.plain[0](x)"),
+    "a closure": ("self.fc = nn.Dense(3, 3)\nself.later = lambda x: self.fc(x)", "return self.later(x)"),
     "a longer path": ("self.block = Block()", "return self.block.fc(x)"),
     "a composite layer": ("self.fc = nn.DenseBnAct(3, 3)", "return self.fc(x)"),
     "a subclass of a container": ("self.stack = Stack()", "return self.stack(x)"),
@@ -321,7 +322,7 @@ def test_an_erased_member_leaves_its_place(ms):
 def test_folding(ms):
     sequence = "nn.SequentialCell([nn.Conv2d(3, 4, 3, 2, has_bias=True), nn.BatchNorm2d(4), nn.ReLU()])"
     init = f"self.stem = {sequence}\nself.unit = ConvUnit(4, 2)\n"
-        "self.conv = nn.Conv2d(2, 2, 1)\nself.bn = nn.BatchNorm2d(2)"
+    init += "self.conv = nn.Conv2d(2, 2, 1)\nself.bn = nn.BatchNorm2d(2)"
     body = "x = self.conv(self.unit(self.stem(x)))\nreturn self.bn(x) + x"
     net = filled(ms, load("from parts import ConvUnit", cell(body, init)).Net())
     assert fold_conv_bn(SymbolTree.create(net.set_train())) == 0
@@ -381,7 +382,7 @@ def test_a_layer_that_hides_its_arguments_runs_but_is_not_saved(ms):
 
 def test_branches_that_the_constructor_decided(ms):
     body = "if self.mode == 'a':\n    return -x\nelif self.training:\n    x = x + 1\n"
-        "if not self.on:\n    x = x * 0\nreturn x"
+    body += "if not self.on:\n    x = x * 0\nreturn x"
     tree = SymbolTree.create(load(cell(body, "self.mode, self.on = 'b', True")).Net())
     tree.flatten_static_if_control_flow()
     assert [node.get_source() for node in tree.find_nodes(NodeType.ControlFlow)] == ["if self.training:"]
