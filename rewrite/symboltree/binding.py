@@ -57,6 +57,7 @@ def assign(slot: Slot, value: ScopedValue, op: Op) -> None:
     journal.set(slot, "name", single.name if single else None)
     journal.set(slot, "pieces", [] if single else pieces)
     journal.set(slot, "value", value)
+    graph.most_reads.update(read.name for read in slot.reads())
 
 
 def check_reads(op: Op, slots: list[Slot]) -> None:
@@ -129,17 +130,16 @@ def _object_pieces(value: Any, graph: Graph) -> list[Piece]:
 def new_attribute(model: CellModel, stem: str, layer: Layer) -> str:
     """Store `layer` under `stem`, or under a similar name if code still needs what has that name."""
     name, count = stem, 0
-    while not _is_free(model, name):
-        count += 1
-        name = f"{stem}_{count}"
+    if not _is_abandoned(model, stem):
+        while model.has_attribute(name) or model.workspace.is_reserved(name):
+            count += 1
+            name = f"{stem}_{count}"
     model.workspace.journal.put(model.assigned, name, layer)
     return name
 
 
-def _is_free(model: CellModel, name: str) -> bool:
-    if name in model.assigned or name in model.called:
-        return not model.is_read(name)
-    return not model.has_attribute(name) and not model.workspace.is_reserved(name)
+def _is_abandoned(model: CellModel, name: str) -> bool:
+    return (name in model.assigned or name in model.called) and not model.is_read(name)
 
 
 def localise(code: str, model: CellModel, borrowed: dict[str, Layer], in_method: Graph | None = None) -> str:

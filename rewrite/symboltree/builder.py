@@ -89,6 +89,7 @@ class _Builder(ExpressionBuilder):
             graph.variables[name] = False
         leading = [Op(NodeType.Input, f"input_{p.arg}", targets=[p.arg], syntax=p, line=p.lineno) for p in inputs]
         graph.span = self.suite(function.body, graph.body, leading)
+        graph.most_reads.update(slot.name for op in graph.body.walk() for slot in op.reads())
 
     def start(self, statement: ast.stmt) -> int:
         decorators = getattr(statement, "decorator_list", None)

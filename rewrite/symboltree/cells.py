@@ -97,6 +97,11 @@ class CellModel:
 
     def is_read(self, attribute: str) -> bool:
         """Whether any code but the constructor still needs `attribute`."""
+        layer = self.assigned.get(attribute)
+        if layer and any(
+            not op.erased and op.callee and self.attribute_called(op) == attribute for op in layer.callers
+        ):
+            return True
         for use in self.uses_of(attribute):
             if not use.own or use.name == ANY_ATTRIBUTE or use.method not in self.graphs or use.stored:
                 return True

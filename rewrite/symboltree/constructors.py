@@ -106,9 +106,8 @@ def _remove_element(site: Site) -> Edit:
     start, end = source.span(site.expression)
     comma = _SEPARATOR.match(source.text, end)
     end = comma.end() if comma else end
-    if not source.text[source.line_start(start) : start].strip() and end_of_comment(
-        source.text, end
-    ) == source.line_end(end):
+    ends_line = end_of_comment(source.text, end) == source.line_end(end)
+    if ends_line and not source.text[source.line_start(start) : start].strip():
         return Edit(source.line_end(source.line_start(source.line_start(start) - 1)), source.line_end(end), "")
     return Edit(start, end, "")
 

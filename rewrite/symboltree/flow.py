@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from .graph import Block, Op, Slot
@@ -148,6 +149,10 @@ def _reads(op: Op, name: str) -> Iterator[Use]:
 
 def uses(op: Op, name: str) -> Iterator[Use]:
     """The reads that may see the value which `op` leaves in `name`, nearest first."""
+    return islice(_uses(op, name), op.owner.graph.most_reads[name])
+
+
+def _uses(op: Op, name: str) -> Iterator[Use]:
     pending = _successors(op.body.head if op.body else op)[::-1]
     seen = set(pending)
     while pending:

@@ -7,6 +7,7 @@ whatever still can be nested, so a temporary reaches the source only when an edi
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
@@ -205,6 +206,7 @@ class Graph:
         self.names = Names()
         self.variables: dict[str, bool] = {}  # every name that is bound here; True for a temporary
         self.captured: set[str] = set()  # read or written by a nested function, at a time that nobody knows
+        self.most_reads: Counter[str | None] = Counter()  # for each name, a bound on the slots that read it
         self.edited = False
 
     @property

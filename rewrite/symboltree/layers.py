@@ -48,6 +48,7 @@ class Layer:
     members: Members | None = None
     model: CellModel | None = None
     new: bool = False
+    callers: list[Op] = field(default_factory=list)  # inserted ones only
     recipe: str | None = None  # the source of a new layer
     borrowed: dict[str, Layer] = field(default_factory=dict)  # the layers that names in the recipe stand for
     arguments: dict[str, str] = field(default_factory=dict)  # changed constructor arguments, as code

@@ -38,6 +38,13 @@ def build_network(model: CellModel) -> Any:
     return network
 
 
+def copy_unedited(model: CellModel) -> Any:
+    layer = model.layer
+    return _Builder(model.workspace, with_edits=False).copy(
+        layer.instance if layer.original is None else layer.original
+    )
+
+
 def _blank(cell: Any, cls: Any) -> Any:
     blank = cls.__new__(cls)
     live.library_base(cls, "Cell").__init__(blank)
@@ -71,8 +78,8 @@ def _like(collection: Any, items: dict[Any, Any]) -> Any:
 
 
 class _Builder:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, with_edits: bool = True) -> None:
+        self.workspace, self.with_edits = workspace, with_edits
         self.copies: dict[int, tuple[Any, Any]] = {}
         self.classes: dict[CellModel, type] = {}
         # For the parts of another instance of a class that was edited as a whole: the layer whose edits apply.
@@ -84,6 +91,8 @@ class _Builder:
             return self.copies[id(value)][1]
         if isinstance(value, (types.MethodType, types.FunctionType, functools.partial)):
             return self._callable(value)
+        if not self.with_edits:
+            return self._cell(value, value, None, None) if live.is_cell(value) else _map_collection(value, self.copy)
         shared = self.workspace.shared.get(type(value))
         if shared and value is not shared.layer.instance:
             self._pair(shared.layer.instance, value, {})

@@ -50,6 +50,7 @@ def _attach(op: Op, layer: Layer, model: CellModel) -> None:
     journal = model.workspace.journal
     fresh = layer.holder is None
     model.adopt(layer, [])
+    journal.set(layer, "callers", [*layer.callers, op])
     journal.set(op, "layer", layer)
     journal.set(op, "kind", layer.kind)
     pending = [layer] if fresh else []

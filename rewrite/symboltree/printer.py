@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -55,7 +54,6 @@ class Printer:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.newline = graph, graph.module.source.newline
         self.nested: dict[Slot, Op] = {}
-        self._read_counts: Counter[str | None] | None = None
 
     def signature(self) -> Iterator[Edit]:
         """The edits that add the new inputs."""
@@ -146,10 +144,7 @@ class Printer:
         return effect_free and op.home is not None and self._is_temporary(op) and not self._count_uses(op)
 
     def _count_uses(self, op: Op) -> int:
-        if self._read_counts is None:
-            self._read_counts = Counter(slot.name for each in self.graph.body.walk() for slot in each.reads())
-        count = self._read_counts[op.targets[0]]
-        return count if count < 2 else len(list(islice(flow.uses(op, op.targets[0]), 2)))
+        return len(list(islice(flow.uses(op, op.targets[0]), 2)))
 
     def slot(self, slot: Slot) -> str:
         if slot.fixed:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..files import StrPath
-from . import checks, editing, opening, output
+from . import checks, comparing, editing, opening, output
 from .cells import CellModel
 from .errors import RewriteError
 from .graph import Op
@@ -287,6 +287,13 @@ class SymbolTree:
         From source: the edited modules are run, and the class is called with the arguments.
         """
         return output.network_of(self._model, args, kwargs)
+
+    def output_difference(self, *inputs: Any) -> float:
+        """The largest absolute difference between the outputs before and after the edits, in inference mode.
+
+        It is infinite if their shapes differ, or only one of them is NaN. Needs a live tree.
+        """
+        return comparing.output_difference(self._model, inputs)
 
     def set_saved_file_name(self, file_name: str) -> None:
         self._workspace.saved_file_name = file_name if file_name.endswith(".py") else file_name + ".py"

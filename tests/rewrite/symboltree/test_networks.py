@@ -339,6 +339,15 @@ def test_folding(ms):
     check(ms, saved, run(ms, net, IMAGES[0]), IMAGES[0])
 
 
+def test_the_difference_that_edits_make(ms):
+    tree = SymbolTree.create(load(cell("return self.act(x)")).Net().set_train())
+    assert tree.output_difference(ms.Tensor(X)) == 0
+    follow(tree, "act", ms.ops.Neg())
+    assert tree.output_difference(ms.Tensor(X)) == 2 * X.max() and tree.get_origin_network().act.training
+    follow(tree, "new", ms.ops.Sqrt(), "root")
+    assert tree.output_difference(ms.Tensor(X)) == np.inf
+
+
 def test_a_constructor_argument_keeps_the_weights(ms):
     net = filled(ms, load(cell("return self.conv(x)", "self.conv = nn.Conv2d(3, 2, 1)")).Net())
     tree = SymbolTree.create(net)
