@@ -224,6 +224,8 @@ class CellModel:
             fluid = (layer.flavour == SEQUENTIAL and deepest <= level) or (layer.flavour == CELL_LIST and iterated)
             fluid = fluid and not any(isinstance(key, Repeated) for key in layer.children)
             layer.members = Members(self, layer, layer.children, fluid)
+            entered = layer.flavour != SEQUENTIAL or any(use.depth > level for use in uses)
+            layer.members.looked_into = entered and layer.flavour != FIELDS
             for key, child in layer.children.items():
                 child.in_loop = layer.in_loop or isinstance(key, Repeated)
                 self.adopt(child, [] if layer.flavour == FIELDS else uses, level + 1)

@@ -6,6 +6,7 @@ from .errors import RewriteError
 from .graph import Op
 from .layers import CELL_KINDS, ITSELF, Layer, Members
 from .newcomers import name_node, prepare_layer
+from .values import NodeType
 
 
 def insert(members: Members, anchor: Op, before: bool, op: Op) -> None:
@@ -22,13 +23,14 @@ def erase(members: Members, op: Op) -> None:
 
 
 def replace(members: Members, old: Op, new_ops: list[Op]) -> None:
-    if len(new_ops) > 1:
-        _check_sequence(members, old)
     _unlink(members, old)
     after = old.prev
     for op in new_ops:
         _link(members, after, op, old)
         after = op
+    like_for_like = old.layer and old.layer.flavour and old.kind is new_ops[0].kind is NodeType.CellContainer
+    if len(new_ops) > 1 or (_is_looked_into(old) and not like_for_like):
+        _check_sequence(members, old)
     _touch(members)
 
 
@@ -49,14 +51,18 @@ def _unlink(members: Members, op: Op) -> None:
     journal.set(op, "erased", True)
 
 
+def _is_looked_into(op: Op) -> bool:
+    return bool(op.layer and op.layer.members and op.layer.members.looked_into)
+
+
 def _check_sequence(members: Members, op: Op) -> None:
     """A place that keeps its position gets a SequentialCell, which passes on one value."""
     layer = op.layer
     assert layer is not None
+    if _is_looked_into(op):
+        raise RewriteError(f"code indexes or iterates over the {layer.type_name} {op.name!r}: edit its members")
     if members.fluid:
         return
-    if layer.flavour not in (None, "SequentialCell", "fields"):
-        raise RewriteError(f"{op.name!r} is a {layer.type_name} and is not called: edit its members")
     model = members.model.workspace.model_of(layer)
     if model and len(model.graph.inputs()) != 1:
         raise RewriteError(f"{op.name!r} takes several inputs and is not called by name: replace it with one Cell")

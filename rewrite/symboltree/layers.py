@@ -80,6 +80,7 @@ class Members(Block):
         super().__init__(None)
         self._model, self.layer, self.places, self.fluid = model, layer, places, fluid
         self.flavour = layer.flavour if layer else FIELDS
+        self.looked_into = False  # indexed or iterated, not only called
         self.edited = False
         for key, member in places.items():
             stem = key if self.flavour == FIELDS and layer is None and key else member.type_name or "member"

@@ -104,11 +104,14 @@ class _Planner:
             gone = (name in dropped or name in codes) and not self._is_kept(layer, name)
             inner[name] = [] if gone else self.inside(layer, self._twin(name), name)
         free = {name for name in model.attributes if not inner[name] and self._sites(name)}
-        first, last = [], []
+        early, fresh, last = [], [], []
         for name, code in codes.items():
             if not self._at_site(name, code, free, dropped):
                 target = _step(self.path, name, FIELDS)
-                (last if name in model.attributes else first).append(_store(target, self.with_paths(code)))
+                # A member's path holds only until its container changes; an attribute is complete only after that.
+                members = not {*model.attributes.values()}.issuperset(self._mentioned(code))
+                stage = last if name in model.attributes else early if members else fresh
+                stage.append(_store(target, self.with_paths(code)))
         unneeded = [name for name in dropped if name in free and not self._is_kept(model.attributes[name], name)]
         statements = [site.statement for name in unneeded for site in self._sites(name)]
         self.plan[model.home] += remove_statements(model.home.module.source, model.home.module.index, statements)
@@ -120,7 +123,7 @@ class _Planner:
         if self.path == "self" and getattr(model.layer.instance, "_auto_prefix", True):
             kept = [name for name in renamed if self._is_cell(name) and name not in dropped and name not in codes]
             last += [f"{_step('self', name, FIELDS)}.update_parameters_name({literal(name + '.')})" for name in kept]
-        return [*first, *deep, *last]
+        return [*early, *deep, *fresh, *last]
 
     def _is_kept(self, layer: Layer, attribute: str) -> bool:
         """Whether a layer that lost its place lives on, wholly or in part, elsewhere."""
