@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterator
 from functools import partial
 
@@ -44,20 +45,21 @@ class Mover:
                     yield Question(rule, reference.node, partial(self._port_use, reference, move))
 
     def _find(self, dotted: str, imported: str = "") -> tuple[Rule, Move] | None:
+        if not self._book.moves(dotted) and self._target.has(dotted, imported):
+            return None
         for rule, move in self._book.moves(dotted):
             is_whole = self._target.has(move.new + dotted[len(move.old) :])
             if self._target.has(move.new) and (
                 is_whole or len(move.old) <= len(imported) or not self._target.has(move.old)
             ):
                 return rule, move
-        if self._target.has(dotted, imported) or self._book.advice(dotted):
+        if self._target.has(dotted, imported) or self._book.advice(dotted) or not self._target.has(imported):
             return None
         # The path is gone, but what it led to may still be at its main address.
-        while "." in dotted and dotted != imported:
-            canonical = name_of(dotted).canonical
-            if canonical != dotted and self._target.has(canonical) and not self._target.has(dotted, imported):
-                return IMPORT_PATH, Move(dotted, canonical, False)
-            dotted = dotted.rpartition(".")[0]
+        for path in itertools.accumulate(dotted.split("."), "{}.{}".format):
+            canonical = name_of(path).canonical
+            if canonical != path and self._target.has(canonical) and not self._target.has(path, imported):
+                return IMPORT_PATH, Move(path, canonical, False)
         return None
 
     def _is_ported_here(self, reference: Reference, root: str, move: Move) -> bool:
@@ -104,9 +106,8 @@ class Mover:
             is_bound = any(b.name == new and b.asname == alias.asname for _, b in self._resolver.imports)
             item = None if is_bound and not alias.asname else (None, new + f" as {local}" * bool(alias.asname))
         else:
-            if self._workspace.imports.is_same(f"{statement.module}.{name}", new) and self._target.has(
-                f"{statement.module}.{name}"
-            ):
+            beside = f"{statement.module}.{name}"
+            if beside != old and self._workspace.imports.is_same(beside, new) and self._target.has(beside):
                 module = statement.module
             twin = self._twin(alias, name, new)
             if not alias.asname and name != local and self._can_rename(alias, name, twin):
@@ -115,8 +116,16 @@ class Mover:
                 ]
                 local = name
             item = None if twin and local == name else (module or None, name + f" as {local}" * (local != name))
-        edits: list[Edit] = change_imports(self._resolver, {alias: item})
+        edits: list[Edit] = change_imports(self._resolver, {**self._companions(statement, old), alias: item})
         return fix(*edits, *renames, message=_message(old, new))
+
+    def _companions(self, statement: ast.Import | ast.ImportFrom, old: str) -> dict[ast.alias, tuple[str, str]]:
+        """The items of a `from` import that the same row moves: they go together, so that they stay one statement."""
+        row, companions = self._find(old), {}
+        for alias in statement.names if row and getattr(statement, "module", None) == row[1].old else ():
+            if row and alias.name != "*" and self._find(imported_name(statement, alias)) == row:
+                companions[alias] = (row[1].new, alias.name + f" as {alias.asname}" * bool(alias.asname))
+        return companions
 
     def _twin(self, alias: ast.alias, name: str, new: str) -> bool:
         """Whether an import before this one, or in the same statement, already binds `name` to the new home."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import bisect
-import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ...rewrite import source
 from ...rewrite.errors import SourceError
 from ..alignment import Alignment, split_lines
 from ..findings import Finding, Migration, Note
@@ -63,10 +63,8 @@ class Block(NamedTuple):
 def parse(code: str) -> ast.Module | None:
     """The tree of `code`, or None if it is not Python."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return source.parse(code)
+    except SourceError:
         return None
 
 
@@ -75,12 +73,13 @@ def migrate_blocks(blocks: Sequence[Block], migrate: Migrate) -> tuple[list[Bloc
     boundary = _BOUNDARY
     while any(boundary in block.code for block in blocks):
         boundary += "-"
-    migration = migrate(f"{boundary}\n".join(block.code for block in blocks))
+    # The blank line keeps the boundary apart from a comment that leads the next block.
+    migration = migrate(f"{boundary}\n\n".join(block.code for block in blocks))
     lines = [line.rstrip("\r\n") for line in split_lines(migration.text)]
-    starts = [0, *(index + 1 for index, line in enumerate(lines) if line.strip() == boundary)]
-    if len(starts) != len(blocks):
+    ends = [*(index for index, line in enumerate(lines) if line.strip() == boundary), len(lines)]
+    if len(ends) != len(blocks):
         raise SourceError("an edit would reach from one cell or example into the next")
-    ends = [start - 1 for start in starts[1:]] + [len(lines)]
+    starts = [0, *(end + 1 + (lines[end + 1 : end + 2] == [""]) for end in ends[:-1])]
 
     findings: list[list[Finding]] = [[] for _ in blocks]
     for finding in migration.findings:
@@ -92,19 +91,25 @@ def migrate_blocks(blocks: Sequence[Block], migrate: Migrate) -> tuple[list[Bloc
 
 def with_code(block: Block, code: Sequence[str], findings: Sequence[Finding]) -> Block:
     """The block once it holds the lines `code`. `findings` point into `code`, and come back pointing into the text."""
-    lines = block.lines if list(code) == [line.code for line in block.lines] else _dress(block, code)
+    old_code, lines = [line.code for line in block.lines], block.lines
+    kept: Sequence[int] = range(len(code))
+    if list(code) != old_code:
+        origins = Alignment(old_code, code).origins
+        # New blank lines are noise at the top of a block, and anywhere between prompts.
+        top = len(code) if block.has_prompts else next((index for index, text in enumerate(code) if text), 0)
+        kept = [index for index in kept if code[index] or origins[index] is not None or index > top]
+        lines = _dress(block, [code[index] for index in kept], [origins[index] for index in kept])
     placed = []
     for finding in findings:
-        number = max(1, min(finding.line, len(lines)))
+        number = max(1, bisect.bisect_right(kept, finding.line - 1))
         shift = len(lines[number - 1].shown) - len(lines[number - 1].seen) if lines else 0
         placed.append(finding._replace(line=number, column=max(1, finding.column + shift)))
     return block._replace(lines=lines, findings=placed)
 
 
-def _dress(block: Block, code: Sequence[str]) -> list[Line]:
+def _dress(block: Block, code: Sequence[str], origins: Sequence[int | None]) -> list[Line]:
     """Give each line of code the prefix and the line end that it had, or else the block's usual ones."""
     old_code = [line.code for line in block.lines]
-    origins = Alignment(old_code, code).origins
     newline = next((end for line in block.lines for end in _NEWLINES if line.end.endswith(end)), "\n")
     old_starts, starts = (_statement_starts(text) if block.has_prompts else set() for text in (old_code, code))
     lines = []
