@@ -7,7 +7,7 @@ import difflib
 from collections.abc import Iterator
 
 from ..releases import MEASURED, V1_10, surface
-from ..rewrite.names import imported_name, is_mindspore
+from ..rewrite.names import imported_name, is_mindspore, name_of
 from ..rewrite.syntax import is_read
 from .dispatch import Question, changed_members, rejected_calls
 from .rule import Rule, manual
@@ -24,12 +24,20 @@ def missing_api(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
         rule, advice = book.advice(dotted) or (MISSING_NAME, _general_advice(target, dotted))
         yield _report(rule, node, f"`{dotted.removeprefix('mindspore.')}` {_is_absent(target, dotted)}: {advice}")
     for call, problem in rejected_calls(workspace):
-        # A wrong number of arguments that 1.10 rejected too is no matter of migration.
-        if "no parameter" in problem or not call_problem(V1_10, call):
+        if _is_reportable(target, call, problem):
             name = call.name.canonical.removeprefix("mindspore.")
             yield _report(
                 REJECTED_ARGUMENTS, call.node, f"on {target}, `{name}` {problem}: {_parameters(target, call)}"
             )
+
+
+def _is_reportable(target: Target, call: Call, problem: str) -> bool:
+    old = signature_on(V1_10, call.name.canonical)
+    if call.form == "method" and surface(target.measured[-1]).signature(call.name.dotted) is None:
+        # A compiled method takes more forms than are recorded, so only the loss of an old keyword is certain.
+        return old is not None and any(f"no parameter `{name}`" in problem for name in old.names)
+    # A wrong number of arguments that 1.10 rejected too is no matter of migration.
+    return "no parameter" in problem or not call_problem(V1_10, call)
 
 
 def _report(rule: Rule, node: ast.AST, message: str) -> Question:
@@ -38,9 +46,11 @@ def _report(rule: Rule, node: ast.AST, message: str) -> Question:
 
 def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
     resolver, target = workspace.resolver, workspace.target
+    lost_classes = set()
     for statement, alias in resolver.imports:
         dotted = imported_name(statement, alias).removesuffix(".*")
         if is_mindspore(dotted) and not target.has(dotted):
+            lost_classes.add(name_of(dotted).canonical)
             yield alias, _first_missing(target, dotted, "")
     for node, name, root in workspace.usage.references:
         imported = getattr(resolver.value(root), "dotted", "")
@@ -51,7 +61,8 @@ def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
                 if not _is_assigned(workspace, dotted):
                     yield node, dotted
     for node, name in changed_members(workspace):
-        if not target.has(name.dotted) and not _is_assigned(workspace, name.dotted):
+        is_said = name.dotted.rpartition(".")[0] in lost_classes
+        if not (is_said or target.has(name.dotted) or _is_assigned(workspace, name.dotted)):
             yield node, name.canonical if ".layer." not in name.canonical else name.dotted
 
 

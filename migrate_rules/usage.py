@@ -14,6 +14,14 @@ from ..rewrite.scopes import bound_name
 from ..rewrite.syntax import is_read
 from ..rewrite.values import Defined, DefinedInstance, Instance, Name, TensorValue
 
+_NOT_CALLERS = (
+    "builtins.isinstance",
+    "builtins.issubclass",
+    "builtins.hasattr",
+    "inspect.signature",
+    "functools.partial",
+)
+
 
 class Reference(NamedTuple):
     """A dotted chain such as `ms.nn.Dense`, as far as it goes."""
@@ -30,7 +38,7 @@ class Call(NamedTuple):
     node: ast.Call
     name: Name
     form: str = "direct"
-    """One of "direct"; "method"; "inherited" for a subclass or `super().__init__`; "partial" for `functools.partial`."""
+    """One of "direct", "method", "partial", and "inherited" for a subclass or `super().__init__`."""
     skipped: int = 0
     """How many leading arguments are not the callee's own, such as `self` in `nn.Dense.__init__(self, ...)`."""
 
@@ -130,16 +138,15 @@ class Usage:
         if isinstance(parent, ast.Call):
             if parent.func is node:
                 return node is not reference.node
-            return resolver.canonical(parent.func) not in (
-                "builtins.isinstance",
-                "builtins.issubclass",
-                "functools.partial",
-            )
+            return resolver.canonical(parent.func) not in _NOT_CALLERS
         if isinstance(parent, ast.ClassDef):
             return parent not in resolver.scopes.bindings("__init__") and not self.base_constructions(parent)
         if node is reference.node and (target := stored_in(resolver, node)):
             reads = reads_of(resolver, target)
             return not reads or not all(isinstance(resolver.value(read), Name) for read in reads)
+        if isinstance(node, ast.Tuple) and (target := stored_in(resolver, node)):  # most likely kept for isinstance
+            holders = (resolver.index.parents[read] for read in reads_of(resolver, target) or ())
+            return any(isinstance(holder, (ast.Subscript, ast.For, ast.comprehension)) for holder in holders)
         is_annotation = node in (getattr(parent, "annotation", None), getattr(parent, "returns", None))
         return not (is_annotation or isinstance(parent, (ast.Compare, ast.Attribute)))
 

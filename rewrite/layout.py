@@ -59,7 +59,7 @@ def _keep_comments(kept: str, dropped: str, *, first: bool = False) -> str:
     lines = _COMMENT.findall(dropped)
     if not lines:
         return kept
-    line_break = "\n" + dropped.rpartition("\n")[2].partition(")")[0]
+    line_break = "\n" + re.split(r"\S", dropped.rpartition("\n")[2])[0]
     if first:
         comma, rest = (",", kept[1:]) if kept.startswith(",") else ("", kept)
         rest = rest if rest.startswith("\n") else line_break + rest.lstrip(" ")
@@ -103,7 +103,8 @@ def import_layout(statement: str) -> Layout:
     """Split an import statement at its names."""
     import libcst
 
-    node: Any = getattr(libcst.parse_statement(statement), "body", ())[0]
+    line: Any = libcst.parse_statement(statement)
+    node = line.body[0]
     code = libcst.Module(body=[]).code_for_node
     if isinstance(node.names, libcst.ImportStar):
         items = ["*"]
