@@ -79,13 +79,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("manifest", nargs="?", type=Path)
     parser.add_argument("zoo", nargs="?", type=Path)
+    parser.add_argument("--lengths", nargs="*", type=int, default=LENGTHS, metavar="N", help="at least 100 each")
     parser.add_argument("--cpu", action="store_true", help="count CPU time instead of wall time")
     args = parser.parse_args()
     clock = time.process_time if args.cpu else time.perf_counter
     for package in PACKAGES:
         _ = importlib.import_module(package).SymbolTree
     with tempfile.TemporaryDirectory() as folder:
-        for length in LENGTHS:
+        for length in args.lengths:
             for package in PACKAGES:
                 found = networks.in_child(lambda p=package, n=length: time_long(p, Path(folder), n, clock))
                 shown = (

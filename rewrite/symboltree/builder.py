@@ -240,13 +240,13 @@ class _Builder(ExpressionBuilder):
             begin, end = self.suite(body, op.body)
             op.pieces = [text[start:begin]]
             return end
+        op.body.indent = block.indent
         self.depth += 2
         inner, end = self.statement(body[0], op.body, start + 2)  # the `if` of `elif`; an empty header marks it
         self.depth -= 2
         after = end if inner.body else end_of_comment(text, end)
         inner.anchor, inner.line = Anchor("", text[end:after], block.indent), body[0].lineno
         op.syntax = op.body.append(inner).syntax
-        op.body.indent = block.indent
         return after
 
     def opaque(self, node: ast.stmt, start: int, end: int) -> Op:

@@ -14,11 +14,12 @@ from .errors import CellNotFoundError
 from .layers import Layer
 from .modules import ClassSource, Module
 from .values import NodeType
-from .workspace import Workspace
+from .workspace import Workspace, without_collection
 
 Leaves = Sequence["type | str"]
 
 
+@without_collection()
 def open_network(network: Any, leaves: Leaves) -> CellModel:
     if not live.is_cell(network):
         what = f"the class {network.__name__}" if isinstance(network, type) else type(network).__name__
@@ -42,11 +43,13 @@ def open_network(network: Any, leaves: Leaves) -> CellModel:
     return workspace.root
 
 
+@without_collection()
 def open_file(path: StrPath, class_name: str | None, roots: Sequence[StrPath], leaves: Leaves) -> CellModel:
     workspace = Workspace([Path(root) for root in roots], leaves)
     return _open(workspace, workspace.read(Path(path)), class_name)
 
 
+@without_collection()
 def open_source(text: str, class_name: str | None, roots: Sequence[StrPath], leaves: Leaves) -> CellModel:
     if not isinstance(text, str):
         raise TypeError(f"the source must be a str, not {type(text).__name__}")

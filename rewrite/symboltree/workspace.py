@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import inspect
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,18 @@ from .values import NodeType
 
 # MindSpore's own Cells that do nothing with their sub-Cells but call them.
 _TRANSPARENT = frozenset(["Conv2dBnAct", "DenseBnAct", "TimeDistributed", "WithLossCell", "WithEvalCell"])
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Syntax trees hold no garbage, but making them sets off full collections, each longer than most parses."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Workspace(ModuleSet):
@@ -94,8 +107,9 @@ class Workspace(ModuleSet):
             return None
         shared = self.shared.get(layer.definition or type(layer.instance))
         if shared is None and layer.model is None:
-            classes = layer.definition.chain if layer.definition else self.classes_of(type(layer.instance))
-            layer.model = CellModel(self, layer, classes)
+            with without_collection():
+                classes = layer.definition.chain if layer.definition else self.classes_of(type(layer.instance))
+                layer.model = CellModel(self, layer, classes)
         return shared or layer.model
 
     def share(self, model: CellModel) -> CellModel:

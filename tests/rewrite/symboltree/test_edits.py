@@ -123,6 +123,11 @@ EDITS = {
         insert_before("fc", "x"),
         "if x:\n    pass\nelse:\n    x = self.new(x)\n    if self.fc(x):\n        x = -x\n    else:\n        x = 0",
     ),
+    "a later elif opens up too": (
+        "if x:\n    pass\nelif -x:\n    pass\nelif self.fc(x):\n    x = -x",
+        insert_before("fc", "x"),
+        "if x:\n    pass\nelif -x:\n    pass\nelse:\n    x = self.new(x)\n    if self.fc(x):\n        x = -x",
+    ),
     "a whole branch": ("if x.any():\n    x = self.fc(x)\nreturn x", lambda t: t.erase("if_node"), "return x"),
     "an else": (
         "if x:\n    x = 1\nelse:\n    x = 2\nreturn x",

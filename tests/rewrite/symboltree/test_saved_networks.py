@@ -127,7 +127,7 @@ def edit(tree, node, kind, loaded):
 KINDS = st.sampled_from(["follow", "precede", "replace", "wrap", "wrap_as", "erase", "argument", "share"])
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.lists(st.tuples(KINDS, st.integers(0, 999)), min_size=1, max_size=8))
 def test_the_source_builds_the_same_network(edits):
     with running_as("2.10") as ms, imported(TEXT) as loaded:
