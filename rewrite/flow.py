@@ -40,6 +40,10 @@ def stored_in(resolver: Resolver, node: ast.AST) -> ast.expr | None:
     parent = resolver.index.parents[node]
     if isinstance(parent, ast.Assign) and len(parent.targets) == 1 and parent.value is node:
         return parent.targets[0]
+    if isinstance(parent, ast.Tuple) and isinstance(targets := stored_in(resolver, parent), ast.Tuple):
+        pairs = list(zip(parent.elts, targets.elts))
+        is_one_to_one = len(parent.elts) == len(targets.elts) and not any(ast.Starred in map(type, p) for p in pairs)
+        return next(target for item, target in pairs if item is node) if is_one_to_one else None
     return parent.target if isinstance(parent, ast.AnnAssign) and parent.value is node else None
 
 

@@ -185,7 +185,8 @@ def visible_calls(site: Site) -> tuple[list[ast.Call], bool]:
     holder = configured(site.resolver, site.node)
     if call := site.index.call_of(holder):
         return [call], False
-    while isinstance(site.parent(holder), (ast.List, ast.Tuple, ast.ListComp, ast.IfExp)):
+    containers = (ast.List, ast.Tuple, ast.ListComp, ast.IfExp)
+    while isinstance(site.parent(holder), containers) and not stored_in(site.resolver, holder):
         holder = site.parent(holder)
     target = stored_in(site.resolver, holder)
     reads = reads_of(site.resolver, target) if target else None
