@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 
-from ..releases import V1_10, surface
+from ..releases import MEASURED, V1_10, surface
 from ..rewrite.edits import Edit
 from ..rewrite.flow import is_shared
 from ..rewrite.import_items import change_imports
@@ -58,7 +58,8 @@ class Mover:
         # The path is gone, but what it led to may still be at its main address.
         for path in itertools.accumulate(dotted.split("."), "{}.{}".format):
             canonical = name_of(path).canonical
-            if canonical != path and self._target.has(canonical) and not self._target.has(path, imported):
+            was_there = any(surface(old).canonical(path) for old in MEASURED if old < self._target.measured[-1])
+            if was_there and canonical != path and self._target.has(canonical) and not self._target.has(path, imported):
                 return IMPORT_PATH, Move(path, canonical, False)
         return None
 
