@@ -17,6 +17,7 @@ Placed = dict[int, Block]
 """Blocks by the index of their first line in the text that holds them."""
 
 _PROMPT = re.compile(r"[ \t]*(>>>|\.\.\.)(?: |$)")
+_IMPORTS_MINDSPORE = re.compile(r"^\s*(?:from|import)\s+mindspore\b", re.MULTILINE)
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
 
@@ -128,7 +129,9 @@ def _reported_at_first_change(old: Block, new: Block, findings: list[Finding]) -
 
 
 def _unparsed(block: Block, migrate: Migrate) -> Block:
-    """Documentation is full of fragments. One is mentioned only if the migrator would have had work in it."""
+    """Documentation is full of fragments. One is mentioned only if it imports MindSpore and may need work."""
+    if not _IMPORTS_MINDSPORE.search(block.code):
+        return block
     findings = [
         found._replace(status=Status.REVIEW, message=f"this example was left as it is: {found.message}")
         for found in migrate(block.code).findings
