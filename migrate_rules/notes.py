@@ -56,17 +56,11 @@ DIFFERENCES = (
         "the code; check those whose dtype comes from the data.",
     ),
     Difference(
-        "compiled-outputs",
+        "compiled-python",
         V2_0,
-        r"\.(Cell|ms_function)$",
-        "A compiled function or Cell gave its caller a tuple for a list, the tuple of values for a dict, and left None "
-        "out of a tuple. On 2.x the caller gets what was returned.",
-    ),
-    Difference(
-        "compiled-remainder",
-        V2_0,
-        r"\.(Cell|ms_function)$",
-        "In graph mode on 1.x, `%` of a negative Python integer was negative; on 2.x it has Python's sign.",
+        r"\.(GRAPH_MODE|ms_function)$",
+        "Graph mode now does as Python does. On 1.x, `/` of Python integers gave an integer (ported where the code "
+        "shows it), `%` could be negative, and a returned list or dict came out as a tuple, without its Nones.",
     ),
     Difference(
         "scalar-promotion",
@@ -82,25 +76,17 @@ DIFFERENCES = (
         "ops.flatten of a vector gave shape (n, 1) and now leaves it as it is; ops.Flatten has not changed.",
     ),
     Difference(
-        "gradients-at-kinks",
+        "gradient-ties",
         V2_0,
-        r"(?i)(maximum|minimum|LeakyReLU|HSwish)$",
-        "Exactly at a kink the gradient has changed: Maximum and Minimum share it between equal inputs, and LeakyReLU "
-        "at 0 and (on 2.10) HSwish at 3 take the other side's slope.",
+        r"(?i)\.ops\.(maximum|minimum)$",
+        "Where the inputs of Maximum or Minimum are equal, the gradient is now shared between them.",
     ),
     Difference(
         "cpu-kernels",
         V2_0,
-        r"(?i)(LayerNorm|Dropout[23]d|\.pow(er)?|MirrorPad|ReflectionPad[12]d)$",
-        "Faults of 1.10's CPU kernels are mended, so results on CPU change: LayerNorm ignored epsilon, Dropout2D kept "
-        "the share that it should drop, Pow of Tensors could ignore a negative exponent's sign, and MirrorPad could "
-        "reuse an earlier call's padding.",
-    ),
-    Difference(
-        "gather-bounds",
-        V2_10,
-        r"(?i)\.(gather(v2)?|Embedding)$",
-        "On 2.10 Gather raises on CPU for an index beyond the end, where it gave zeros.",
+        r"(?i)(LayerNorm|Dropout2d|ReflectionPad2d)$",
+        "Results on CPU change where 1.10's kernels were wrong: LayerNorm ignored epsilon, Dropout2d kept the share "
+        "that it should drop, and ReflectionPad2d could reuse an earlier call's padding.",
     ),
     Difference(
         "shared-rows",
@@ -121,7 +107,7 @@ DIFFERENCES = (
         V2_10,
         r"vision\.(c|py)_transforms",
         "A merged image transform uses Pillow on a PIL image and OpenCV on an array, and their pixels differ slightly. "
-        "Lists of steps are kept on their old library; check steps that are joined from several lists or called by hand.",
+        "Lists of steps are kept on their old library; check steps that come from several lists or are called by hand.",
     ),
 )
 

@@ -7,7 +7,7 @@ import re
 
 from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
-from ...rewrite.values import Instance, Items, Name, Plain, TensorValue
+from ...rewrite.values import Instance, Items, Method, Name, Plain
 from ..rule import Outcome, Rule, fix, review
 from ..site import Site
 
@@ -99,8 +99,8 @@ def _is_compiled(site: Site, depth: int = _CALL_DEPTH) -> bool:
     return any(_is_compiled(Site(site.workspace, call), depth - 1) for call in calls)
 
 
-def _is_on_self(node: ast.Attribute) -> bool:
-    return isinstance(node.value, ast.Name) and node.value.id == "self"
+def _is_on_self(node: ast.expr) -> bool:
+    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "self"
 
 
 def _may_be_tensor(site: Site, target: ast.expr) -> bool:
@@ -140,24 +140,20 @@ def keep_integer_quotient(site: Site) -> Outcome | None:
     node = site.node
     if not isinstance(node, ast.BinOp) or not _is_compiled(site):
         return None
-    if not (_is_integer(site, node.left) and _is_integer(site, node.right)):
-        return None
-    if site.resolver.canonical(getattr(site.parent(), "func", node)) == "builtins.int":
+    operands = [_kind(site, operand) for operand in (node.left, node.right)]
+    if "other" in operands or site.resolver.canonical(getattr(site.parent(), "func", node)) == "builtins.int":
         return None
     if not _is_used_as_size(site, node):
-        return review(
-            f"`{site.code(node)}` was cut to an integer in graph mode on 1.x, though not in PyNative mode: "
-            "write `//` if the code ran in graph mode and relied on it"
-        )
+        advice = "write `//` if the code ran in graph mode and relied on it"
+        doubt = f"`{site.code(node)}` was cut to an integer in graph mode on 1.x, though not in PyNative mode: {advice}"
+        return None if "unknown" in operands else review(doubt)
     slash = site.source.text.index("/", site.span(node.left)[1])
     return fix(Edit(slash, slash, "/"), evident=True)  # a float is no size on any release
 
 
-def _is_integer(site: Site, node: ast.expr) -> bool:
-    definition = site.resolver.definition(node)
-    if isinstance(definition, ast.BinOp) and isinstance(definition.op, ast.Div):
-        return False  # asked about in its own turn
-    return site.value(node) == Plain("int")
+def _kind(site: Site, node: ast.expr) -> str:
+    value = site.value(node)
+    return "unknown" if value is None or isinstance(value, Method) else "int" if value == Plain("int") else "other"
 
 
 def _is_used_as_size(site: Site, node: ast.AST, depth: int = 4) -> bool:
@@ -166,15 +162,17 @@ def _is_used_as_size(site: Site, node: ast.AST, depth: int = 4) -> bool:
     while isinstance(parent, (ast.Tuple, ast.List, ast.UnaryOp, ast.BinOp, ast.keyword)):
         if isinstance(parent, ast.BinOp) and not isinstance(site.value(parent), (Plain, Items, type(None))):
             return False
-        node, parent = parent, site.parent(parent)
-    if isinstance(parent, ast.Slice) or (isinstance(parent, ast.Subscript) and parent.slice is node):
-        return True
+        node, parent = node if isinstance(parent, ast.keyword) else parent, site.parent(parent)
+    if isinstance(parent, (ast.Slice, ast.Subscript)):
+        return isinstance(parent, ast.Slice) or (parent.slice is node and site.value(node) == Plain("float"))
     if isinstance(parent, ast.Call):
         callee = site.value(parent.func)
         name = callee.canonical if isinstance(callee, Name) else callee.cls if isinstance(callee, Instance) else None
         key = (name or getattr(parent.func, "attr", "")).rpartition(".")[2].replace("_", "").lower()
-        is_fill_value = key == "fill" and node is parent.args[-1]
-        return key in _TAKES_SIZES and not is_fill_value and not isinstance(site.value(node), TensorValue)
+        # Beside a shape, most of these take a Tensor or a value to fill with.
+        is_method = isinstance(callee, (Method, type(None))) and isinstance(parent.func, ast.Attribute)
+        takes_only_sizes = key == "range" or (key in ("reshape", "view") and is_method and not _is_on_self(parent.func))
+        return key in _TAKES_SIZES and (isinstance(node, (ast.Tuple, ast.List)) or takes_only_sizes)
     if isinstance(parent, ast.Assign) and depth:
         names = [name for target in parent.targets for name in ast.walk(target) if isinstance(name, ast.Name)]
         uses = (use for name in names for use in site.resolver.scopes.uses(name.id, name))

@@ -10,6 +10,7 @@ from ...rewrite.calls import LINE_LENGTH, ArgumentList
 from ...rewrite.edits import Edit
 from ...rewrite.flow import reads_of, stored_in
 from ...rewrite.statements import insert_after, is_alone
+from ...rewrite.syntax import literal
 from ...rewrite.values import Items, Plain
 from ..rule import Outcome, Rule, fix, manual, review
 from ..site import CallSite
@@ -71,6 +72,39 @@ COLUMN_ORDER = Rule(
 
 @COLUMN_ORDER.on_method(_MAP, _BATCH, only_if=lambda call: call.may_pass("column_order", positions=_KEPT_POSITIONS))
 def project_columns(site: CallSite) -> Outcome | None:
+    return None if _target_takes_it(site) else _port_order(site)
+
+
+OPTIONAL_ORDER = Rule(
+    "optional-column-order",
+    V2_0,
+    reason="On 2.0 `map` takes `column_order` only while it is None, so code for 1.x in which it may be None is ported "
+    "as by `column-order`.",
+    example="""
+          def negated(data, narrow):
+        -     data = data.map(np.negative, "a", column_order=["a"] if narrow else None)
+        +     data = data.map(np.negative, "a")
+        +     if narrow:
+        +         data = data.project(["a"])
+              return list(data)
+          result = [negated(ms.dataset.NumpySlicesDataset({"a": [1], "b": [2]}), narrow) for narrow in (True, False)]
+    """,
+    evident=False,
+)
+
+
+@OPTIONAL_ORDER.on_method(_MAP, only_if=lambda call: call.may_pass("column_order", positions=_KEPT_POSITIONS))
+def project_optional_columns(site: CallSite) -> Outcome | None:
+    return _port_order(site) if _target_takes_it(site) else None
+
+
+def _target_takes_it(site: CallSite) -> bool:
+    order = site.arg("column_order")
+    takes_none = site.name.endswith(".map") and not site.target.includes(V2_10) and len(site.positional) <= 5
+    return takes_none and order is not None and _may_be_none(site, order)
+
+
+def _port_order(site: CallSite) -> Outcome | None:
     if hidden := _unpacked_keyword(site, "column_order"):
         return manual(f"{hidden} holds `column_order`, which is gone: take it out and call `.project(columns)` after")
     order = site.arg("column_order")
@@ -144,13 +178,22 @@ def _projection(site: CallSite, order: ast.expr) -> list[Edit]:
         is_long = source.line_end(start) < end or source.position(end)[1] > LINE_LENGTH
         if (optional or is_long) and site.is_pure(order) and not re.search(rf"\b{re.escape(name)}\b", code):
             head = f"{'    ' * optional}{name} = {name}.project("
-            lines = [f"if {site.operand(order)} is not None:"] * optional
+            condition, order = _when_given(site, order)
+            lines = [f"if {condition}:"] * optional
             lines.append(f"{head}{_moved(site, order, len(source.indent(statement) + head))})")
             return [insert_after(source, statement, lines)]
     if optional:
         opening = Edit(start, start, f"{site.helper('project_columns', _PROJECT)}(")
         return [opening, site.append(site.node, f", {site.code(order)})")]
     return [site.append(site.node, f".project({site.code(order)})")]
+
+
+def _when_given(site: CallSite, order: ast.expr) -> tuple[str, ast.expr]:
+    """The condition under which there is an order, and what it is then."""
+    if isinstance(order, ast.IfExp) and literal(order.orelse) is None and not _may_be_none(site, order.body):
+        test = site.code(order.test)
+        return f"({test})" if "\n" in test else test, order.body
+    return f"{site.operand(order)} is not None", order
 
 
 def _moved(site: CallSite, node: ast.expr, column: int) -> str:

@@ -51,6 +51,7 @@ def test_the_operand_keeps_its_grouping(symbol, operand):
         in_construct("count = 0", "count += 1"),
         in_construct("self.step += 1", "t[0] += 1", "t **= 2"),
         in_construct("return t / 2, t.shape[0] / 2.0, int(t.shape[0] / 2), t.shape[0] // 2"),
+        in_construct("return ops.tile(self.a / self.b, (2,)), self.reshape(self.a / 2, (1,)), t * (self.a / 2)"),
         "def outside(t):\n    t += 1\n    return t.reshape(len(t) / 2)",
         "@ops.constexpr\ndef half(n):\n    n += 1\n    return len(n) / 2\n" + in_construct("return half(t)"),
         "class Schedule:\n    def construct(self):\n        lr = self.get_lr()",
@@ -70,7 +71,12 @@ def test_functions_that_a_network_calls_are_compiled_too():
 
 @pytest.mark.parametrize(
     "line",
-    ["return t[:len(t) {} 2]", "n = t.shape[1] {} 2\nreturn t.reshape(n * 2, -1)", "return range(t.ndim {} 2)"],
+    [
+        "return t[:len(t) {} 2]",
+        "n = t.shape[1] {} 2\nreturn t.reshape(n * 2, -1)",
+        "return range(t.ndim {} 2)",
+        "return t[:, self.width {0} 2:], ops.reshape(t, (self.width {0} 2, -1))",
+    ],
 )
 def test_a_quotient_that_is_a_size_stays_an_integer(line):
     assert ported(in_construct(line.format("/")), "2.0") == (in_construct(line.format("//")), [])

@@ -105,3 +105,9 @@ def test_a_pair_written_for_2_0_keeps_its_meaning():
 def test_changes_after_2_0(code, after, left):
     assert ported(code, "2.0") == (code, [])
     assert ported(code, "2.10") == (after or code, left)
+
+
+def test_an_order_that_may_be_none_is_sound_in_code_for_2_0():
+    code = 'd = d.map(f, column_order=["a"] if old else None)'
+    assert ported(code, "2.0", source="2.0") == (code, [])
+    assert ported(code, "2.10", source="2.0") == ('d = d.map(f)\nif old:\n    d = d.project(["a"])', [])
