@@ -68,7 +68,7 @@ def _prefixes(dotted: str) -> Iterator[tuple[str, str]]:
 @lru_cache(maxsize=8192)
 def _moves(book: Rulebook, dotted: str) -> list[tuple[Rule, Move]]:
     found = [(prefix, *book._moves[key]) for prefix, key in dict.fromkeys(_prefixes(dotted)) if key in book._moves]
-    return [(rule, move._replace(old=prefix)) for prefix, rule, move in found]
+    return [(rule, move._replace(old=prefix)) for prefix, rule, move in found if prefix != move.new]
 
 
 @lru_cache(maxsize=16)
