@@ -22,7 +22,7 @@ def verify_mutant(mutant: Entry, entry: Entry, args: argparse.Namespace) -> Entr
 
 
 def outcome(mutant: Entry, result: Entry) -> str:
-    if result["verdict"] != "differs":
+    if result["verdict"] != "differs" or mutant["differs"] == "raises":  # the judge names no layer for an error
         return result["verdict"]
     named = {difference["layer"] for difference in result["differences"]}
     return "right layer" if named.intersection(mutant["layers"]) else "wrong layer"
@@ -38,22 +38,19 @@ def main() -> int:
     parser.add_argument("--log", type=Path, required=True, help="results so far, one a line")
     args = parser.parse_args()
     manifest, judged = read_manifest(args.manifest), read_log(args.judged)
-    # One that raises is caught by merely running it, so only the silent ones count.
     silent = {name: mutant for name, mutant in judged.items() if mutant["differs"] not in ("", "raises")}
-    tasks = {name: functools.partial(verify_mutant, m, manifest[m["network"]], args) for name, m in silent.items()}
+    raising = {name: mutant for name, mutant in judged.items() if mutant["differs"] == "raises"}
+    wrong = {**silent, **raising}
+    tasks = {name: functools.partial(verify_mutant, m, manifest[m["network"]], args) for name, m in wrong.items()}
     results = resume(args.log, tasks)
-    outcomes = {name: outcome(mutant, results[name]) for name, mutant in silent.items()}
+    outcomes = {name: outcome(mutant, results[name]) for name, mutant in wrong.items()}
     for name, found in outcomes.items():
-        if found != "right layer":
-            print(f"{name}: {found}, expected {silent[name]['layers'][:3]}: {account(results[name])}")
+        if found not in ("right layer", "differs"):
+            print(f"{name}: {found}, expected {wrong[name]['layers'][:3] or 'an error'}: {account(results[name])}")
     print(dict(Counter(mutant["mutation"][0] for mutant in silent.values())))
-    counts, raising = Counter(outcomes.values()), sum(mutant["differs"] == "raises" for mutant in judged.values())
-    print(
-        f"{len(judged)} mutants, {raising} raise, {len(silent)} differ silently: {counts['equivalent']} called "
-        f"equivalent, {counts['right layer']} called different with the right layer, {counts['wrong layer']} with "
-        f"another, {counts['not verified']} not verified"
-    )
-    return int(bool(counts["equivalent"]) or counts["right layer"] < 0.95 * len(silent))
+    quiet, loud = (Counter(outcomes[name] for name in group) for group in (silent, raising))
+    print(f"{len(judged)} mutants; {len(silent)} differ silently: {dict(quiet)}; {len(raising)} raise: {dict(loud)}")
+    return int("equivalent" in outcomes.values() or quiet["right layer"] < 0.95 * len(silent))
 
 
 if __name__ == "__main__":
