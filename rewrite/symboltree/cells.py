@@ -57,8 +57,10 @@ class CellModel:
 
     @property
     def home(self) -> ClassSource:
-        """The class whose constructor gets the new layers."""
-        return next((owner for owner in self.classes if "__init__" in owner.methods), self.classes[0])
+        """The class whose constructor gets the new layers: never a base of the class that calls them."""
+        return next(
+            (owner for owner in self.classes if owner.methods.keys() & {"__init__", self.entry}), self.classes[0]
+        )
 
     @property
     def name(self) -> str:

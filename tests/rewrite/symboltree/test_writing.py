@@ -161,6 +161,17 @@ def test_a_class_that_another_network_uses_is_copied():
     assert tree.get_code().startswith(module(BLOCK)) and other in tree.get_code()
 
 
+def test_an_inherited_constructor_is_extended_not_changed():
+    net = "class Net(Block):\n    def construct(self, x):\n        return self.act(x)\n"
+    tree = SymbolTree.from_source(module(BLOCK, net), "Net")
+    swap(tree, "act")
+    assert changes(tree) == [
+        "+def __init__(self, *args, **kwargs):",
+        "+super().__init__(*args, **kwargs)",
+        "+self.act = nn.Tanh()",
+    ]
+
+
 def test_an_inherited_method_is_not_changed_for_the_siblings():
     tree = SymbolTree.from_source(
         module(BLOCK, "class Net(Block):\n    pass\n", "class Other(Block):\n    pass\n"), "Net"
