@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 _STRING = r'''"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""|"[^"\\\n]*(?:\\.[^"\\\n]*)*"'''
 _STRINGS = _STRING + "|" + _STRING.replace('"', "'")
-_PROSE = re.compile(rf"({_STRINGS})|#[^\n]*", re.DOTALL)
+# With one group around alternatives that each start with a literal, the search skips ahead at C speed.
+_PROSE = re.compile(rf"({_STRINGS}|#[^\n]*(?:\n#[^\n]*)*)", re.DOTALL)
 _IMPORT = re.compile(r"import(?<!\wimport)(?: *\([^)]*\)|[ *][^\n;]*)")
 _FROM = re.compile(r"\bfrom +([\w. ]+?) *$")
 _ATTRIBUTE = re.compile(r"\.\s*([^\W\d]\w*)")
@@ -18,6 +19,7 @@ _FLAT_CALL = re.compile(r"\([^()]*(?:\([^()]*\)[^()]*)*\)")
 _BRACKET = re.compile(r"[()\[\]{}]")
 _KEYWORD = re.compile(r"\s*(\w+)\s*=(?!=)")
 _SPACE = re.compile(r"\s+")
+_RECEIVER = re.compile(r"(?<![\w.])(\w+)(?:\.\w+)?$")
 STRING_MARK = "$"
 
 
@@ -54,6 +56,19 @@ class Mention(NamedTuple):
         in_brackets = sum(map(before.count, "([{")) != sum(map(before.count, ")]}"))
         return not (in_brackets or before.rpartition("\n")[2].strip() or after.strip())
 
+    @property
+    def owner(self) -> str:
+        """For an attribute: the variable that it, or the attribute before it, is read from. Empty if there is none."""
+        match = _RECEIVER.search(self.code, max(self.start - 24, 0), self.start)
+        return match[1] if match else ""
+
+    @property
+    def block(self) -> str:
+        """At least the rest of the class or function in whose first line the mention stands."""
+        line = self.code[self.code.rfind("\n", 0, self.start) + 1 : self.start]
+        end = _block_end_pattern(len(line) - len(line.lstrip(" "))).search(self.code, self.end)
+        return self.code[self.end : end.start() if end else None]
+
     def _closing(self) -> int:
         if flat := _FLAT_CALL.match(self.code, self.end):
             return flat.end() - 1
@@ -71,9 +86,13 @@ class Glimpse:
     def __init__(self, text: str) -> None:
         pieces = _PROSE.split(text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " "))
         for place in range(1, len(pieces), 2):
-            string = pieces[place] or ""
-            has_fields = "{" in string and "f" in pieces[place - 1][-2:].lower()
-            pieces[place] = f"({', '.join(re.findall(r'{([^{}]*)', string))})" if has_fields else string and STRING_MARK
+            prose = pieces[place]
+            if prose[0] == "#":
+                pieces[place] = ""
+            elif "{" in prose and "f" in pieces[place - 1][-2:].lower():
+                pieces[place] = f"({', '.join(re.findall(r'{([^{}]*)', prose))})"
+            else:
+                pieces[place] = STRING_MARK
         code = "".join(pieces).replace("\\\n", " ")
         self.imports: list[tuple[str, str, str]] = []
         """For each item: the name that it binds, what that stands for, and the name that it spells out."""
@@ -102,8 +121,9 @@ class Glimpse:
             rest = match[1]
             yield _SPACE.sub("", rest) if " " in rest or "\n" in rest else rest, Mention(self.code, *match.span())
 
-    def method_calls(self, name: str) -> Iterator[Mention]:
-        return (Mention(self.code, *match.span()) for match in _method_pattern(name).finditer(self.code))
+    def members(self, name: str) -> Iterator[Mention]:
+        """Each mention of an attribute of that name, from its dot on."""
+        return (Mention(self.code, *match.span()) for match in _member_pattern(name).finditer(self.code))
 
 
 @lru_cache(maxsize=4096)
@@ -134,5 +154,10 @@ def _chain_pattern(name: str) -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=512)
-def _method_pattern(name: str) -> re.Pattern[str]:
-    return re.compile(rf"\.\s*{name}\s*(?=\()")
+def _member_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(rf"\.\s*{name}\b(?:\s*(?=\())?")
+
+
+@lru_cache(maxsize=16)
+def _block_end_pattern(indentation: int) -> re.Pattern[str]:
+    return re.compile(rf"\n {{0,{indentation}}}(?:class|def)\s")

@@ -41,7 +41,7 @@ def migrate_source(
     With a `project`, `path` locates the file among its neighbours, so that re-exports are followed and kept.
     """
     book = rulebook(options)
-    if not prefilter(book).passes(text, project is not None):
+    if not prefilter(book).passes(text, project, path):
         return Migration(text, ())
     try:
         return _Migrator(text, book, path, project).run()

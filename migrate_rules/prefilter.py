@@ -8,10 +8,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from ..releases import V1_10, Signature, surface
 from ..rewrite.names import CELL, DATASET, TENSOR, is_mindspore, lineage, may_be_mindspore, name_of
+from ..rewrite.project import Project
 from .glimpse import Glimpse, Mention
 from .rulebook import Rulebook
 from .target import LAYER_INPUTS, signature_on
@@ -21,6 +23,9 @@ _SHORT_TEXT = 1000
 # A file that never names MindSpore can get its names from another file of its project.
 _BORROWS = re.compile(r"import[ \t]+(?:\*|[^\n]*\b(?:nn|ops|ms|P|F|C|Tensor)\b)")
 _OTHER_FRAMEWORKS = ("torch", "tensorflow", "paddle", "mxnet", "keras")
+_LIBRARIES = frozenset({"cv2", "functools", "math", "numpy", "os", "re", "scipy", "six", "typing", *_OTHER_FRAMEWORKS})
+_BASE_CLASS = re.compile(r" *class \w+ *\((?:[\w.]+, *)*")
+_SUPER_INIT = re.compile(r"\)\s*\.\s*__init__\s*(?=\()")
 _LAYER_INPUT = re.compile(rf"[(,]\s*(?:{'|'.join(LAYER_INPUTS)})\s*=(?!=)")
 _IN_TYPE_TEST = re.compile(r"isinstance\([\w.]+,\s*(?:\((?:[\w.]+,\s*)*)?$")
 _BEFORE_VALUE = re.compile(r"(?:=|partial\s*\(|getattr\s*\(|^\s*class\b.*[(,]|(?<![\w)\]])\()\s*$")
@@ -29,6 +34,8 @@ _BEFORE_VALUE = re.compile(r"(?:=|partial\s*\(|getattr\s*\(|^\s*class\b.*[(,]|(?
 class _Profile(NamedTuple):
     """What a mention of one name has to be checked for."""
 
+    verdicts: dict[object, bool]
+    """Whether the signatures reject a call, by its shape, as far as has been asked."""
     always: bool = False
     conditions: tuple[Callable[[Mention], object], ...] = ()
     signatures: tuple[Signature, ...] = ()
@@ -46,12 +53,13 @@ class Prefilter:
         for name, handlers in book.handlers["method"].items():
             self._methods.setdefault(name.rpartition(".")[2], []).extend(entry.only_if for entry in handlers)
 
-    def passes(self, text: str, in_project: bool) -> bool:
+    def passes(self, text: str, project: Project | None = None, path: str = "") -> bool:
+        """Whether the text has to be analysed. `path` locates it in the project."""
         if not any(word in text for word in self._book.words):
-            return in_project and not any(name in text for name in _OTHER_FRAMEWORKS) and bool(_BORROWS.search(text))
-        return len(text) < _SHORT_TEXT or any(self.reasons(Glimpse(text)))
+            return bool(project) and not any(name in text for name in _OTHER_FRAMEWORKS) and bool(_BORROWS.search(text))
+        return len(text) < _SHORT_TEXT or any(self.reasons(Glimpse(text), project, path))
 
-    def reasons(self, glimpse: Glimpse) -> Iterator[str]:
+    def reasons(self, glimpse: Glimpse, project: Project | None = None, path: str = "") -> Iterator[str]:
         """Why the file has to be analysed, the cheapest checks first."""
         if glimpse.is_malformed:
             yield "it may not parse"
@@ -61,13 +69,17 @@ class Prefilter:
                 if local == "*" or self._is_gone(spelled, ""):
                     yield spelled
                 yield from self._uses(glimpse, local, meaning, classes)
-            elif local == "*" or (
-                meaning != local and may_be_mindspore(spelled.rpartition(".")[2]) and self._is_own(spelled)
-            ):
+            elif local == "*" or (meaning != local and _may_be_passed_on(spelled, project, path)):
                 yield f"{spelled} may be MindSpore's"
+        # `np.argmax` is no method of MindSpore's.
+        libraries = {local for local, _, _ in glimpse.imports if local in _LIBRARIES or local in ("np", "tf")}
+
+        def members(name: str) -> Iterator[Mention]:
+            return (mention for mention in glimpse.members(name) if mention.owner not in libraries)
+
         for method in self._methods.keys() & glimpse.attributes:
-            for call in glimpse.method_calls(method):
-                if any(condition is None or condition(call) for condition in self._methods[method]):
+            for call in members(method):
+                if call.is_called and any(condition is None or condition(call) for condition in self._methods[method]):
                     yield f".{method}"
         yield from self._book.handlers["attribute"].keys() & glimpse.attributes
         for entries in self._book.handlers["node"].values():
@@ -76,22 +88,11 @@ class Prefilter:
         for cls in classes:
             for name in self._target.changed_members(cls) & glimpse.attributes:
                 profile, old = self._member(f"{cls}.{name}")
-                calls = glimpse.method_calls(name)
-                if profile.always or any(_is_rejected(profile, call) and not _is_foreign(old, call) for call in calls):
-                    yield f".{name} has changed"
+                for use in members(name):
+                    if profile.always or (use.is_called and _is_rejected(profile, use) and not _is_foreign(old, use)):
+                        yield f".{name} has changed"
         if len(classes) > 3 and _LAYER_INPUT.search(glimpse.code):
             yield "a layer may get an input by keyword"
-
-    def _is_own(self, spelled: str) -> bool:
-        return spelled.partition(".")[0] not in (
-            "os",
-            "math",
-            "numpy",
-            "scipy",
-            "functools",
-            "typing",
-            *_OTHER_FRAMEWORKS,
-        )
 
     def _uses(self, glimpse: Glimpse, local: str, meaning: str, classes: set[str]) -> Iterator[str]:
         for rest, mention in glimpse.chains(local) if local != "*" else ():
@@ -103,9 +104,9 @@ class Prefilter:
             elif mention.is_called:
                 if any(condition(mention) for condition in profile.conditions) or _is_rejected(profile, mention):
                     yield f"{meaning}{rest}()"
-            elif (profile.conditions or (profile.is_followed and _may_be_followed(mention))) and not _is_type_test(
-                mention
-            ):
+            elif (
+                profile.conditions or (profile.is_followed and _may_be_followed(profile, mention))
+            ) and not _is_type_test(mention):
                 yield f"{meaning}{rest} as a value"
 
     def _is_gone(self, dotted: str, imported: str) -> bool:
@@ -116,11 +117,12 @@ class Prefilter:
         calls = [entry.only_if for entry in handlers["call"].get(canonical, ())]
         only_as_value = [lambda mention: False] * (canonical in handlers["value"])
         if self._is_gone(dotted, imported) or canonical in handlers["name"] or None in calls:
-            return _Profile(always=True)
+            return _Profile({}, always=True)
         if not is_mindspore(dotted):
-            return _Profile(conditions=(*filter(None, calls), *only_as_value))
+            return _Profile({}, conditions=(*filter(None, calls), *only_as_value))
         signatures, is_module = self._signatures(canonical), surface(V1_10).members(canonical) is not None
         return _Profile(
+            {},
             conditions=(*filter(None, calls), *only_as_value),
             signatures=signatures,
             is_followed=is_module or (bool(signatures) and canonical != CELL),
@@ -131,7 +133,7 @@ class Prefilter:
         return tuple(filter(None, (signature_on(release, dotted) for release in self._target.measured)))
 
     def _make_member(self, dotted: str) -> tuple[_Profile, Signature | None]:
-        return _Profile(not self._target.has(dotted), (), self._signatures(dotted)), signature_on(V1_10, dotted)
+        return _Profile({}, not self._target.has(dotted), (), self._signatures(dotted)), signature_on(V1_10, dotted)
 
 
 def _is_foreign(old: Signature | None, call: Mention) -> bool:
@@ -143,17 +145,42 @@ def _is_foreign(old: Signature | None, call: Mention) -> bool:
 def _is_rejected(profile: _Profile, call: Mention) -> bool:
     if not profile.signatures:
         return False
-    positional, keywords, is_unpacked = call.shape
-    return any(signature.problem(positional, keywords, complete=not is_unpacked) for signature in profile.signatures)
+    shape = call.shape
+    if shape not in profile.verdicts:
+        positional, keywords, is_unpacked = shape
+        problems = (
+            signature.problem(positional, keywords, complete=not is_unpacked) for signature in profile.signatures
+        )
+        profile.verdicts[shape] = any(problems)
+    return profile.verdicts[shape]
+
+
+def _may_be_passed_on(spelled: str, project: Project | None, path: str) -> bool:
+    """Whether a name that is imported from another package may be one that it has from MindSpore."""
+    module, _, name = spelled.rpartition(".")
+    if not may_be_mindspore(name) or spelled.partition(".")[0] in _LIBRARIES:
+        return False
+    if project is None or module.endswith(".") or not module.strip("."):
+        return True
+    file = project.find_module(Path(path), module)
+    return file is not None and not _is_only_defined(project.text(file), name)
+
+
+def _is_only_defined(text: str, name: str) -> bool:
+    """Whether a module makes a class or function of that name itself, and imports no such name."""
+    defines = f"\nclass {name}(" in text or f"\nclass {name}:" in text or f"\ndef {name}(" in text
+    return defines and not re.search(rf"import (?:[^\n]*|\([^)]*)\b{name}\b|\n *{name} *=", text)
 
 
 def _is_type_test(mention: Mention) -> bool:
     return _IN_TYPE_TEST.search(mention.code, max(mention.start - 200, 0), mention.start) is not None
 
 
-def _may_be_followed(mention: Mention) -> bool:
+def _may_be_followed(profile: _Profile, mention: Mention) -> bool:
     """Whether the name is assigned, subclassed, put in parentheses or given to `partial` or `getattr`."""
     line = mention.code[mention.code.rfind("\n", 0, mention.start) + 1 : mention.start]
+    if _BASE_CLASS.fullmatch(line) and "def __init__(" in (body := mention.block) and "class " not in body:
+        return any(_is_rejected(profile, Mention(body, *call.span())) for call in _SUPER_INIT.finditer(body))
     return not line.strip() or _BEFORE_VALUE.search(line) is not None
 
 

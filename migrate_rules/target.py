@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
-from functools import cache
+from functools import cache, lru_cache
 
 from ..releases import MEASURED, V1_10, V2_0, Release, Signature, surface
 from ..rewrite.names import CELL, ROOT, TENSOR, lineage
@@ -24,14 +24,19 @@ def signature_on(release: Release, dotted: str) -> Signature | None:
 
 def call_problem(release: Release, call: Call) -> str | None:
     """Why the release rejects the call's arguments; None if it takes them or its signature is not known."""
-    signature = signature_on(release, call.name.dotted) or signature_on(release, call.name.canonical)
-    if signature is None:
-        return None
     node = call.node
-    positional = sum(not isinstance(argument, ast.Starred) for argument in node.args)
-    keywords = [keyword.arg for keyword in node.keywords if keyword.arg]
+    positional = len(node.args) - [*map(type, node.args)].count(ast.Starred)
+    keywords = tuple([keyword.arg for keyword in node.keywords if keyword.arg]) if node.keywords else ()
     complete = call.form != "partial" and (positional, len(keywords)) == (len(node.args), len(node.keywords))
-    return signature.problem(positional - call.skipped, keywords, complete=complete)
+    return _problem(release, call.name.dotted, call.name.canonical, positional - call.skipped, keywords, complete)
+
+
+@lru_cache(maxsize=8192)
+def _problem(
+    release: Release, dotted: str, canonical: str, positional: int, keywords: tuple[str, ...], complete: bool
+) -> str | None:
+    signature = signature_on(release, dotted) or signature_on(release, canonical)
+    return signature.problem(positional, keywords, complete=complete) if signature else None
 
 
 class Target:

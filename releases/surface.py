@@ -65,9 +65,6 @@ class _LazyTable(Mapping[str, _Value]):
             raise KeyError(name)
         return value
 
-    def __bool__(self) -> bool:
-        return any(True for _ in self)
-
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
@@ -115,6 +112,9 @@ class _Members(_LazyTable[Member]):
                 other = listing[end + 1 :].split(" ", 1)[0].partition("|")[0] if listing[end : end + 1] == "=" else name
                 return Member(f"{_expand(home)}.{other}" if home else other, listing[start - 1] != "-")
         return None
+
+    def __bool__(self) -> bool:
+        return bool(self._listing)
 
     def __iter__(self) -> Iterator[str]:
         for group in self._listing.split("|"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import bisect
 import io
+import itertools
 import re
 import sys
 import tokenize
@@ -32,6 +33,8 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
+        if "\r" not in self.text:
+            return [0, *itertools.accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]])]
         return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
 
     @cached_property

@@ -35,20 +35,19 @@ class SyntaxIndex:
         parents: dict[ast.AST, ast.AST] = {}
         by_type: defaultdict[type, list[Any]] = defaultdict(list)
         # This loop is the hottest in a migration, hence no calls but the list's own.
-        queue: list[ast.AST] = [tree]
+        # Names and constants are half of all nodes and have no children, so they skip the queue.
+        queue: list[Any] = [tree]
+        name, constant = ast.Name, ast.Constant
+        names, constants = by_type[name], by_type[constant]
         for node in queue:
             kind = type(node)
             by_type[kind].append(node)
             for field in _CHILD_FIELDS[kind]:
                 child = getattr(node, field)
-                if type(child) is list:
-                    for item in child:
-                        if item is not None:
-                            parents[item] = node
-                            queue.append(item)
-                elif child is not None:
-                    parents[child] = node
-                    queue.append(child)
+                for item in child if type(child) is list else (child,):
+                    if item is not None:
+                        parents[item] = node
+                        (names if type(item) is name else constants if type(item) is constant else queue).append(item)
         self.parents = parents
         self._by_type = by_type
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ...releases import V2_0, V2_10
 from ...rewrite.results import dtype_of
@@ -10,6 +11,14 @@ from ...rewrite.values import TensorValue, is_float, is_integer
 from ..rule import Outcome, Rule, fix, manual
 from ..site import CallSite, Site
 from ._porting import is_cast, is_kind, on_tensor, pin_defaults, replace_callee, visible_calls
+
+# A division, unless by a float literal or of one.
+_SLASH = re.compile(r"/(?<!//)(?<![\s(]\d\. /)(?<![\s(]\d\.\d /)(?!/|=? *(?:\d+[.e]|\.\d|float\())")
+# What can make a Tensor evidently one of integers: a dtype, an index, a count, or data without a float dtype.
+_INTEGER_SOURCE = re.compile(
+    r"int(?:\d|\s*[,)])|rg_?[mM](?:ax|in)|sum\s*\(|dtype\s*=\s*\$|(?:astype|[cC]ast)\b[^\n]*\$"
+    r"|Tensor\s*\((?![^()\n]*(?:\([^()\n]*\)[^()\n]*)?\.float\d+\))|Parameter\s*\((?!Tensor|initializer)"
+)
 
 DIVISION = Rule(
     "integer-division",
@@ -45,7 +54,11 @@ def divide_with_real_div(site: CallSite) -> Outcome | None:
     return fix(replace_callee(site, f"{site.spell('ops.RealDiv')}()"))
 
 
-@DIVISION.on_node(ast.Div)
+def _may_divide_integer_tensors(code: str) -> bool:
+    return bool(_SLASH.search(code) and _INTEGER_SOURCE.search(code))
+
+
+@DIVISION.on_node(ast.Div, only_if=lambda file: _may_divide_integer_tensors(file.code))
 def divide_integer_tensors(site: Site) -> Outcome | None:
     node = site.node
     operands = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.target, node.value]

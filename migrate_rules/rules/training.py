@@ -102,7 +102,7 @@ SGD_GROUPS = Rule(
 )
 
 
-@SGD_GROUPS.on_call("nn.SGD")
+@SGD_GROUPS.on_call("nn.SGD", only_if=lambda call: "{" in call.code or "group" in call.code.lower())
 def report_group_decay(site: CallSite) -> Outcome | None:
     groups = site.arg("params")
     made = site.resolver.definition(groups) if groups else None

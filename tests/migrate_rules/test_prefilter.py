@@ -8,6 +8,7 @@ from msrewrite.migrate_rules.prefilter import prefilter
 from msrewrite.migrate_rules.registry import built_in_rules
 from msrewrite.migrate_rules.rulebook import rulebook
 from msrewrite.releases import Release
+from msrewrite.rewrite.project import Project
 from support.programs import listed_programs, migrate, sides_of
 
 HEAD = "import mindspore as ms\nfrom mindspore import Tensor, nn, ops\n"
@@ -29,6 +30,11 @@ SPELLINGS = [
     "x.clip(0, 1, ms.int32)",
     "x.split(1, 2)",
     "def broken(:",
+    "class M(nn.Softmax):\n    def f(self): pass\n    def __init__(self):\n        super(M, self).__init__(unknown=1)",
+    "class M(nn.Softmax):\n    pass\nclass N:\n    def __init__(self): pass\nM(unknown=1)",
+    "import numpy as np\ny = Tensor(np.ones(3)).argmax(0)",
+    "from mindspore import numpy as np\ny = np.ones(3).argmax(0)",
+    "nn.SGD([{'params': a, 'weight_decay': 1}], 0.1)",
 ]
 BODIES = {text: text for text in SPELLINGS}
 BODIES.update({rule.name: sides_of(rule.example)[0] for rule in built_in_rules() if rule.example})
@@ -46,6 +52,42 @@ def test_a_file_with_findings_is_let_through(body, to, monkeypatch):
     has_findings = bool(migrate(HEAD + body, to=to).findings)
     assert has_findings or body not in SPELLINGS
     assert reasons(HEAD + body, to) or not has_findings
+
+
+@pytest.mark.parametrize(
+    "dividend",
+    [
+        "Tensor([1, 2])",
+        "Tensor(np.arange(4))",
+        "Tensor(a, ms.int64)",
+        "Tensor(a, 'int32')",
+        "Tensor([1]) + ops.zeros_like(Tensor([2]))",
+        "ms.Parameter([1, 2])",
+        "ops.ones(3, int)",
+        "ops.relu(a).astype('int32')",
+        "ops.cast(a, ms.uint8)",
+        "ops.Argmin()(a)",
+    ],
+)
+def test_division_of_an_integer_tensor_is_let_through(dividend):
+    text = f"import mindspore as ms\nimport numpy as np\nfrom mindspore import Tensor, ops\nt = {dividend}\nt / 2\n"
+    assert "integer-division" in {finding.rule for finding in migrate(text, to="2.10").findings}
+    assert "integer-division" in reasons(text, "2.10")
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "passes"),
+    [
+        ("class BCELoss:\n    pass\n", False),
+        ("from mindspore.nn import BCELoss\n", True),
+        ("from mindspore.nn import *\n", True),
+        ("class BCELoss:\n    pass\nfrom mindspore.nn import (\n    BCELoss)\n", True),
+    ],
+)
+def test_name_from_a_neighbour_counts_if_it_may_be_passed_on(tmp_path, neighbour, passes):
+    (tmp_path / "losses.py").write_text("# Losses.\n" + neighbour)
+    glimpse = Glimpse("import mindspore\nfrom losses import BCELoss\nBCELoss()\n")
+    assert any(prefilter(rulebook(Options())).reasons(glimpse, Project([tmp_path]), str(tmp_path / "a.py"))) == passes
 
 
 def test_ordinary_code_is_held_back():
