@@ -21,18 +21,10 @@ def reads_of(resolver: Resolver, target: ast.AST) -> list[ast.expr] | None:
         if isinstance(resolver.scopes.scope_of(target), ast.ClassDef):
             reads += filter(is_read, resolver.index.attributes.get(target.id, ()))
         return reads
-    if isinstance(target, ast.Attribute) and isinstance(resolver.value(target.value), DefinedInstance):
-        return [node for node in resolver.index.attributes[target.attr] if _may_read(resolver, node, target)]
+    if isinstance(target, ast.Attribute) and isinstance(owner := resolver.value(target.value), DefinedInstance):
+        nodes = (*resolver.attribute_nodes(owner.cls, target.attr), *resolver.attribute_nodes(None, target.attr))
+        return list(filter(is_read, nodes))
     return None
-
-
-def _may_read(resolver: Resolver, node: ast.Attribute, target: ast.Attribute) -> bool:
-    if not is_read(node):
-        return False
-    owner = resolver.value(node.value)
-    if isinstance(owner, DefinedInstance):
-        return target in resolver.attribute_binders(owner.cls, node.attr)
-    return owner is None
 
 
 def stored_in(resolver: Resolver, node: ast.AST) -> ast.expr | None:

@@ -51,6 +51,8 @@ class Resolver:
         self._values: dict[ast.AST, Value] = {}
         self._provisional: list[ast.AST] = []
         self._depth = 0
+        self._lineages: dict[ast.ClassDef, list[ast.ClassDef]] = {}
+        self._by_owner: dict[str, dict[ast.ClassDef | None, list[ast.Attribute]]] = {}
         self._neighbours: dict[str, Resolver | None] = {}
 
     @cached_property
@@ -226,7 +228,11 @@ class Resolver:
     def _passed_for(self, function: ast.FunctionDef | ast.AsyncFunctionDef, name: str, place: int | None) -> Value:
         """The kind of MindSpore object that every call in this file passes for a parameter."""
         passed = []
-        for node in (*self.index.names.get(function.name, ()), *self.index.attributes.get(function.name, ())):
+        holder = self.index.parents[function]
+        is_method = isinstance(holder, ast.ClassDef)
+        for node in (
+            self.attribute_nodes(holder, function.name) if is_method else self.scopes.uses(function.name, function)
+        ):
             if is_read(node) and self.value(node) == Defined(function):
                 call = self.index.call_of(node)
                 if call is None or any(isinstance(argument, ast.Starred) for argument in call.args):
@@ -254,12 +260,35 @@ class Resolver:
 
     def local_lineage(self, cls: ast.ClassDef) -> list[ast.ClassDef]:
         """A class and its ancestors in this file."""
-        found = [cls]
-        for member in found:
-            bases = (self.value(base) for base in member.bases)
-            nodes = [base.node for base in bases if isinstance(base, Defined)]
-            found += [node for node in nodes if isinstance(node, ast.ClassDef) and node not in found]
-        return found
+        if cls not in self._lineages:
+            found = self._lineages[cls] = [cls]
+            for member in found:
+                nodes = [base.node for base in map(self.value, member.bases) if isinstance(base, Defined)]
+                found += [node for node in nodes if isinstance(node, ast.ClassDef) and node not in found]
+        return self._lineages[cls]
+
+    @cached_property
+    def _descendants(self) -> dict[ast.ClassDef, list[ast.ClassDef]]:
+        descendants: dict[ast.ClassDef, list[ast.ClassDef]] = {}
+        for cls in self.index.nodes(ast.ClassDef):
+            for ancestor in self.local_lineage(cls)[1:]:
+                descendants.setdefault(ancestor, []).append(cls)
+        return descendants
+
+    def attribute_nodes(self, cls: ast.ClassDef | None, name: str) -> list[ast.Attribute]:
+        """Where an attribute is read or written on instances of a class, of its ancestors or of its subclasses.
+
+        For no class, where that is done on an object of which nothing is known.
+        """
+        if name not in self._by_owner:
+            by_owner: dict[ast.ClassDef | None, list[ast.Attribute]] = {}
+            for node in self.index.attributes.get(name, ()):
+                owner = self.value(node.value)
+                if owner is None or isinstance(owner, DefinedInstance):
+                    by_owner.setdefault(owner.cls if owner else None, []).append(node)
+            self._by_owner[name] = by_owner
+        family = [*self.local_lineage(cls), *self._descendants.get(cls, ())] if cls else [None]
+        return [node for member in family for node in self._by_owner[name].get(member, ())]
 
     def mindspore_base(self, cls: ast.ClassDef) -> Name | None:
         """The MindSpore class that a class of this file derives from, directly or through others of this file."""
@@ -274,12 +303,7 @@ class Resolver:
 
     def attribute_binders(self, cls: ast.ClassDef, name: str) -> list[ast.AST]:
         """The targets and definitions that give instances of the class, or of its subclasses, this attribute."""
-        binders = self.class_members(cls, name)
-        for node in self.index.attributes.get(name, ()):
-            if not is_read(node) and isinstance(owner := self.value(node.value), DefinedInstance):
-                if owner.cls is cls or owner.cls in self.local_lineage(cls) or cls in self.local_lineage(owner.cls):
-                    binders.append(node)
-        return binders
+        return self.class_members(cls, name) + [node for node in self.attribute_nodes(cls, name) if not is_read(node)]
 
     # Expressions
 

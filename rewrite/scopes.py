@@ -38,6 +38,7 @@ class Scopes:
         self._scopes: dict[ast.AST, ast.AST] = {}
         self._bindings: dict[str, dict[ast.AST, list[Binding]]] = {}
         self._sole_imports: dict[str, ast.alias | None] = {}
+        self._uses: dict[str, dict[ast.AST, list[ast.Name]]] = {}
         self._begins: dict[tuple[str, ast.AST], list[Position]] = {}
 
     @cached_property
@@ -206,8 +207,12 @@ class Scopes:
         """The reads of a name that the binding made by `binder` can reach."""
         if self.sole_import(name) is binder:
             return self.index.names.get(name, [])
-        reads = [node for node in self.index.names.get(name, ()) if self._reads(node)]
-        return [node for node in reads if any(binding.node is binder for binding in self.reaching(name, node))]
+        if name not in self._uses:
+            uses = self._uses[name] = {}
+            for node in filter(self._reads, self.index.names.get(name, ())):
+                for binding in self.reaching(name, node):
+                    uses.setdefault(binding.node, []).append(node)
+        return list(self._uses[name].get(binder, ()))
 
     def _reads(self, node: ast.Name) -> bool:
         return is_read(node) or isinstance(self.index.parents[node], (ast.AugAssign, ast.Delete))

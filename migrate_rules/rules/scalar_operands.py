@@ -10,7 +10,7 @@ from ...rewrite.flow import calls_of, stored_in
 from ...rewrite.results import dtype_named
 from ..rule import Outcome, Rule, fix, manual, review
 from ..site import CallSite, Site
-from ._porting import is_kind, last_name
+from ._porting import is_kind, last_name, visible_calls
 
 _COMPILED_METRIC = '''
     class $name(${nn.METRIC}):
@@ -100,10 +100,8 @@ NUMBER_FIRST = Rule(
 
 @NUMBER_FIRST.on_call("ops.Equal", "ops.Less", "ops.equal", "ops.less", "ops.tensor_lt")
 def use_operator(site: CallSite) -> Outcome | None:
-    for call in [site.node] if site.node.args else site.index.nodes(ast.Call):
+    for call in [site.node] if site.node.args else visible_calls(site)[0]:
         if len(call.args) == 2 and is_kind(site, call.args[0], "int", "float"):
-            if call is not site.node and site.node not in getattr(site.value(call.func), "origins", ()):
-                continue
             symbol = "==" if site.name.lower().endswith("equal") else "<"
             code = f"{site.operand(call.args[0])} {symbol} {site.operand(call.args[1])}"
             stands_alone = isinstance(site.parent(call), (ast.stmt, ast.keyword, ast.Tuple, ast.List))
