@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from ..releases import MEASURED, V1_10, surface
 from ..rewrite.names import imported_name, is_mindspore, name_of
 from ..rewrite.syntax import is_read
+from ..rewrite.values import DefinedInstance
 from .dispatch import Question, changed_members, rejected_calls
 from .rule import Rule, manual
 from .rulebook import Rulebook
@@ -67,8 +68,10 @@ def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
 
 
 def _is_assigned(workspace: Workspace, dotted: str) -> bool:
-    """Whether the file itself gives something an attribute of that name."""
-    return not all(map(is_read, workspace.resolver.index.attributes.get(dotted.rpartition(".")[2], ())))
+    """Whether the file itself gives an attribute of that name to something other than its own objects."""
+    resolver = workspace.resolver
+    stores = (node for node in resolver.index.attributes.get(dotted.rpartition(".")[2], ()) if not is_read(node))
+    return any(not isinstance(resolver.value(node.value), DefinedInstance) for node in stores)
 
 
 def _first_missing(target: Target, dotted: str, imported: str) -> str:

@@ -94,16 +94,18 @@ _OPERATORS = {
         "reduce_mean": ("ops.ReduceMean", "(keep_dims=True)"),
         "reduce_sum": ("ops.ReduceSum", "(keep_dims=True)"),
     },
-    "nn.Dense": {
-        "reshape": ("ops.Reshape", "()"),
-        "shape_op": ("ops.Shape", "()"),
-        "bias_add": ("ops.BiasAdd", "()"),
-        "matmul": ("ops.MatMul", "(transpose_b=True)"),
-    },
+    "nn.BCELoss": {"ones": ("ops.OnesLike", "()")},
+    "nn.BCEWithLogitsLoss": {"ones": ("ops.OnesLike", "()")},
+    "nn.GELU": {"gelu": ("ops.GeLU", "()"), "erf": ("ops.Erf", "()"), "sqrt": ("ops.Sqrt", "()")},
+    "nn.L1Loss": {"abs": ("ops.Abs", "()")},
+    "nn.LeakyReLU": {"greater_equal": ("ops.GreaterEqual", "()"), "mul": ("ops.Mul", "()")},
+    "nn.PReLU": {"relu": ("ops.ReLU", "()"), "assign": ("ops.Assign", "()")},
+    "nn.SiLU": {"sigmoid": ("ops.Sigmoid", "()")},
+    "nn.Tanhshrink": {"tanh": ("ops.Tanh", "()")},
 }
 
 
-@INHERITED.on_call(*_OPERATORS)
+@INHERITED.on_call(*_OPERATORS, only_if=lambda call: "__init__" in call.code[call.start : call.end])
 def make_operators(site: CallSite) -> Outcome | None:
     cls, constructor = site.index.enclosing(site.node, ast.ClassDef), site.index.enclosing(site.node, ast.FunctionDef)
     if cls is None or constructor is None or getattr(site.node.func, "attr", "") != "__init__":

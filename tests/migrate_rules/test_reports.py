@@ -22,6 +22,12 @@ HEAD = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor
         ("net.set_param_ps()", "2.10", "parameter-server", "data parallelism"),
         ("nn.Dense(1, 2, 'ones', 'ones').flatten_weights()", "2.10", "missing-name", "flatten_weights"),
         ("class O(nn.SGD):\n    def f(self):\n        self.ps_parameters", "2.10", "parameter-server", "False"),
+        (
+            "class N(nn.Cell):\n    def f(self):\n        self.gelu = nn.GELU()\n        self.gelu.gelu.shard(s)",
+            "2.10",
+            "missing-name",
+            "GELU.gelu",
+        ),
         ("nn.TransformerEncoder(1, 2, 3, 4, 5, 6)", "2.10", "transformer-names", "unrelated"),
     ],
 )
