@@ -41,8 +41,9 @@ def migrate_source(
     With a `project`, `path` locates the file among its neighbours, so that re-exports are followed and kept.
     """
     book = rulebook(options)
-    if not prefilter(book).passes(text, project, path):
-        return Migration(text, ())
+    screening = prefilter(book).screen(text, project, path)
+    if not screening.passes:
+        return Migration(text, (), notes_for(screening.names, options))
     try:
         return _Migrator(text, book, path, project).run()
     except SourceError as error:
@@ -158,7 +159,8 @@ class _Migrator:
         marks = sorted(dict.fromkeys([*self._fixed, *reports]), key=lambda mark: mark.offset)
         position = workspace.source.position
         findings = tuple(Finding(self._path, *position(m.offset), m.rule, m.message, m.status) for m in marks)
-        return Migration(workspace.source.text, findings, notes_for(self._original, self._book.options))
+        names = {reference.name.canonical for reference in self._original.usage.references}
+        return Migration(workspace.source.text, findings, notes_for(names, self._book.options))
 
     def _failure(self, cause: str) -> Migration:
         message = f"left as it was, because {cause}; this is a fault of msrewrite or of an added rule"

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..releases import V1_10, V2_0, V2_10, Release
 from .findings import Note
 from .options import Options
-from .workspace import Workspace
+from .target import target_of
 
 
 class Difference(NamedTuple):
@@ -112,10 +114,15 @@ DIFFERENCES = (
 )
 
 
-def notes_for(workspace: Workspace, options: Options) -> tuple[Note, ...]:
-    source = options.source or V1_10
-    crossed = [row for row in DIFFERENCES if source < row.release and workspace.target.includes(row.release)]
-    if source == options.target or not crossed:
+def notes_for(names: Iterable[str], options: Options) -> tuple[Note, ...]:
+    """The notes for a file that uses these canonical names."""
+    source, target = options.source or V1_10, target_of(options.target)
+    if source == options.target:
         return ()
-    names = "\n".join({reference.name.canonical for reference in workspace.usage.references})
-    return tuple(Note(row.topic, row.message) for row in crossed if re.search(row.names, names, re.MULTILINE))
+    rows = [DIFFERENCES[place] for place in sorted({place for name in names for place in _concerning(name)})]
+    return tuple(Note(row.topic, row.message) for row in rows if source < row.release and target.includes(row.release))
+
+
+@lru_cache(maxsize=4096)
+def _concerning(name: str) -> list[int]:
+    return [place for place, row in enumerate(DIFFERENCES) if re.search(row.names, name)]

@@ -31,6 +31,13 @@ _IN_TYPE_TEST = re.compile(r"isinstance\([\w.]+,\s*(?:\((?:[\w.]+,\s*)*)?$")
 _BEFORE_VALUE = re.compile(r"(?:=|partial\s*\(|getattr\s*\(|^\s*class\b.*[(,]|(?<![\w)\]])\()\s*$")
 
 
+class Screening(NamedTuple):
+    """Whether a text has to be analysed; if not, the canonical names that it uses."""
+
+    passes: bool
+    names: set[str]
+
+
 class _Profile(NamedTuple):
     """What a mention of one name has to be checked for."""
 
@@ -41,7 +48,7 @@ class _Profile(NamedTuple):
     signatures: tuple[Signature, ...] = ()
     is_followed: bool = False
     """Whether its uses through a variable, a subclass or `partial` matter too."""
-    cls: str | None = None
+    canonical: str = ""
 
 
 class Prefilter:
@@ -53,22 +60,26 @@ class Prefilter:
         for name, handlers in book.handlers["method"].items():
             self._methods.setdefault(name.rpartition(".")[2], []).extend(entry.only_if for entry in handlers)
 
-    def passes(self, text: str, project: Project | None = None, path: str = "") -> bool:
-        """Whether the text has to be analysed. `path` locates it in the project."""
+    def screen(self, text: str, project: Project | None = None, path: str = "") -> Screening:
+        """`path` locates the text in the project."""
         if not any(word in text for word in self._book.words):
-            return bool(project) and not any(name in text for name in _OTHER_FRAMEWORKS) and bool(_BORROWS.search(text))
-        return len(text) < _SHORT_TEXT or any(self.reasons(Glimpse(text), project, path))
+            is_foreign = project is None or any(name in text for name in _OTHER_FRAMEWORKS)
+            return Screening(not is_foreign and bool(_BORROWS.search(text)), set())
+        names: set[str] = set()
+        return Screening(len(text) < _SHORT_TEXT or any(self.reasons(Glimpse(text), project, path, names)), names)
 
-    def reasons(self, glimpse: Glimpse, project: Project | None = None, path: str = "") -> Iterator[str]:
-        """Why the file has to be analysed, the cheapest checks first."""
+    def reasons(
+        self, glimpse: Glimpse, project: Project | None = None, path: str = "", names: set[str] | None = None
+    ) -> Iterator[str]:
+        """Why the file has to be analysed, the cheapest checks first. `names` gathers the canonical names met."""
+        names = set() if names is None else names
         if glimpse.is_malformed:
             yield "it may not parse"
-        classes = {TENSOR, CELL, DATASET}
         for local, meaning, spelled in glimpse.imports:
             if spelled.partition(".")[0] in self._book.packages:
                 if local == "*" or self._is_gone(spelled, ""):
                     yield spelled
-                yield from self._uses(glimpse, local, meaning, classes)
+                yield from self._uses(glimpse, local, meaning, names)
             elif local == "*" or (meaning != local and _may_be_passed_on(spelled, project, path)):
                 yield f"{spelled} may be MindSpore's"
         # `np.argmax` is no method of MindSpore's.
@@ -85,6 +96,7 @@ class Prefilter:
         for entries in self._book.handlers["node"].values():
             whole = Mention(glimpse.code, 0, 0)
             yield from (entry.rule.name for entry in entries if entry.only_if is None or entry.only_if(whole))
+        classes = {TENSOR, CELL, DATASET, *filter(lineage, names)}
         for cls in classes:
             for name in self._target.changed_members(cls) & glimpse.attributes:
                 profile, old = self._member(f"{cls}.{name}")
@@ -94,11 +106,10 @@ class Prefilter:
         if len(classes) > 3 and _LAYER_INPUT.search(glimpse.code):
             yield "a layer may get an input by keyword"
 
-    def _uses(self, glimpse: Glimpse, local: str, meaning: str, classes: set[str]) -> Iterator[str]:
+    def _uses(self, glimpse: Glimpse, local: str, meaning: str, names: set[str]) -> Iterator[str]:
         for rest, mention in glimpse.chains(local) if local != "*" else ():
             profile = self._profile(meaning + rest, meaning)
-            if profile.cls:
-                classes.add(profile.cls)
+            names.add(profile.canonical)
             if profile.always:
                 yield meaning + rest
             elif mention.is_called:
@@ -126,7 +137,7 @@ class Prefilter:
             conditions=(*filter(None, calls), *only_as_value),
             signatures=signatures,
             is_followed=is_module or (bool(signatures) and canonical != CELL),
-            cls=canonical if lineage(canonical) else None,
+            canonical=canonical,
         )
 
     def _signatures(self, dotted: str) -> tuple[Signature, ...]:

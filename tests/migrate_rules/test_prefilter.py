@@ -93,3 +93,9 @@ def test_name_from_a_neighbour_counts_if_it_may_be_passed_on(tmp_path, neighbour
 def test_ordinary_code_is_held_back():
     body = "# nn.BCELoss()\nms.load_param_into_net(net, 'ms_function'.split('_'))\nnn.Conv2d(1, 2, 3, has_bias=True)\n"
     assert reasons(HEAD + body, "2.0") == []
+
+
+def test_a_file_that_is_held_back_gets_the_same_notes():
+    text = "from mindspore import nn, set_seed\n\nset_seed(1)\n\n\nclass Net(nn.Cell):\n    pass\n"
+    assert reasons(text, "2.0") == []
+    assert migrate(text + "# padding\n" * 200, to="2.0").notes == migrate(text, to="2.0").notes != ()
