@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import queue
 import signal
@@ -20,6 +21,7 @@ from .sides import SideError
 
 _SCRIPT = Path(__file__).with_name("probe") / "__main__.py"
 _POLL_SECONDS = 0.1
+_POLLS_PER_CENSUS = 30  # finding a process's children means listing every process
 _START_SECONDS = 300
 
 
@@ -142,15 +144,15 @@ class Worker:
             send(self._process.stdin, (name, arguments))
 
     def _await(self, seconds: float) -> tuple[Any, set[Site]]:
-        deadline = time.monotonic() + seconds
-        while True:
+        deadline, message = time.monotonic() + seconds, None
+        for poll in itertools.count(1):
             try:
                 message = self._replies.get(timeout=_POLL_SECONDS)
                 break
             except queue.Empty:
                 if time.monotonic() > deadline:
                     raise self._stopped(f"gives no result in {seconds:g} s (--timeout)") from None
-                if self._megabytes() > self._plan.memory:
+                if self._megabytes(with_children=poll % _POLLS_PER_CENSUS == 0) > self._plan.memory:
                     raise self._stopped(f"takes more than {self._plan.memory} MB of memory (--memory)") from None
         if message is None:
             raise self._stopped(self._cause_of_death())
@@ -160,18 +162,18 @@ class Worker:
             raise SideError(self._side, reply._replace(cause=cause))
         return reply, {Site(*line) for line in lines}
 
-    def _family(self) -> list[Any]:
+    def _family(self, with_children: bool = True) -> list[Any]:
         import psutil  # here, so that a quick check does not wait for it
 
         assert self._process
         with suppress(psutil.Error):
             process = psutil.Process(self._process.pid)
-            return [process, *process.children(recursive=True)]
+            return [process, *(process.children(recursive=True) if with_children else ())]
         return []
 
-    def _megabytes(self) -> float:
+    def _megabytes(self, with_children: bool) -> float:
         total = 0
-        for process in self._family():
+        for process in self._family(with_children):
             with suppress(Exception):  # it has just ended
                 total += process.memory_info().rss
         return total / 2**20
