@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
@@ -11,11 +11,20 @@ from .baseline import Baseline
 from .inputs import draw, is_random, oblong
 from .locate import layer_name, locate
 from .parameters import compare_declarations, compare_starts
-from .plan import SKIPPABLE
+from .plan import SKIPPABLE, Plan
 from .probe.messages import Blueprint, Failure, Outcome, Trial, Value
 from .results import Difference, Result, Verdict
 from .sides import Side, SideError
-from .tolerances import GRADIENT_TOLERANCE, error, extent, form_mismatch, gradient_errors, name_of, tolerance
+from .tolerances import (
+    GRADIENT_TOLERANCE,
+    KERNEL_TOLERANCE,
+    error,
+    extent,
+    form_mismatch,
+    gradient_errors,
+    name_of,
+    tolerance,
+)
 
 T = TypeVar("T")
 
@@ -35,11 +44,12 @@ class _Unsteady(Exception):
 
 
 class Comparison:
-    """`same_release`: if not, BatchNorm's moving variance is left out, as no port can keep it."""
+    """One network, whose old side has given its baseline."""
 
-    def __init__(self, old: Side, new: Side, baseline: Baseline, skip: Collection[str], same_release: bool) -> None:
-        self._old, self._new, self._baseline, self._skip = old, new, baseline, skip
-        self._same_release = same_release
+    def __init__(self, old: Side, new: Side, baseline: Baseline, plan: Plan) -> None:
+        self._old, self._new, self._baseline, self._plan = old, new, baseline, plan
+        other_kernels = (plan.old_python or plan.new_python) and not plan.is_one_release
+        self._floor = KERNEL_TOLERANCE if other_kernels else 0.0
         self._seed = baseline.trial.seed
         self._new_blueprint = baseline.blueprint
         self._remarks = list(baseline.remarks)
@@ -71,7 +81,7 @@ class Comparison:
 
     def _attempt(self, aspect: str, check: Callable[[], None]) -> bool:
         optional = aspect in SKIPPABLE
-        if aspect in self._skip:
+        if aspect in self._plan.skip:
             self._remarks.append(f"{aspect} not compared, as asked")
             return False
         try:
@@ -175,14 +185,15 @@ class Comparison:
         if aspect == "gradients":
             return [value for value in outcome.values if not own_weights or value.label.startswith("input ")]
         state = [] if own_weights else outcome.state
-        return outcome.values + [v for v in state if self._same_release or "moving_variance" not in v.label]
+        # 2.10 keeps another moving variance, whatever the code says.
+        return outcome.values + [v for v in state if self._plan.is_one_release or "moving_variance" not in v.label]
 
     def _errors(self, aspect: str, old: Outcome, new: Outcome) -> list[float]:
         """For each value, its error if that is over the tolerance, else 0."""
         a, b = self._values(aspect, old), self._values(aspect, new)
         if aspect == "gradients":
             return [found if found > GRADIENT_TOLERANCE else 0 for found in gradient_errors(a, b)]
-        return [found if (found := error(x, y)) > tolerance(x) else 0 for x, y in zip(a, b)]
+        return [found if (found := error(x, y)) > tolerance(x, self._floor) else 0 for x, y in zip(a, b)]
 
     def _judge(self, aspect: str, trial: Trial, old: Outcome, new: Outcome, context: str = "") -> None:
         action, noun = ("differentiate", "gradient") if aspect == "gradients" else ("run", "output")
@@ -237,7 +248,7 @@ class Comparison:
 
     def _placed(self, difference: Difference, old: Outcome, new: Outcome, worst: Value | None) -> Difference:
         """Add where the difference starts."""
-        if parting := locate(old.calls, new.calls, floor=min(difference.error or 0, 1) / 1000):
+        if parting := locate(old.calls, new.calls, max(self._floor / 2, min(difference.error or 0, 1) / 1000)):
             message = f"{difference.message}; {parting.account}"
             return difference._replace(message=message, layer=parting.layer, old=parting.old, new=parting.new)
         before, after = ({w.name: w for w in b.weights} for b in (self._baseline.blueprint, self._new_blueprint))

@@ -7,9 +7,11 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from ...releases import V2_0
 from .baseline import establish
 from .comparison import Comparison
 from .inputs import Input
+from .plan import Plan
 from .probe.chance import Chance
 from .probe.failures import explain
 from .probe.hooks import UserCode
@@ -65,4 +67,4 @@ def compare_live(
             baseline = establish(sides[0], sides[0].build(seed), inputs, seed, fill=not own_weights)
         except SideError as error:
             return Result(name, tuple(map(str, inputs)), Verdict.NOT_VERIFIED, reason=str(error))
-        return Comparison(sides[0], sides[1], baseline, skip, same_release=True).run(name)
+        return Comparison(sides[0], sides[1], baseline, Plan(V2_0, V2_0, skip=skip)).run(name)

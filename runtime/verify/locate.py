@@ -70,7 +70,7 @@ def _gap(old: Sequence[Value], new: Sequence[Value], floor: float) -> str | None
     for a, b in zip(old, new):
         if mismatch := form_mismatch([a._replace(label="")], [b._replace(label="")], ""):
             return mismatch.removeprefix("the ").lstrip()
-        if error(a, b) > max(tolerance(a), floor if tolerance(a) else 0):
+        if error(a, b) > tolerance(a, floor):
             return f"differs {extent(a, b)}"
     return None
 

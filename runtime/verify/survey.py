@@ -167,7 +167,7 @@ class Survey:
     def _compare(self, path: str, label: str, expression: str, baseline: Baseline, guessed: bool) -> Result:
         old, new, plan = self._old, self._new, self._plan
         new.choose_network(expression)
-        result = Comparison(old, new, baseline, plan.skip, plan.is_one_release).run(label)
+        result = Comparison(old, new, baseline, plan).run(label)
         if guessed:
             expression = without_unread_settings(expression, old.settings_read | new.settings_read)
         ran: list[Site] = []

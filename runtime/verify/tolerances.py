@@ -13,12 +13,15 @@ _TOLERANCES = {"bfloat16": 3e-2, "float16": 4e-3, "float32": 1e-4, "complex64": 
 _DOUBLE_TOLERANCE = 1e-6
 # Rounding can put one unit on the other side of a ReLU's kink, which moves a gradient far more than an output.
 GRADIENT_TOLERANCE = 1e-2
+# The CPU kernels of real releases approximate functions such as tanh each in their own way.
+KERNEL_TOLERANCE = 1e-3
 
 
-def tolerance(value: Value) -> float:
-    if value.data is None or value.dtype.rpartition(" ")[2].startswith(("int", "uint", "bool")):
-        return 0.0 if value.data is None or value.data.dtype.kind in "biu" else _DOUBLE_TOLERANCE
-    return _TOLERANCES.get(value.dtype.rpartition(" ")[2], _DOUBLE_TOLERANCE)
+def tolerance(value: Value, floor: float = 0) -> float:
+    """Whole numbers have none, whatever the `floor`."""
+    if value.data is None or value.data.dtype.kind in "biu":
+        return 0.0
+    return max(floor, _TOLERANCES.get(value.dtype.rpartition(" ")[2], _DOUBLE_TOLERANCE))
 
 
 def form_mismatch(old: Sequence[Value], new: Sequence[Value], noun: str) -> str | None:

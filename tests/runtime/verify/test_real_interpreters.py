@@ -4,7 +4,7 @@ import pytest
 
 from msrewrite.runtime import assert_equivalent
 from support import real_python
-from support.verifying import NEW, OLD, assert_caught
+from support.verifying import NEW, OLD, assert_caught, cell
 
 pytestmark = pytest.mark.mindspore
 
@@ -27,3 +27,8 @@ def test_a_wrong_port_is_caught_at_its_layer(name):
 def test_the_default_initialisers_of_2_10_are_the_only_difference():
     with pytest.raises(AssertionError, match="the same: parameters, outputs, training, gradients"):
         assert_equivalent(OLD, NEW, old_python=real_python("1.10"), new_python=real_python("2.10"))
+
+
+def test_kernels_that_approximate_differently_raise_no_alarm():
+    source = cell("return ops.Tanh()(x) - ops.Sigmoid()(x)")
+    assert_equivalent(source, source, old_python=real_python("1.10"), new_python=real_python("2.10"))
