@@ -60,6 +60,7 @@ class Layer:
     origins: list[ast.expr] = field(default_factory=list)  # each mention of the class that may have made it
     calls: list[Site] = field(default_factory=list)  # the constructor calls, if they make nothing else
     placements: list[Site] = field(default_factory=list)  # where it is assigned or listed
+    has_named_members: bool = False  # made from an OrderedDict, so that its keys are not its indices
     in_loop: bool = False  # below a Repeated key, so that no path leads to it
     display: Site | None = None  # the list or the call that names all its members
     literals: dict[str, Any] = field(default_factory=dict)

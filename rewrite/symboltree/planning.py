@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..edits import Edit
 from ..statements import insert_after, is_alone, remove_statements
-from . import constructors
+from . import constructors, live
 from .arguments import argument_edit
 from .binding import is_identifier, literal
 from .cells import CellModel
@@ -85,6 +85,7 @@ class _Planner:
         self.visited: set[Layer] = set()
         self.layers: list[Layer] = []  # the index of each is its marker
         self.paths: dict[Layer, str] = {}
+        self.items: dict[str, tuple[str, str, str | None]] = {}  # by path: its container, key there, and flavour
         self.mentions: dict[Layer, int] = defaultdict(int)
 
     def cell(self) -> list[str]:
@@ -119,7 +120,7 @@ class _Planner:
         for name, layers in [*((name, [layer]) for name, layer in added.items()), *held.items()]:
             last += self._inside_new(layers, _step(self.path, name, FIELDS))
         deep = [line for lines in inner.values() for line in lines]
-        renamed = [name for name, lines in inner.items() if any(" = " in line for line in lines) and name]
+        renamed = [name for name, lines in inner.items() if lines and name]
         if self.path == "self" and getattr(model.layer.instance, "_auto_prefix", True):
             kept = [name for name in renamed if self._is_cell(name) and name not in dropped and name not in codes]
             last += [f"{_step('self', name, FIELDS)}.update_parameters_name({literal(name + '.')})" for name in kept]
@@ -138,8 +139,20 @@ class _Planner:
     def _find_paths(self, layer: Layer, path: str) -> None:
         if layer not in self.paths:
             self.paths[layer] = path
+            numbered = layer.flavour in (SEQUENTIAL, CELL_LIST) and not layer.has_named_members
+            names = live.children(layer.instance) if live.is_cell(layer.instance) else map(str, layer.children)
+            for key, name in zip(layer.children, names) if numbered else ():
+                self.items[_step(path, key, layer.flavour)] = path, name, layer.flavour
             for key, child in layer.children.items():
                 self._find_paths(child, _step(path, key, layer.flavour))
+
+    def _put(self, target: str, code: str, after_others: bool) -> list[str]:
+        """Item assignment parses the names of the parameters, and can fail once a wrapper has renamed some."""
+        container, key, flavour = self.items.get(target, ("", "", None))
+        if not (flavour and (after_others or self._mentioned(code))):
+            return [_store(target, self.with_paths(code))]
+        line = f"{container}.insert_child_to_cell({literal(key)}, {self.with_paths(code)})"
+        return [line, f"{container}.cell_list = list({container})"] if flavour == SEQUENTIAL else [line]
 
     def _twin(self, name: str) -> Layer | None:
         """What the source says about an attribute."""
@@ -312,11 +325,10 @@ class _Planner:
                 [self.code(layer) for held in groups for layer in held] if resized else list(map(self.place, groups))
             )
             code = sequence(places, members.flavour or "") if resized else f"({', '.join(places)},)"
-            lines.append(_store(path, self.with_paths(code)))
+            lines += self._put(path, code, True)
         else:
-            if lines and members.flavour in (SEQUENTIAL, CELL_LIST):  # assigning an item parses the parameters' names
-                lines.append(f"{path}.update_parameters_name()")
-            lines += [_store(_step(path, key, members.flavour), self.with_paths(code)) for key, code in codes.items()]
+            stores = [self._put(_step(path, key, members.flavour), code, bool(lines)) for key, code in codes.items()]
+            lines += [found[0] for found in stores] + max(stores, key=len)[1:]
         if members.fluid:
             final = [(index, [op.layer]) for index, op in enumerate(members) if op.layer]
         else:

@@ -230,6 +230,7 @@ class _Reader:
         argument = call.args[0]
         entries = list(_ordered_values(argument))
         if entries:
+            layer.has_named_members = True
             layer.children = {index: self.placed(value, context) for index, value in enumerate(entries)}
             return
         given = self.placed(argument, context)

@@ -221,6 +221,15 @@ def test_wrapping_reaches_a_layer_however_it_is_held(ms, init, body):
     np.testing.assert_allclose(run(ms, saved, X), np.repeat(X.sum(1) + 1, 3) * 0.5, rtol=1e-5)
 
 
+def test_saved_wrappers_of_members_whose_parameters_have_long_names(ms):
+    deep = "def deep():\n    return nn.SequentialCell([nn.SequentialCell([Block()]), nn.Dense(3, 3)])\n"
+    net = filled(ms, load(BLOCK, deep, cell("return self.body(x)", "self.body = deep()")).Net())
+    tree = SymbolTree.create(net)
+    wrap_layers(tree, ms.nn.Dense, importlib.import_module("half").Half)
+    tree.save()
+    check(ms, filled(ms, load().Net()), dense(net.body[1], block(net.body[0][0], X) / 2) / 2)
+
+
 STAGE = "def stage():\n    return nn.SequentialCell([Block() for _ in range(2)])\n"
 
 
