@@ -17,7 +17,7 @@ from .signatures import Adapted
 
 T = TypeVar("T")
 _API = __name__.rsplit(".", 2)[0] + ".api"
-_FOLDERS = {"ops": "ops", "Tensor": "ops", "nn": "nn", "numpy": "numpy"}
+_FOLDERS = {"ops": "ops", "Tensor": "ops", "nn": "nn", "parallel": "nn", "numpy": "numpy"}
 MISSING: Any = object()
 
 

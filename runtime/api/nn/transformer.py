@@ -1,4 +1,4 @@
-"""The encoder blocks of `nn.transformer`, which left the framework in 2.0. They compute in half precision."""
+"""The encoder blocks of `nn.transformer`, which is `parallel._transformer` in 2.0. They use half precision."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, Tensor, array, concrete, dtypes, export, ops, wrap
+from ...core import V2_0, Tensor, array, at_least, concrete, dtypes, export, ops, wrap
 from ...kernels import activations, linalg
 from ...kernels.arrays import anp, cast
 from ..common.initializers import initializer
@@ -24,6 +24,14 @@ def _as(x: Tensor, dtype: Any) -> Tensor:
     return ops.Cast()(x, dtype)
 
 
+def _block(kind: Any) -> Any:
+    """Register a class under both of its homes. What this returns builds the one of the active release."""
+    name = f"layers.{kind.__name__}" if kind.__name__.startswith("_") else kind.__name__
+    old = export(f"nn.transformer.{name}", before=V2_0)(type(kind.__name__, (kind,), {}))
+    new = export(f"parallel._transformer.{name}", since=V2_0)(type(kind.__name__, (kind,), {}))
+    return lambda *args, **kwargs: (new if at_least(V2_0) else old)(*args, **kwargs)
+
+
 class _Placement:
     """How the work would be spread over devices, which does not change the result."""
 
@@ -34,10 +42,10 @@ class _Placement:
 
 
 for _name in ("OpParallel", "EmbeddingOpParallel", "TransformerOpParallel", "TransformerRecompute"):
-    export(f"nn.{_name}Config", before=V2_0)(type(f"{_name}Config", (_Placement,), {}))
+    _block(type(f"{_name}Config", (_Placement,), {}))
 
 
-@export("nn.transformer.layers._LayerNorm", before=V2_0)
+@_block
 class _LayerNorm(Cell):
     def __init__(
         self,
@@ -55,7 +63,7 @@ class _LayerNorm(Cell):
     shard = Cell._scheduling
 
 
-@export("nn.transformer.layers._Linear", before=V2_0)
+@_block
 class _Linear(Cell):
     def __init__(
         self,
@@ -87,7 +95,7 @@ class _Linear(Cell):
     shard = Cell._scheduling
 
 
-@export("nn.AttentionMask", before=V2_0)
+@_block
 class AttentionMask(Cell):
     def __init__(self, seq_length: int, parallel_config: Any = None) -> None:
         super().__init__()
@@ -98,7 +106,7 @@ class AttentionMask(Cell):
         return wrap(present[:, :, None] * present[:, None] * np.tri(self.seq_length, dtype=np.float32))
 
 
-@export("nn.VocabEmbedding", before=V2_0)
+@_block
 class VocabEmbedding(Cell):
     def __init__(
         self, vocab_size: int, embedding_size: int, parallel_config: Any = None, param_init: Any = "normal"
@@ -111,7 +119,7 @@ class VocabEmbedding(Cell):
         return self.gather(self.embedding_table, input_ids, 0), self.embedding_table
 
 
-@export("nn.FeedForward", before=V2_0)
+@_block
 class FeedForward(Cell):
     def __init__(
         self,
@@ -133,7 +141,7 @@ class FeedForward(Cell):
         return self.dropout(self.projection(self.mapping(_as(x, dtypes.float16))))
 
 
-@export("nn.MultiHeadAttention", before=V2_0)
+@_block
 class MultiHeadAttention(Cell):
     def __init__(
         self,
@@ -152,6 +160,7 @@ class MultiHeadAttention(Cell):
         super().__init__()
         if hidden_size % num_heads:
             raise ValueError(f"'num_heads', {num_heads}, must divide 'hidden_size', {hidden_size}")
+        self.src_seq_length = src_seq_length
         self.n_head, self.size_per_head = num_heads, hidden_size // num_heads
         self.dtype, self.softmax_dtype = compute_dtype, softmax_compute_type
         shared = {"compute_dtype": compute_dtype, "param_init_type": param_init_type}
@@ -159,8 +168,9 @@ class MultiHeadAttention(Cell):
         self.dropout, self.prob_dropout = Dropout(1.0 - hidden_dropout_rate), Dropout(1.0 - attention_dropout_rate)
         self.dense1, self.dense2, self.dense3 = (_Linear(hidden_size, hidden_size, **shared) for _ in range(3))
 
-    def construct(self, query_tensor: Tensor, key_tensor: Tensor, value_tensor: Tensor, attention_mask: Tensor) -> Any:
-        by_head = (len(attention_mask), -1, self.n_head, self.size_per_head)
+    def construct(self, query_tensor: Tensor, key_tensor: Tensor, value_tensor: Tensor, attention_mask: Any) -> Any:
+        batch = query_tensor.size // query_tensor.shape[-1] // self.src_seq_length
+        by_head = (batch, -1, self.n_head, self.size_per_head)
         query, key, value = (
             anp.swapaxes(anp.reshape(array(dense(_as(x, self.dtype))), by_head), 1, 2)
             for dense, x in zip((self.dense1, self.dense2, self.dense3), (query_tensor, key_tensor, value_tensor))
@@ -170,6 +180,8 @@ class MultiHeadAttention(Cell):
             query.dtype.type(self.size_per_head**0.25),
             dtypes.to_numpy(self.softmax_dtype),
         )
+        if attention_mask is None and at_least(V2_0):
+            attention_mask = Tensor(1)
         visible = concrete(attention_mask[:, None] if attention_mask.ndim == 3 else attention_mask).astype(wide)
         scores = cast(linalg.matmul(query / scale, key / scale), wide) + (1 - visible) * wide.type(_MASKED)
         shares = self.prob_dropout(wrap(cast(activations.softmax(scores), query.dtype)))
@@ -177,7 +189,7 @@ class MultiHeadAttention(Cell):
         return _as(self.dropout(self.projection(wrap(merged))), query_tensor.dtype), wrap((key, value))
 
 
-@export("nn.TransformerEncoderLayer", before=V2_0)
+@_block
 class TransformerEncoderLayer(Cell):
     def __init__(
         self,
@@ -209,17 +221,21 @@ class TransformerEncoderLayer(Cell):
             hidden_size, ffn_hidden_size, hidden_dropout_rate, hidden_act, param_init_type=param_init_type
         )
 
-    def construct(self, x: Tensor, input_mask: Tensor, init_reset: Any = True, batch_valid_length: Any = None) -> Any:
+    def construct(
+        self, x: Tensor, input_mask: Any = None, init_reset: Any = True, batch_valid_length: Any = None
+    ) -> Any:
         if init_reset is not True or batch_valid_length is not None:
             raise TypeError("'init_reset' and 'batch_valid_length' can be given only with use_past=True")
-        normal = _as(self.layernorm1(x), dtypes.float16)
+        norm_last = self.post_layernorm_residual and at_least(V2_0)  # 1.10 normalises first in either case
+        normal = _as(x if norm_last else self.layernorm1(x), dtypes.float16)
         attention, present = self.attention(normal, normal, normal, input_mask)
         x = (normal if self.post_layernorm_residual else x) + attention
         normal = _as(self.layernorm2(x), dtypes.float16)
-        return (normal if self.post_layernorm_residual else x) + self.output(normal), present
+        x = (normal if self.post_layernorm_residual else x) + self.output(normal)
+        return self.layernorm1(x) if norm_last else x, present
 
 
-@export("nn.TransformerEncoder", before=V2_0)
+@_block
 class TransformerEncoder(Cell):
     def __init__(self, num_layers: int, lambda_func: Any, offset: int, **layer: Any) -> None:
         """`lambda_func` and `offset` only assign the layers to pipeline stages."""
