@@ -6,6 +6,7 @@ import ast
 import re
 
 from .resolver import Resolver
+from .results import RETURNS_SELF
 from .syntax import is_read
 from .values import DefinedInstance, Instance
 
@@ -39,6 +40,10 @@ def stored_in(resolver: Resolver, node: ast.AST) -> ast.expr | None:
     parent = resolver.index.parents[node]
     if isinstance(parent, ast.Assign) and len(parent.targets) == 1 and parent.value is node:
         return parent.targets[0]
+    if isinstance(parent, ast.Tuple) and isinstance(targets := stored_in(resolver, parent), ast.Tuple):
+        pairs = list(zip(parent.elts, targets.elts))
+        is_one_to_one = len(parent.elts) == len(targets.elts) and not any(ast.Starred in map(type, p) for p in pairs)
+        return next(target for item, target in pairs if item is node) if is_one_to_one else None
     return parent.target if isinstance(parent, ast.AnnAssign) and parent.value is node else None
 
 
@@ -55,11 +60,21 @@ def is_shared(resolver: Resolver, name: str) -> bool:
     return resolver.project is not None and resolver.project.is_imported_from(resolver.path, name)
 
 
+def configured(resolver: Resolver, construction: ast.expr) -> ast.expr:
+    """A construction together with the calls, such as `.shard(...)`, that follow it and give the same object."""
+    while getattr(parent := resolver.index.parents[construction], "attr", None) in RETURNS_SELF:
+        if (call := resolver.index.call_of(parent)) is None:
+            break
+        construction = call
+    return construction
+
+
 def calls_of(resolver: Resolver, construction: ast.Call) -> list[ast.Call] | None:
     """Every call of the object that `construction` makes; None if it may also be used in ways that are not seen."""
-    if call := resolver.index.call_of(construction):
+    whole = configured(resolver, construction)
+    if call := resolver.index.call_of(whole):
         return [call]
-    made, target = resolver.value(construction), stored_in(resolver, construction)
+    made, target = resolver.value(construction), stored_in(resolver, whole)
     reads = reads_of(resolver, target) if target else None
     if reads is None or not isinstance(made, Instance):
         return None
