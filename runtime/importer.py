@@ -48,11 +48,12 @@ class _Module(ModuleType):
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # Importing a submodule binds it in its parent, even where the release has a function of that name instead.
+        # Importing a submodule binds it in its parent. The release did that first, and may have reused the name since.
         if isinstance(value, _Module) and value.__name__ == f"{self.__name__}.{name}":
             recorded = surface(vars(self)["__release__"])
             canonical = recorded.canonical(value.__name__)
-            if canonical and (canonical != value.__name__ or recorded.definition(canonical)):
+            shadowed = canonical and (canonical != value.__name__ or recorded.definition(canonical))
+            if shadowed and not recorded.is_lazy(value.__name__):
                 return
         super().__setattr__(name, value)
 

@@ -170,6 +170,7 @@ constant("ops.composite.zeros_like", HyperMap(lambda x: ops.ZerosLike()(x)), bef
 # Some releases have a second copy of these, apart from the one in `ops`.
 constant("ops.composite.matmul", lambda *args, **kwargs: ops.matmul(*args, **kwargs))
 constant("ops.composite.uniform", lambda *args, **kwargs: ops.uniform(*args, **kwargs))
+constant("ops.operations._inner_ops.issubclass_", dtypes.is_subtype)
 primitive("Partial")(lambda fn, *args: functools.partial(fn, *args))
 primitive("Depend")(lambda value, expr: value)
 for _name, _implementation in {

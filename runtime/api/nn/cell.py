@@ -27,7 +27,7 @@ from ..common.context import GRAPH_MODE, mode
 from ..common.custom_gradients import call_with_bprop
 from ..common.parameter import UNNAMED, Parameter, ParameterTuple, uncast
 from .hooks import HookHandle, call_with_hooks
-from .layer_attributes import release_attribute
+from .layer_attributes import by_position, release_attribute
 from .precision import PRECISIONS, MixedPrecisionType, running
 
 _STORES = ("_params", "_cells")
@@ -75,6 +75,8 @@ class Cell:
             return compiled_result(call_with_hooks(self, args, kwargs))
 
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if kwargs and "_api_name" in vars(type(self)):
+            args, kwargs = by_position(self._api_name, args, kwargs)
         with running(self, args, kwargs) as (args, kwargs):
             if hasattr(type(self), "bprop"):
                 return call_with_bprop(self.construct, self.bprop, args, kwargs)

@@ -1,4 +1,4 @@
-"""The attributes that a release's layer has and the runtime's does not need for itself."""
+"""What a release's layer has beyond what it computes: helper attributes, and the names of its inputs."""
 
 from __future__ import annotations
 
@@ -25,7 +25,20 @@ def release_attribute(layer: str, name: str) -> Any:
     canonical = None if name.startswith("_") else recorded.canonical(f"mindspore.{layer}.{name}")
     if canonical and name in _HELPERS:
         return getattr(ops, _HELPERS[name])()
+    if canonical and name in ("reduce_mean", "reduce_sum") and "Norm" in layer and layer != "nn.Norm":
+        return (ops.ReduceMean if name == "reduce_mean" else ops.ReduceSum)(keep_dims=True)
     # Of Cell's own attributes only the methods count: most others exist only once something has set them.
     if canonical is None or (canonical.startswith("mindspore.nn.Cell.") and not recorded.definition(canonical)):
         return MISSING
     return member("nn.Cell", name, also=layer)
+
+
+def by_position(layer: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The arguments of a call of a built-in layer, whose inputs each release names in its own way."""
+    recorded = surface(release()).signature(f"mindspore.{layer}.construct")
+    if recorded is None:
+        return args, kwargs
+    if problem := recorded.problem(len(args), kwargs):
+        raise TypeError(f"{layer}.construct() {problem} in MindSpore {release()}")
+    inputs = [name for name in recorded.positional[len(args) :] if name not in recorded.defaults]
+    return (*args, *map(kwargs.get, inputs)), {name: value for name, value in kwargs.items() if name not in inputs}

@@ -181,7 +181,7 @@ class MultiHeadAttention(Cell):
             dtypes.to_numpy(self.softmax_dtype),
         )
         if attention_mask is None and at_least(V2_0):
-            attention_mask = Tensor(1)
+            attention_mask = wrap(np.ones(()))
         visible = concrete(attention_mask[:, None] if attention_mask.ndim == 3 else attention_mask).astype(wide)
         scores = cast(linalg.matmul(query / scale, key / scale), wide) + (1 - visible) * wide.type(_MASKED)
         shares = self.prob_dropout(wrap(cast(activations.softmax(scores), query.dtype)))

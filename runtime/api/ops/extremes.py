@@ -122,9 +122,9 @@ _register("min", largest=False)
 
 
 @overloaded("argmax", since=V2_10, dim="axis", keepdim="keepdims")
-def argmax_method(x: Tensor, axis: int | None = None, keepdims: bool = False) -> Array:
-    """Compiled code takes no axis to mean the last one."""
-    return position(x, -1 if axis is None and in_graph() else axis, keepdims, largest=True)
+def argmax_method(x: Tensor, axis: Any = ..., keepdims: bool = False) -> Array:
+    """Compiled code takes an axis that is left out, though not None, to mean the last one."""
+    return position(x, (-1 if in_graph() else None) if axis is ... else axis, keepdims, largest=True)
 
 
 @operator(".ptp")

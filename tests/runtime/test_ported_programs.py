@@ -1,0 +1,45 @@
+"""The runtime and the rules share no logic, so each checks the other: a port that reports nothing changes nothing."""
+
+import pytest
+
+from msrewrite.migrate_rules.registry import built_in_rules
+from msrewrite.runtime import running_as
+from support.call_tables import agree, describe
+from support.programs import Program, left_to_do, listed_programs, migrate, sides_of
+
+# Examples of code that 1.10 itself no longer takes have no result to compare with.
+RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example and str(rule.release) != "1.10"]
+PROGRAMS = [*(Program(rule.name, sides_of(rule.example)[0]) for rule in RULES), *listed_programs()]
+# The runtime lists this as a departure: 1.10's compiler truncates the quotient of two Python integers.
+DIVIDES_PYTHON_INTEGERS = {"graph-integer-division", "quotients-of-sizes"}
+# These use summaries, quantisation and a private class, which the runtime does not implement.
+NOT_IMPLEMENTED = {"moved-positionals-2.10", "quantisation", "removed-in-2.0"}
+LEFT_OUT = DIVIDES_PYTHON_INTEGERS | NOT_IMPLEMENTED
+
+
+def as_lists(value):
+    """Compiled code in 1.10 returns a list as a tuple."""
+    return [as_lists(item) for item in value] if isinstance(value, (tuple, list)) else value
+
+
+def result_of(source, release, mode):
+    with running_as(release) as ms:
+        ms.set_context(mode=mode)
+        names = {"__name__": "program"}
+        exec(source, names)
+        return describe(as_lists(names["result"]))
+
+
+@pytest.mark.parametrize(
+    "program",
+    [program for program in PROGRAMS if "dataset" not in program.body and program.name not in LEFT_OUT],
+    ids=lambda program: program.name,
+)
+def test_a_port_without_reports_gives_the_result_of_the_original(program, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for mode, variant in [(1, program), (0, program.compiled())][: 1 + bool(program.compiled())]:
+        expected = result_of(variant.source, "1.10", mode)
+        for target in program.targets:
+            migration = migrate(variant.source, to=target, source="1.10")
+            if not left_to_do(migration):
+                assert agree(expected, result_of(migration.text, target, mode)), migration.text
