@@ -19,6 +19,7 @@ COMMANDS = {
     "verify": "run old and new code, and say whether they compute the same",
     "run": "run a program on a NumPy stand-in for MindSpore",
     "rules": "list the migration rules, or explain one",
+    "tree": "show the graph of a network",
 }
 
 EXIT_FAILURE = 2
