@@ -61,7 +61,7 @@ class Optimizer(Cell):
         self.is_group = self.is_group_lr = False
         self.assignadd, self.hyper_map, self.map_ = ops.AssignAdd(), ops.HyperMap(), ops.Map()
 
-    def get_lr(self) -> Tensor:
+    def get_lr(self) -> Any:
         """Until 2.10 this also moves a schedule on by one step."""
         if not self.dynamic_lr:
             return self.learning_rate

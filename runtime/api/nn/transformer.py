@@ -180,9 +180,8 @@ class MultiHeadAttention(Cell):
             query.dtype.type(self.size_per_head**0.25),
             dtypes.to_numpy(self.softmax_dtype),
         )
-        if attention_mask is None and at_least(V2_0):
-            attention_mask = wrap(np.ones(()))
-        visible = concrete(attention_mask[:, None] if attention_mask.ndim == 3 else attention_mask).astype(wide)
+        mask: Any = wrap(np.ones(())) if attention_mask is None and at_least(V2_0) else attention_mask
+        visible = concrete(mask[:, None] if mask.ndim == 3 else mask).astype(wide)
         scores = cast(linalg.matmul(query / scale, key / scale), wide) + (1 - visible) * wide.type(_MASKED)
         shares = self.prob_dropout(wrap(cast(activations.softmax(scores), query.dtype)))
         merged = anp.reshape(anp.swapaxes(linalg.matmul(array(shares), value), 1, 2), query_tensor.shape)
