@@ -72,16 +72,16 @@ def clamp_by_hand(site: CallSite) -> Outcome | None:
 
 INHERITED = Rule(
     "inherited-operators",
-    V2_10,
+    V2_0,
     reason="A layer no longer makes the operators that its subclass uses, so the subclass makes them itself.",
     example="""
-          class Centre(nn.GroupNorm):
+          class RootLoss(nn.L1Loss):
               def __init__(self):
-                  super().__init__(1, 2)
-        +         self.reduce_mean = ops.ReduceMean(keep_dims=True)
-              def construct(self, x):
-                  return x - self.reduce_mean(x, 2)
-          result = Centre()(img)
+                  super().__init__()
+        +         self.abs = ops.Abs()
+              def construct(self, logits, labels):
+                  return self.abs(logits - labels) ** 0.5
+          result = RootLoss()(x, x * 2)
     """,
 )
 # What each layer's constructor assigned in 1.10: the operator, and its arguments if it is a class.
@@ -122,12 +122,25 @@ def make_operators(site: CallSite) -> Outcome | None:
     return fix(insert_after(site.source, statement, list(dict.fromkeys(lines)))) if lines else None
 
 
-@INHERITED.on_attribute("cast")
+CELL_CAST = Rule(
+    "cell-cast",
+    V2_10,
+    reason="Every Cell had a `cast` of its own, and no longer has.",
+    example="""
+          class Half(nn.Cell):
+              def construct(self, t):
+        -         return self.cast(t, ms.float16)
+        +         return ops.cast(t, ms.float16)
+          result = Half()(x)
+    """,
+)
+
+
+@CELL_CAST.on_attribute("cast")
 def use_cast_function(site: Site) -> Outcome | None:
-    """Every Cell had a `cast` of its own."""
     value = site.value(site.node)
     if not isinstance(value, Method) or CELL not in lineage(value.cls) or site.target.has(f"{value.cls}.cast"):
         return None
     if isinstance(site.node.value, ast.Name):
-        return fix(site.replace(site.node, site.spell("ops.cast")), message="a Cell no longer has a `cast` of its own")
+        return fix(site.replace(site.node, site.spell("ops.cast")))
     return None
