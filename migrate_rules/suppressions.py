@@ -22,9 +22,3 @@ class Suppressions:
     def cover(self, rule: str, first_line: int, last_line: int) -> bool:
         lines = (_WHOLE_FILE, *range(first_line, last_line + 1)) if self._rules_by_line else ()
         return any(self._rules_by_line.get(line, set()) & {rule, _EVERY_RULE} for line in lines)
-
-    def named_rules(self) -> list[tuple[int, str]]:
-        """Each rule that a comment names, with the comment's line (1 for the whole file)."""
-        return [
-            (line or 1, rule) for line, rules in self._rules_by_line.items() for rule in sorted(rules - {_EVERY_RULE})
-        ]
