@@ -100,6 +100,8 @@ def check(path: Path, node: ast.ClassDef, function: ast.FunctionDef, totals: Cou
     if tree.get_code() != original:
         return "changed without an edit"
     totals["unchanged"] += 1
+    if not list(tree.nodes()):
+        return "construct has no node to insert next to"
     insert_layer(tree)  # from here on the whole method is printed from its graph
     edited = tree.get_code()
     if not only_adds_lines(original, edited) or "self.probe(" not in edited or "self.probe = " not in edited:
