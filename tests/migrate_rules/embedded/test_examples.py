@@ -111,7 +111,7 @@ def test_added_lines_get_prompts_and_the_example_still_passes():
 
 
 def test_fragment_is_mentioned_only_if_it_would_have_needed_work():
-    text = "```python\npython mindspore_hub_conf.py --epochs 3\n```\n```python\nfrom mindspore import ms_function\nf(...\n```\n"
+    text = "```python\nsh mindspore_hub.sh\n```\n```python\nfrom mindspore import ms_function\nf(...\n```\n"
     migration = migrate_markdown(text, migrate_source)
     assert migration.text == text
     assert [(found.status, found.line) for found in migration.findings] == [(Status.REVIEW, 6)]
