@@ -25,7 +25,8 @@ DROPPED.moves({"ops.random_shuffle": "ops.shuffle"})
 DROPPED.gone("amp.init_status", "remove the call: `all_finite` needs no status any more")
 
 
-@DROPPED.on_call("ops.standard_laplace", "ops.random_gamma", "ops.random_shuffle", "nn.BatchNorm3d", "amp.all_finite")
+@DROPPED.on_call("ops.standard_normal", "ops.standard_laplace")
+@DROPPED.on_call("ops.random_gamma", "ops.random_shuffle", "nn.BatchNorm3d", "amp.all_finite")
 def drop_parameter(site: CallSite) -> Outcome | None:
     name = {"BatchNorm3d": "data_format", "all_finite": "status"}.get(last_name(site), "seed2")
     if name not in site.passed:
