@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, Tensor, array, at_least, concrete, dtypes, export, ops, wrap
+from ...core import V2_0, NotImplementedInRuntime, Tensor, array, at_least, concrete, dtypes, export, ops, wrap
+from ...core.arguments import typed, whole
 from ...kernels import activations, linalg
 from ...kernels.arrays import anp, cast
 from ..common.initializers import initializer
@@ -43,6 +44,39 @@ class _Placement:
 
 for _name in ("OpParallel", "EmbeddingOpParallel", "TransformerOpParallel", "TransformerRecompute"):
     _block(type(f"{_name}Config", (_Placement,), {}))
+
+
+@_block
+class MoEConfig:
+    def __init__(self, **settings: Any) -> None:
+        vars(self).update(settings)
+        experts = whole("expert_num", settings["expert_num"])
+        if whole("num_experts_chosen", settings["num_experts_chosen"]) > experts:
+            raise ValueError(f"'num_experts_chosen' must be at most 'expert_num', {experts}")
+        if settings["expert_group_size"] is not None:
+            whole("expert_group_size", settings["expert_group_size"])
+        capacity, loss = (typed(name, settings[name], float) for name in ("capacity_factor", "aux_loss_factor"))
+        if not 0 < loss < 1 <= capacity:
+            raise ValueError("'capacity_factor' must be at least 1, and 'aux_loss_factor' between 0 and 1")
+
+
+def refuse_experts(moe_config: Any) -> None:
+    if moe_config is not None and moe_config.expert_num > 1:
+        raise NotImplementedInRuntime("a transformer layer with more than one expert")
+
+
+def refuse_past(init_reset: Any, batch_valid_length: Any) -> None:
+    if init_reset is not True or batch_valid_length is not None:
+        raise TypeError("'init_reset' and 'batch_valid_length' can be given only with use_past=True")
+
+
+def through_blocks(blocks: CellList, hidden_states: Tensor, *others: Any, **named: Any) -> Any:
+    """The output of the last block, and the keys and values of each."""
+    presents = []
+    for block in blocks:
+        hidden_states, present = block(hidden_states, *others, **named)
+        presents.append(present)
+    return hidden_states, tuple(presents)
 
 
 @_block
@@ -204,9 +238,11 @@ class TransformerEncoderLayer(Cell):
         softmax_compute_type: Any = dtypes.float32,
         param_init_type: Any = dtypes.float32,
         hidden_act: Any = "gelu",
+        moe_config: Any = None,
         parallel_config: Any = None,
     ) -> None:
         super().__init__()
+        refuse_experts(moe_config)
         self.post_layernorm_residual = post_layernorm_residual
         self.layernorm1, self.layernorm2 = (
             _LayerNorm((hidden_size,)).to_float(layernorm_compute_type) for _ in range(2)
@@ -223,8 +259,7 @@ class TransformerEncoderLayer(Cell):
     def construct(
         self, x: Tensor, input_mask: Any = None, init_reset: Any = True, batch_valid_length: Any = None
     ) -> Any:
-        if init_reset is not True or batch_valid_length is not None:
-            raise TypeError("'init_reset' and 'batch_valid_length' can be given only with use_past=True")
+        refuse_past(init_reset, batch_valid_length)
         norm_last = self.post_layernorm_residual and at_least(V2_0)  # 1.10 normalises first in either case
         normal = _as(x if norm_last else self.layernorm1(x), dtypes.float16)
         attention, present = self.attention(normal, normal, normal, input_mask)
@@ -245,8 +280,4 @@ class TransformerEncoder(Cell):
             self.blocks.append(TransformerEncoderLayer(**layer))
 
     def construct(self, hidden_states: Tensor, attention_mask: Tensor, *incremental: Any, **named: Any) -> Any:
-        presents = []
-        for block in self.blocks:
-            hidden_states, present = block(hidden_states, attention_mask, *incremental, **named)
-            presents.append(present)
-        return hidden_states, tuple(presents)
+        return through_blocks(self.blocks, hidden_states, attention_mask, *incremental, **named)
