@@ -1,10 +1,11 @@
 """Operators that no real release runs on CPU, so that nothing could be recorded: worked out by hand instead."""
 
+import importlib
 import math
 
 import pytest
 
-from msrewrite.runtime import running_as
+from msrewrite.runtime import NotImplementedInRuntime, running_as
 from support import call_tables
 
 
@@ -29,6 +30,25 @@ from support import call_tables
 def test_the_result(release, call, expected):
     with running_as(release):
         assert call_tables.agree(expected, call_tables.outcome(call, call_tables.namespace()))
+
+
+@pytest.mark.parametrize("release", call_tables.RELEASES)
+def test_batch_normalisation_in_two_steps(release):
+    with running_as(release) as ms:
+        home = importlib.import_module("mindspore.ops.deprecated" if release == "2.10" else "mindspore.ops")
+        x = ms.Tensor([[[[1.0]], [[0.0]]], [[[3.0]], [[8.0]]]], ms.float32)
+        scale, shift, mean, variance = (ms.Parameter(ms.Tensor([n, n], ms.float32)) for n in (2, 1, 0, 1))
+        sums = home.BNTrainingReduce()(x)
+        results = home.BNTrainingUpdate(factor=0.5)(x, *sums, scale, shift, mean, variance)
+        found = [value.asnumpy().ravel().tolist() for value in (*sums, *results, mean, variance)]
+    moving = [[1, 2], [1.5, 16.5]]
+    expected = [[4, 8], [10, 64], [-1, -1, 3, 3], *moving, [2, 4], [1, 16], *moving]
+    assert found == [pytest.approx(values, abs=1e-4) for values in expected]
+
+
+def test_several_experts_are_refused_and_not_ignored():
+    with running_as("1.10") as ms, pytest.raises(NotImplementedInRuntime, match="expert"):
+        ms.nn.TransformerDecoderLayer(4, 4, 2, 1, 2, 2, moe_config=ms.nn.MoEConfig(2))
 
 
 def test_a_generated_dropout_mask_keeps_its_share_and_scales_the_rest():

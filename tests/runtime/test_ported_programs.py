@@ -12,8 +12,8 @@ RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example and st
 PROGRAMS = [*(Program(rule.name, sides_of(rule.example)[0]) for rule in RULES), *listed_programs()]
 # The runtime lists this as a departure: 1.10's compiler truncates the quotient of two Python integers.
 DIVIDES_PYTHON_INTEGERS = {"graph-integer-division", "quotients-of-sizes"}
-# These use summaries, quantisation and a private class, which the runtime does not implement.
-NOT_IMPLEMENTED = {"moved-positionals-2.10", "quantisation", "removed-in-2.0"}
+# These use summaries and quantisation, which the runtime does not implement.
+NOT_IMPLEMENTED = {"moved-positionals-2.10", "quantisation"}
 LEFT_OUT = DIVIDES_PYTHON_INTEGERS | NOT_IMPLEMENTED
 
 

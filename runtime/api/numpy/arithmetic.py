@@ -10,7 +10,6 @@ import numpy as np
 from ...core import (
     V2_0,
     V2_10,
-    NotImplementedInRuntime,
     Tensor,
     array,
     at_least,
@@ -187,11 +186,16 @@ function("numpy.tensordot")(lambda a, b, axes=2: linalg.tensordot(*_pair(a, b), 
 
 @function("numpy.correlate")
 def correlate(a: Any, v: Any, mode: Any = "valid") -> Array:
-    """Of two float vectors. Integers are converted differently by each release."""
     require_choice("mode", mode, ("valid", "same", "full"))
     signal, kernel = operand(a), operand(v)
-    if signal.dtype.kind != "f" or kernel.dtype != signal.dtype:
-        raise NotImplementedInRuntime("numpy.correlate of integers, or of two dtypes")
+    if not at_least(V2_10):
+        signal, kernel = _pair(a, v)
+        dtype = np.float16 if signal.dtype == np.float16 else np.float32
+    elif signal.dtype != kernel.dtype:
+        raise TypeError(f"both inputs must have one dtype, but got {signal.dtype} and {kernel.dtype}")
+    else:
+        dtype = signal.dtype if signal.dtype.kind in "fc" else np.float64 if signal.dtype == np.int64 else np.float32
+    signal, kernel = cast(signal, dtype), cast(kernel, dtype)
     # Correlating with each unit vector gives the linear map, through which gradients reach both inputs.
     positions = np.arange(1, len(signal) + 1)
     taps = np.stack([np.correlate(positions, unit, mode) for unit in np.eye(len(kernel), dtype=int)], 1)

@@ -9,7 +9,7 @@ import numpy as np
 from ...core import V2_10, Tensor, array, at_least, concrete, function, ops, primitive, wrap
 from ...core.arguments import channels_first, of_rank, one_of, typed
 from ...kernels import normalization as kernels
-from ...kernels.arrays import anp, one_axis, plain
+from ...kernels.arrays import anp, cast, one_axis, plain
 
 
 def _set_up_batch_norm(op: Any) -> None:
@@ -48,6 +48,45 @@ def batch_norm_operator(
         _track(mean, statistics[0], momentum)
         _track(variance, statistics[1] * correction, momentum)
     return y, array(scale), array(bias), *statistics
+
+
+def _set_up_format(op: Any) -> None:
+    op.format = channels_first(op.data_format)
+
+
+@primitive("BNTrainingReduce", before=V2_10, setup=_set_up_format)
+@primitive("deprecated.BNTrainingReduce", since=V2_10, setup=_set_up_format)
+def channel_sums(x: Tensor, *, data_format: str = "NCHW") -> Any:
+    of_rank("BNTrainingReduce", x, 4)
+    values = cast(array(x), np.float32)
+    return anp.sum(values, axis=(0, 2, 3)), anp.sum(values * values, axis=(0, 2, 3))
+
+
+@primitive("BNTrainingUpdate", before=V2_10, setup=_set_up_format)
+@primitive("deprecated.BNTrainingUpdate", since=V2_10, setup=_set_up_format)
+def batch_norm_from_sums(
+    x: Tensor,
+    total: Tensor,
+    square_sum: Tensor,
+    scale: Tensor,
+    b: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    *,
+    isRef: bool = True,
+    epsilon: float = 1e-5,
+    factor: float = 0.1,
+    data_format: str = "NCHW",
+) -> Any:
+    """Only Ascend has a kernel. There the moving variance is unbiased, and the batch's own is not."""
+    of_rank("BNTrainingUpdate", x, 4)
+    count = x.size // x.shape[1]
+    centre = array(total) / count
+    spread = array(square_sum) / count - centre * centre
+    _track(mean, centre, factor)
+    _track(variance, spread * (count / (count - 1) if count > 1 else 0), factor)
+    y = kernels.batch_norm(array(x), centre, spread, array(scale), array(b), epsilon)
+    return y, concrete(mean), concrete(variance), centre, spread
 
 
 @function("ops.batch_norm")
