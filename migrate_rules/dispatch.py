@@ -76,7 +76,7 @@ def rejected_calls(workspace: Workspace) -> list[tuple[Call, str]]:
 def changed_members(workspace: Workspace) -> list[tuple[ast.Attribute, Name]]:
     """Reads of attributes that an instance of a MindSpore class no longer has, or that have changed."""
     resolver, target = workspace.resolver, workspace.target
-    classes = {TENSOR, CELL, DATASET, *(name.canonical for _, name, _ in workspace.usage.references)}
+    classes = {TENSOR, CELL, DATASET, *(reference.name.canonical for reference in workspace.usage.references)}
     attributes, found = resolver.index.attributes, []
     for name in sorted({name for cls in classes for name in attributes.keys() & target.changed_members(cls)}):
         for node in filter(is_read, attributes[name]):

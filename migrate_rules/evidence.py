@@ -28,7 +28,7 @@ def _signs(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
     for reference in usage.references:
         # A name that is imported counts at its import, where a `try` may guard it.
         if reference.node is not reference.root or not resolver.scopes.bindings(getattr(reference.root, "id", "")):
-            root = getattr(resolver.value(reference.root), "dotted", "")
+            root = reference.imported
             if _is_new(reference.name.dotted) and (reference.node is reference.root or not _is_new(root)):
                 yield reference.node, f"`{reference.name.dotted}`"
     for call in usage.calls:

@@ -7,17 +7,17 @@ reported comes from the final text, so a second run reports the same.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from ..rewrite.edits import Edit, EditSet, apply_edits, moved_offsets
+from ..rewrite.edits import Edit, apply_edits, moved_offsets
 from ..rewrite.errors import SourceError
 from ..rewrite.import_items import drop_orphans
 from ..rewrite.project import Project
 from ..rewrite.scopes import bound_name
-from .dispatch import Question, questions, rejected_call_questions
+from ..rewrite.source import Source
+from .answers import Answers, Mark
+from .dispatch import questions, rejected_call_questions, rejected_calls
 from .evidence import later_api
 from .findings import Finding, Migration, Status
 from .judge import Judge
@@ -50,20 +50,11 @@ def migrate_source(
         return Migration(text, (Finding(path, error.line, error.column, "unreadable", error.cause, Status.ERROR),))
 
 
-class _Mark(NamedTuple):
-    """A finding whose place is still an offset, since later edits move it."""
-
-    offset: int
-    rule: str
-    message: str
-    status: Status
-
-
 class _Migrator:
     def __init__(self, text: str, book: Rulebook, path: str, project: Project | None) -> None:
         self._book, self._path, self._project = book, path, project
         self._original = self._analyse(text)
-        self._fixed: list[_Mark] = []
+        self._marks: list[Mark] = []
         self._helpers: set[str] = set()
 
     def _analyse(self, text: str) -> Workspace:
@@ -79,63 +70,47 @@ class _Migrator:
         workspace = self._original
         for _ in range(MAX_PASSES):
             edits, reports = self._one_pass(workspace)
-            if not edits:
-                return self._migration(workspace, reports)
-            offsets = moved_offsets((mark.offset for mark in self._fixed), edits)
-            self._fixed = [mark._replace(offset=offset) for mark, offset in zip(self._fixed, offsets)]
+            text, marks = apply_edits(workspace.source.text, edits), [*self._marks, *(reports or ())]
+            offsets = moved_offsets((mark.offset for mark in marks), edits)
+            self._marks = [mark._replace(offset=offset) for mark, offset in zip(marks, offsets)]
             try:
-                workspace = self._analyse(apply_edits(workspace.source.text, edits))
+                if reports is not None:
+                    return self._migration(Source(text) if edits else workspace.source)
+                workspace = self._analyse(text)
             except SourceError as error:
                 return self._failure(f"the port of line {error.line} would not parse")
-        return self._failure(f"the rule {self._fixed[-1].rule} keeps finding more to rewrite")
+        return self._failure(f"the rule {self._marks[-1].rule} keeps finding more to rewrite")
 
-    def _one_pass(self, workspace: Workspace) -> tuple[list[Edit], list[_Mark]]:
-        """The edits of the first stage that has any; if none has, what is left to report.
+    def _one_pass(self, workspace: Workspace) -> tuple[list[Edit], list[Mark] | None]:
+        """The edits of the first stage that has any and, if no pass need follow, what is left to report.
 
         Arguments are ported before names, while the old name still says what they mean.
         """
         book, mover = self._book, Mover(workspace, self._book)
-        judge = Judge(workspace, book, lambda: self._later_api, self._helpers)
-        reports: dict[ast.AST, list[_Mark]] = {}
-        edits = (
-            self._answer(workspace, judge, questions(workspace, book), reports)
-            or self._answer(workspace, judge, rejected_call_questions(workspace, book), reports)
+        answers = Answers(workspace, Judge(workspace, book, lambda: self._later_api, self._helpers))
+        edits = answers.take(questions(workspace, book))
+        is_last = answers.are_settled and not (
+            rejected_calls(workspace)
             or self._orphans(workspace)
-            or self._answer(workspace, judge, mover.questions(inline=False), reports)
-            or self._answer(workspace, judge, mover.questions(inline=True), reports)
+            or any(mover.questions(False))
+            or any(mover.questions(True))
         )
-        if not edits:
-            explained = {node for node, marks in reports.items() if any(m.status is Status.MANUAL for m in marks)}
-            calls = [node for node in (*explained, *map(workspace.resolver.index.call_of, explained)) if node]
-            explained |= {*calls, *(call.func for call in calls if isinstance(call, ast.Call))}
-            unexplained = (question for question in missing_api(workspace, book) if question.node not in explained)
-            self._answer(workspace, judge, unexplained, reports)
-        return edits, [mark for marks in reports.values() for mark in marks]
-
-    def _answer(
-        self, workspace: Workspace, judge: Judge, asked: Iterable[Question], reports: dict[ast.AST, list[_Mark]]
-    ) -> list[Edit]:
-        taken, changed_nodes = EditSet(), set()
-        for question in asked:
-            if question.node in changed_nodes:
-                continue
-            checkpoint = workspace.checkpoint()
-            outcome = judge.outcome(question)
-            if outcome is None:
-                workspace.roll_back(checkpoint)
-                continue
-            mark = _Mark(_offset(workspace, question.node), question.rule.name, outcome.message, outcome.status)
-            if outcome.edits and taken.add(outcome.edits):
-                self._fixed.append(mark)
-                changed_nodes.add(question.node)
-                continue
-            workspace.roll_back(checkpoint)
-            if outcome.edits:
-                changed_nodes.add(question.node)  # it waits for the next pass, and later rules wait for it
-            else:
-                reports.setdefault(question.node, []).append(mark)
+        if not edits and not is_last:
+            edits = (
+                answers.take(rejected_call_questions(workspace, book))
+                or self._orphans(workspace)
+                or answers.take(mover.questions(inline=False))
+                or answers.take(mover.questions(inline=True))
+            )
+        self._marks += answers.fixed
         self._helpers.update(name for name, _, _ in workspace.helpers)
-        return _merged(workspace.additions(), taken.edits) if taken.edits else []
+        if edits and not is_last:
+            return edits, None
+        explained = {node for node, marks in answers.reports.items() if any(m.status is Status.MANUAL for m in marks)}
+        calls = [node for node in (*explained, *map(workspace.resolver.index.call_of, explained)) if node]
+        explained |= {*calls, *(call.func for call in calls if isinstance(call, ast.Call))}
+        answers.take(question for question in missing_api(workspace, book) if question.node not in explained)
+        return edits, [mark for marks in answers.reports.values() for mark in marks]
 
     def _orphans(self, workspace: Workspace) -> list[Edit]:
         if workspace is self._original:
@@ -155,33 +130,15 @@ class _Migrator:
         }
         return drop_orphans(workspace.resolver, lost - were_idle)
 
-    def _migration(self, workspace: Workspace, reports: list[_Mark]) -> Migration:
-        marks = sorted(dict.fromkeys([*self._fixed, *reports]), key=lambda mark: mark.offset)
-        position = workspace.source.position
+    def _migration(self, source: Source) -> Migration:
+        marks = sorted(dict.fromkeys(self._marks), key=lambda mark: mark.offset)
+        position = source.position
         findings = tuple(Finding(self._path, *position(m.offset), m.rule, m.message, m.status) for m in marks)
         names = {reference.name.canonical for reference in self._original.usage.references}
-        return Migration(workspace.source.text, findings, notes_for(names, self._book.options))
+        return Migration(source.text, findings, notes_for(names, self._book.options))
 
     def _failure(self, cause: str) -> Migration:
         message = f"left as it was, because {cause}; this is a fault of msrewrite or of an added rule"
         return Migration(
             self._original.source.text, (Finding(self._path, 1, 1, "internal-error", message, Status.ERROR),)
         )
-
-
-def _merged(additions: list[Edit], edits: list[Edit]) -> list[Edit]:
-    """An addition that falls inside an edit, such as an import after one that is being removed, goes to its end."""
-    placed = []
-    for addition in additions:
-        around = next((edit for edit in edits if edit.start < addition.start < edit.end), None)
-        placed.append(Edit(around.end, around.end, addition.text) if around else addition)
-    return edits + placed
-
-
-def _offset(workspace: Workspace, node: ast.AST) -> int:
-    source = workspace.source
-    if isinstance(node, ast.alias):  # it has no position of its own on Python 3.9
-        start, end = source.span(workspace.resolver.index.statement(node))
-        return max(source.text.find(node.name, source.text.find("import", start, end) + len("import"), end), start)
-    workspace.locate(node)
-    return source.span(node)[0]

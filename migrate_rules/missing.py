@@ -53,8 +53,7 @@ def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
         if is_mindspore(dotted) and not target.has(dotted):
             lost_classes.add(name_of(dotted).canonical)
             yield alias, _first_missing(target, dotted, "")
-    for node, name, root in workspace.usage.references:
-        imported = getattr(resolver.value(root), "dotted", "")
+    for node, name, root, imported in workspace.usage.references:
         if not target.has(name.dotted, imported):
             # What an import or a variable stands for is reported there; only a star import has no such place.
             if target.has(imported) or not resolver.scopes.bindings(getattr(root, "id", "self")):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import itertools
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 from ..releases import MEASURED, V1_10, surface
 from ..rewrite.edits import Edit
@@ -37,12 +37,15 @@ class Mover:
                 if not (move.inline and self._resolver.scopes.uses(bound_name(alias), alias)):
                     new = move.new + dotted[len(move.old) :]
                     yield Question(rule, alias, partial(self._port_import, statement, alias, dotted, new))
-        for reference in self._workspace.usage.references:
-            root = getattr(self._resolver.value(reference.root), "dotted", "")
-            if (found := self._find(reference.name.dotted, root)) and found[1].inline == inline:
-                rule, move = found
-                if self._is_ported_here(reference, root, move):
-                    yield Question(rule, reference.node, partial(self._port_use, reference, move))
+        for reference, rule, move in self._moved_references:
+            if move.inline == inline and self._is_ported_here(reference, reference.imported, move):
+                yield Question(rule, reference.node, partial(self._port_use, reference, move))
+
+    @cached_property
+    def _moved_references(self) -> list[tuple[Reference, Rule, Move]]:
+        references = self._workspace.usage.references
+        found = {key: self._find(*key) for key in {(each.name.dotted, each.imported) for each in references}}
+        return [(each, *row) for each in references if (row := found[each.name.dotted, each.imported])]
 
     def _find(self, dotted: str, imported: str = "") -> tuple[Rule, Move] | None:
         if not self._book.moves(dotted) and self._target.has(dotted, imported):

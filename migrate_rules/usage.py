@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
 from ..rewrite.flow import reads_of, stored_in
-from ..rewrite.names import TENSOR, lineage
+from ..rewrite.names import TENSOR, lineage, name_of
 from ..rewrite.resolver import Resolver
 from ..rewrite.scopes import bound_name
-from ..rewrite.syntax import is_read
-from ..rewrite.values import Defined, DefinedInstance, Instance, Name, TensorValue
+from ..rewrite.syntax import is_read, literal
+from ..rewrite.values import Defined, DefinedInstance, Instance, Name, TensorValue, Value
 
 _NOT_CALLERS = (
     "builtins.isinstance",
@@ -30,6 +30,8 @@ class Reference(NamedTuple):
     name: Name
     root: ast.expr
     """Where the chain starts: a name that an import binds, or a variable that such a name was assigned to."""
+    imported: str
+    """The dotted name that the root stands for."""
 
 
 class Call(NamedTuple):
@@ -52,40 +54,44 @@ class Usage:
     def _is_followed(self, value: object) -> bool:
         return isinstance(value, Name) and value.dotted.partition(".")[0] in self._packages
 
-    def _roots(self) -> Iterator[ast.expr]:
-        resolver = self.resolver
+    def _roots(self) -> dict[ast.expr, Value]:
+        """Each root, with its value if that needs no look at the scopes."""
+        resolver, roots = self.resolver, {}
         for statement, alias in resolver.imports:
-            if alias.name != "*" and self._is_followed(resolver.import_value(statement, alias)):
-                yield from resolver.scopes.uses(bound_name(alias), alias)
+            if alias.name != "*" and self._is_followed(value := resolver.import_value(statement, alias)):
+                is_sole = resolver.scopes.sole_import(bound_name(alias)) is alias
+                roots.update(dict.fromkeys(resolver.scopes.uses(bound_name(alias), alias), value if is_sole else None))
         for name, nodes in resolver.index.names.items() if resolver.star_modules else ():
-            yield from (node for node in nodes if is_read(node) and not resolver.scopes.reaching(name, node))
+            roots.update((node, None) for node in nodes if is_read(node) and not resolver.scopes.reaching(name, node))
+        return roots
 
     @cached_property
     def references(self) -> list[Reference]:
-        resolver, parents = self.resolver, self.resolver.index.parents
-        roots, references = list(dict.fromkeys(self._roots())), []
-        seen = set(roots)
+        resolver, parents, known = self.resolver, self.resolver.index.parents, self._roots()
+        roots, references = list(known), []
         for root in roots:
-            if not self._is_followed(resolver.value(root)):
+            start = known[root] or resolver.value(root)
+            if not isinstance(start, Name) or not (known[root] or self._is_followed(start)):
                 continue
-            node = root
+            node, dotted = root, start.dotted
             while True:
                 parent = parents[node]
-                is_attribute = isinstance(parent, ast.Attribute) and is_read(parent)
-                if not (is_attribute or self._is_lookup(parent, node)) or not isinstance(parent, ast.expr):
+                if type(parent) is ast.Attribute and type(parent.ctx) is ast.Load:
+                    node, dotted = parent, f"{dotted}.{parent.attr}"
+                elif type(parent) is ast.Call and parent.func is not node and self._is_lookup(parent, node):
+                    node, dotted = parent, f"{dotted}.{literal(parent.args[1])}"
+                else:
                     break
-                node = parent
-            if isinstance(name := resolver.value(node), Name):
-                references.append(Reference(node, name, root))
-                target = stored_in(resolver, node)
-                aliases = [read for read in (reads_of(resolver, target) if target else None) or () if read not in seen]
-                seen.update(aliases)
+            references.append(Reference(node, name_of(dotted), root, start.dotted))
+            if type(parent) is not ast.Call and (target := stored_in(resolver, node)):
+                aliases = [read for read in reads_of(resolver, target) or () if read not in known]
+                known.update(dict.fromkeys(aliases))
                 roots += aliases
         return references
 
-    def _is_lookup(self, parent: ast.AST, node: ast.AST) -> bool:
+    def _is_lookup(self, parent: ast.Call, node: ast.AST) -> bool:
         """Whether the parent is `getattr(node, "name")`."""
-        if not isinstance(parent, ast.Call) or len(parent.args) != 2 or parent.args[0] is not node:
+        if len(parent.args) != 2 or parent.args[0] is not node:
             return False
         return getattr(parent.func, "id", None) == "getattr" and isinstance(self.resolver.value(parent), Name)
 
@@ -93,7 +99,7 @@ class Usage:
     def calls(self) -> list[Call]:
         """Calls of functions and classes."""
         resolver, calls = self.resolver, []
-        for node, name, _ in self.references:
+        for node, name, _, _ in self.references:
             parent = resolver.index.parents[node]
             if isinstance(parent, ast.Call):
                 if parent.func is node and name.dotted.endswith(".__init__"):

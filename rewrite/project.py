@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,7 +22,8 @@ class Project:
     """Reads files only when a question needs them, so that making one costs nothing."""
 
     def __init__(self, roots: Sequence[Path]) -> None:
-        self._roots = [Path(os.path.abspath(root)) for root in (*roots, os.curdir)]
+        self._roots = {Path(os.path.abspath(root)) for root in (*roots, os.curdir)}
+        self._folders_above = lru_cache(maxsize=256)(self._climb)
         self.text = lru_cache(maxsize=64)(self._text)
         self._listing = lru_cache(maxsize=1024)(self._list)
         self._tree = lru_cache(maxsize=1)(self._read_tree)
@@ -41,16 +42,20 @@ class Project:
         except OSError:
             return frozenset()
 
-    def _search_path(self, path: Path) -> Iterator[Path]:
+    def _search_path(self, path: Path) -> list[Path]:
+        return self._folders_above(os.path.dirname(os.path.abspath(path)))
+
+    def _climb(self, start: str) -> list[Path]:
         """The folders from which a script of the project may run, nearest to the file first."""
-        below_is_package = True
-        for folder in Path(os.path.abspath(path)).parents:
-            if not below_is_package and not any(folder.is_relative_to(root) for root in self._roots):
-                return
-            yield folder
+        folders, below_is_package = [], True
+        for folder in (Path(start), *Path(start).parents):
+            if not below_is_package and self._roots.isdisjoint((folder, *folder.parents)):
+                break
+            folders.append(folder)
             if self._listing(folder) & _PROJECT_MARKS:
-                return
+                break
             below_is_package = "__init__.py" in self._listing(folder)
+        return folders
 
     def find_module(self, importer: Path, module: str) -> Path | None:
         """The file of a module as `importer` imports it; a relative name starts with dots."""

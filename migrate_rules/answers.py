@@ -1,0 +1,79 @@
+"""Collects the rules' answers for one version of a file: the fixes that can be made together, and the reports."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..rewrite.edits import Edit, EditSet
+from .dispatch import Question
+from .findings import Status
+from .judge import Judge
+from .workspace import Workspace
+
+# The commonest fixes remove no name and leave nothing for another rule, so their result needs no new analysis.
+_SETTLING_RULES = frozenset({"bce-reduction", "dropout-layer", "initialisers", "load-params", "sink-mode"})
+
+
+class Mark(NamedTuple):
+    """A finding whose place is still an offset, since later edits move it."""
+
+    offset: int
+    rule: str
+    message: str
+    status: Status
+
+
+class Answers:
+    def __init__(self, workspace: Workspace, judge: Judge) -> None:
+        self._workspace, self._judge = workspace, judge
+        self.fixed: list[Mark] = []
+        self.reports: dict[ast.AST, list[Mark]] = {}
+        self.are_settled = True
+        """Whether the fixes so far are all there is, and change nothing about the other sites."""
+
+    def take(self, questions: Iterable[Question]) -> list[Edit]:
+        """Ask, and give the edits of the fixes that do not touch each other. The rest wait for the next pass."""
+        workspace, taken, changed = self._workspace, EditSet(), set()
+        for question in questions:
+            if question.node in changed:
+                self.are_settled = False
+                continue
+            checkpoint = workspace.checkpoint()
+            outcome = self._judge.outcome(question)
+            if outcome is None:
+                workspace.roll_back(checkpoint)
+                continue
+            mark = Mark(_offset(workspace, question.node), question.rule.name, outcome.message, outcome.status)
+            if outcome.edits:
+                changed.add(question.node)
+            else:
+                self.reports.setdefault(question.node, []).append(mark)
+            if outcome.edits and taken.add(outcome.edits):
+                self.fixed.append(mark)
+                is_plain = question.rule.name in _SETTLING_RULES and workspace.checkpoint() == checkpoint
+                # A fix that stands at a class, and not at its call, ports one call at a time.
+                self.are_settled &= is_plain and question.call is not None
+            else:
+                workspace.roll_back(checkpoint)
+                self.are_settled &= not outcome.edits
+        return _merged(workspace.additions(), taken.edits) if taken.edits else []
+
+
+def _merged(additions: list[Edit], edits: list[Edit]) -> list[Edit]:
+    """An addition that falls inside an edit, such as an import after one that is being removed, goes to its end."""
+    placed = []
+    for addition in additions:
+        around = next((edit for edit in edits if edit.start < addition.start < edit.end), None)
+        placed.append(Edit(around.end, around.end, addition.text) if around else addition)
+    return edits + placed
+
+
+def _offset(workspace: Workspace, node: ast.AST) -> int:
+    source = workspace.source
+    if isinstance(node, ast.alias):  # it has no position of its own on Python 3.9
+        start, end = source.span(workspace.resolver.index.statement(node))
+        return max(source.text.find(node.name, source.text.find("import", start, end) + len("import"), end), start)
+    workspace.locate(node)
+    return source.span(node)[0]
