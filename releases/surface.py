@@ -2,14 +2,14 @@
 
 A surface file has one tab-separated row per module or definition. A name that starts with "." is under "mindspore".
 
-    NAME  module              HOME:member member|HOME:...   "?" if the content is not recorded
+    NAME  module|lazy-module  HOME:member member|HOME:...   "?" if the content is not recorded
     NAME  class               SIGNATURE  ANCESTORS  ATTRIBUTES
     NAME  function            SIGNATURE                     empty for compiled code
     NAME  instance                       CLASS
 
 An object has one canonical name, however many modules export it. A member's is HOME.member, or HOME.other when it is
-written member=other; a leading "-" means that `import *` leaves it out.
-Rows are only split when they are asked for, which keeps loading to a few milliseconds.
+written member=other; a leading "-" means that `import *` leaves it out. A lazy module is one that `import mindspore`
+does not load. Rows are only split when they are asked for, which keeps loading to a few milliseconds.
 """
 
 from __future__ import annotations
@@ -77,7 +77,7 @@ class _Rows(_LazyTable[str]):
         self._lines, self._of_modules = lines, of_modules
 
     def _is_mine(self, row: str) -> bool:
-        return row.startswith("module") == self._of_modules
+        return row.startswith(("module", "lazy-module")) == self._of_modules
 
     def _find(self, name: str) -> str | None:
         key = (name[len(ROOT) :] if name.startswith(f"{ROOT}.") else name) + "\t"
@@ -144,6 +144,9 @@ class Surface:
             if name in self._modules:
                 return self.members(name) is None
         return name in self._modules
+
+    def is_lazy(self, module: str) -> bool:
+        return self._modules.get(module, "").startswith("lazy")
 
     def _members(self, module: str) -> Mapping[str, Member] | None:
         """A module's names; None if there is no such module or its content is not recorded."""

@@ -215,8 +215,9 @@ def definition_rows(canonical: dict[int, tuple[str, Any]]) -> Iterator[list[str]
 
 
 def module_row(module: str, space: dict[str, Any] | None, canonical: dict[int, tuple[str, Any]]) -> list[str]:
+    kind = "module" if module in PRELOADED else "lazy-module"
     if space is None:
-        return [module, "module", "?"]
+        return [module, kind, "?"]
     groups = defaultdict(list)
     exported = space.get("__all__")
     for name, value in sorted(space.items()):
@@ -225,7 +226,7 @@ def module_row(module: str, space: dict[str, Any] | None, canonical: dict[int, t
         home, _, real_name = canonical.get(id(value), (f"{module}.{name}",))[0].rpartition(".")
         star = name in exported if exported is not None else not name.startswith("_")
         groups[home].append("-" * (not star) + name + f"={real_name}" * (real_name != name))
-    return [module, "module", "|".join(f"{home}:{' '.join(names)}" for home, names in sorted(groups.items()))]
+    return [module, kind, "|".join(f"{home}:{' '.join(names)}" for home, names in sorted(groups.items()))]
 
 
 def main() -> None:
