@@ -1,4 +1,4 @@
-"""The encoder blocks of `nn.transformer`, which left the framework in 2.0. They compute in half precision."""
+"""The encoder blocks of `nn.transformer`, which is `parallel._transformer` in 2.0. They use half precision."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, Tensor, array, concrete, dtypes, export, ops, wrap
+from ...core import V2_0, NotImplementedInRuntime, Tensor, array, at_least, concrete, dtypes, export, ops, wrap
+from ...core.arguments import typed, whole
 from ...kernels import activations, linalg
 from ...kernels.arrays import anp, cast
 from ..common.initializers import initializer
@@ -24,6 +25,14 @@ def _as(x: Tensor, dtype: Any) -> Tensor:
     return ops.Cast()(x, dtype)
 
 
+def _block(kind: Any) -> Any:
+    """Register a class under both of its homes. What this returns builds the one of the active release."""
+    name = f"layers.{kind.__name__}" if kind.__name__.startswith("_") else kind.__name__
+    old = export(f"nn.transformer.{name}", before=V2_0)(type(kind.__name__, (kind,), {}))
+    new = export(f"parallel._transformer.{name}", since=V2_0)(type(kind.__name__, (kind,), {}))
+    return lambda *args, **kwargs: (new if at_least(V2_0) else old)(*args, **kwargs)
+
+
 class _Placement:
     """How the work would be spread over devices, which does not change the result."""
 
@@ -34,10 +43,43 @@ class _Placement:
 
 
 for _name in ("OpParallel", "EmbeddingOpParallel", "TransformerOpParallel", "TransformerRecompute"):
-    export(f"nn.{_name}Config", before=V2_0)(type(f"{_name}Config", (_Placement,), {}))
+    _block(type(f"{_name}Config", (_Placement,), {}))
 
 
-@export("nn.transformer.layers._LayerNorm", before=V2_0)
+@_block
+class MoEConfig:
+    def __init__(self, **settings: Any) -> None:
+        vars(self).update(settings)
+        experts = whole("expert_num", settings["expert_num"])
+        if whole("num_experts_chosen", settings["num_experts_chosen"]) > experts:
+            raise ValueError(f"'num_experts_chosen' must be at most 'expert_num', {experts}")
+        if settings["expert_group_size"] is not None:
+            whole("expert_group_size", settings["expert_group_size"])
+        capacity, loss = (typed(name, settings[name], float) for name in ("capacity_factor", "aux_loss_factor"))
+        if not 0 < loss < 1 <= capacity:
+            raise ValueError("'capacity_factor' must be at least 1, and 'aux_loss_factor' between 0 and 1")
+
+
+def refuse_experts(moe_config: Any) -> None:
+    if moe_config is not None and moe_config.expert_num > 1:
+        raise NotImplementedInRuntime("a transformer layer with more than one expert")
+
+
+def refuse_past(init_reset: Any, batch_valid_length: Any) -> None:
+    if init_reset is not True or batch_valid_length is not None:
+        raise TypeError("'init_reset' and 'batch_valid_length' can be given only with use_past=True")
+
+
+def through_blocks(blocks: CellList, hidden_states: Tensor, *others: Any, **named: Any) -> Any:
+    """The output of the last block, and the keys and values of each."""
+    presents = []
+    for block in blocks:
+        hidden_states, present = block(hidden_states, *others, **named)
+        presents.append(present)
+    return hidden_states, tuple(presents)
+
+
+@_block
 class _LayerNorm(Cell):
     def __init__(
         self,
@@ -55,7 +97,7 @@ class _LayerNorm(Cell):
     shard = Cell._scheduling
 
 
-@export("nn.transformer.layers._Linear", before=V2_0)
+@_block
 class _Linear(Cell):
     def __init__(
         self,
@@ -87,7 +129,7 @@ class _Linear(Cell):
     shard = Cell._scheduling
 
 
-@export("nn.AttentionMask", before=V2_0)
+@_block
 class AttentionMask(Cell):
     def __init__(self, seq_length: int, parallel_config: Any = None) -> None:
         super().__init__()
@@ -98,7 +140,7 @@ class AttentionMask(Cell):
         return wrap(present[:, :, None] * present[:, None] * np.tri(self.seq_length, dtype=np.float32))
 
 
-@export("nn.VocabEmbedding", before=V2_0)
+@_block
 class VocabEmbedding(Cell):
     def __init__(
         self, vocab_size: int, embedding_size: int, parallel_config: Any = None, param_init: Any = "normal"
@@ -111,7 +153,7 @@ class VocabEmbedding(Cell):
         return self.gather(self.embedding_table, input_ids, 0), self.embedding_table
 
 
-@export("nn.FeedForward", before=V2_0)
+@_block
 class FeedForward(Cell):
     def __init__(
         self,
@@ -133,7 +175,7 @@ class FeedForward(Cell):
         return self.dropout(self.projection(self.mapping(_as(x, dtypes.float16))))
 
 
-@export("nn.MultiHeadAttention", before=V2_0)
+@_block
 class MultiHeadAttention(Cell):
     def __init__(
         self,
@@ -152,6 +194,7 @@ class MultiHeadAttention(Cell):
         super().__init__()
         if hidden_size % num_heads:
             raise ValueError(f"'num_heads', {num_heads}, must divide 'hidden_size', {hidden_size}")
+        self.src_seq_length = src_seq_length
         self.n_head, self.size_per_head = num_heads, hidden_size // num_heads
         self.dtype, self.softmax_dtype = compute_dtype, softmax_compute_type
         shared = {"compute_dtype": compute_dtype, "param_init_type": param_init_type}
@@ -159,8 +202,9 @@ class MultiHeadAttention(Cell):
         self.dropout, self.prob_dropout = Dropout(1.0 - hidden_dropout_rate), Dropout(1.0 - attention_dropout_rate)
         self.dense1, self.dense2, self.dense3 = (_Linear(hidden_size, hidden_size, **shared) for _ in range(3))
 
-    def construct(self, query_tensor: Tensor, key_tensor: Tensor, value_tensor: Tensor, attention_mask: Tensor) -> Any:
-        by_head = (len(attention_mask), -1, self.n_head, self.size_per_head)
+    def construct(self, query_tensor: Tensor, key_tensor: Tensor, value_tensor: Tensor, attention_mask: Any) -> Any:
+        batch = query_tensor.size // query_tensor.shape[-1] // self.src_seq_length
+        by_head = (batch, -1, self.n_head, self.size_per_head)
         query, key, value = (
             anp.swapaxes(anp.reshape(array(dense(_as(x, self.dtype))), by_head), 1, 2)
             for dense, x in zip((self.dense1, self.dense2, self.dense3), (query_tensor, key_tensor, value_tensor))
@@ -170,14 +214,15 @@ class MultiHeadAttention(Cell):
             query.dtype.type(self.size_per_head**0.25),
             dtypes.to_numpy(self.softmax_dtype),
         )
-        visible = concrete(attention_mask[:, None] if attention_mask.ndim == 3 else attention_mask).astype(wide)
+        mask: Any = wrap(np.ones(())) if attention_mask is None and at_least(V2_0) else attention_mask
+        visible = concrete(mask[:, None] if mask.ndim == 3 else mask).astype(wide)
         scores = cast(linalg.matmul(query / scale, key / scale), wide) + (1 - visible) * wide.type(_MASKED)
         shares = self.prob_dropout(wrap(cast(activations.softmax(scores), query.dtype)))
         merged = anp.reshape(anp.swapaxes(linalg.matmul(array(shares), value), 1, 2), query_tensor.shape)
         return _as(self.dropout(self.projection(wrap(merged))), query_tensor.dtype), wrap((key, value))
 
 
-@export("nn.TransformerEncoderLayer", before=V2_0)
+@_block
 class TransformerEncoderLayer(Cell):
     def __init__(
         self,
@@ -193,9 +238,11 @@ class TransformerEncoderLayer(Cell):
         softmax_compute_type: Any = dtypes.float32,
         param_init_type: Any = dtypes.float32,
         hidden_act: Any = "gelu",
+        moe_config: Any = None,
         parallel_config: Any = None,
     ) -> None:
         super().__init__()
+        refuse_experts(moe_config)
         self.post_layernorm_residual = post_layernorm_residual
         self.layernorm1, self.layernorm2 = (
             _LayerNorm((hidden_size,)).to_float(layernorm_compute_type) for _ in range(2)
@@ -209,17 +256,20 @@ class TransformerEncoderLayer(Cell):
             hidden_size, ffn_hidden_size, hidden_dropout_rate, hidden_act, param_init_type=param_init_type
         )
 
-    def construct(self, x: Tensor, input_mask: Tensor, init_reset: Any = True, batch_valid_length: Any = None) -> Any:
-        if init_reset is not True or batch_valid_length is not None:
-            raise TypeError("'init_reset' and 'batch_valid_length' can be given only with use_past=True")
-        normal = _as(self.layernorm1(x), dtypes.float16)
+    def construct(
+        self, x: Tensor, input_mask: Any = None, init_reset: Any = True, batch_valid_length: Any = None
+    ) -> Any:
+        refuse_past(init_reset, batch_valid_length)
+        norm_last = self.post_layernorm_residual and at_least(V2_0)  # 1.10 normalises first in either case
+        normal = _as(x if norm_last else self.layernorm1(x), dtypes.float16)
         attention, present = self.attention(normal, normal, normal, input_mask)
         x = (normal if self.post_layernorm_residual else x) + attention
         normal = _as(self.layernorm2(x), dtypes.float16)
-        return (normal if self.post_layernorm_residual else x) + self.output(normal), present
+        x = (normal if self.post_layernorm_residual else x) + self.output(normal)
+        return self.layernorm1(x) if norm_last else x, present
 
 
-@export("nn.TransformerEncoder", before=V2_0)
+@_block
 class TransformerEncoder(Cell):
     def __init__(self, num_layers: int, lambda_func: Any, offset: int, **layer: Any) -> None:
         """`lambda_func` and `offset` only assign the layers to pipeline stages."""
@@ -230,8 +280,4 @@ class TransformerEncoder(Cell):
             self.blocks.append(TransformerEncoderLayer(**layer))
 
     def construct(self, hidden_states: Tensor, attention_mask: Tensor, *incremental: Any, **named: Any) -> Any:
-        presents = []
-        for block in self.blocks:
-            hidden_states, present = block(hidden_states, attention_mask, *incremental, **named)
-            presents.append(present)
-        return hidden_states, tuple(presents)
+        return through_blocks(self.blocks, hidden_states, attention_mask, *incremental, **named)
