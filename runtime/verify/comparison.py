@@ -193,7 +193,8 @@ class Comparison:
         a, b = self._values(aspect, old), self._values(aspect, new)
         if aspect == "gradients":
             return [found if found > GRADIENT_TOLERANCE else 0 for found in gradient_errors(a, b)]
-        return [found if (found := error(x, y)) > tolerance(x, self._floor) else 0 for x, y in zip(a, b)]
+        quantile = 0.5 if self._floor else 0.25  # an approximation's error does not shrink with the value
+        return [found if (found := error(x, y, quantile)) > tolerance(x, self._floor) else 0 for x, y in zip(a, b)]
 
     def _judge(self, aspect: str, trial: Trial, old: Outcome, new: Outcome, context: str = "") -> None:
         action, noun = ("differentiate", "gradient") if aspect == "gradients" else ("run", "output")

@@ -51,7 +51,7 @@ def _widened(data: np.ndarray) -> np.ndarray:
     return data.reshape(-1).astype(np.result_type(data.dtype, np.float64))
 
 
-def error(old: Value, new: Value) -> float:
+def error(old: Value, new: Value, quantile: float = 0.25) -> float:
     """The largest difference between elements, as a share of the old element plus a typical small one.
 
     The array's maximum would be a poor scale: one mask value of -1e9 would hide every other error. Whole numbers give
@@ -69,7 +69,7 @@ def error(old: Value, new: Value) -> float:
         return float("inf")
     a, b = a[finite], b[finite]
     sizes = np.abs(a)
-    typical = float(np.quantile(sizes[sizes > 0], 0.25)) if sizes.any() else 1.0
+    typical = float(np.quantile(sizes[sizes > 0], quantile)) if sizes.any() else 1.0
     # Below its smallest normal number, a type has an absolute precision only.
     floor = float(np.finfo(old.data.dtype).tiny)
     return float(np.max(np.abs(a - b) / (sizes + max(typical, floor)), initial=0))
