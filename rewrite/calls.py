@@ -43,7 +43,7 @@ class ArgumentList:
         self._added.append((keyword, code))
 
     def edit(self) -> Edit:
-        """All the changes as one edit, as short as it can be."""
+        """All the changes as one edit, which is empty if they change nothing."""
         source = self._source
         arguments = sorted([*self._call.args, *self._call.keywords], key=lambda node: source.span(_value(node)))
         before_opening = _UP_TO_OPENING.match(source.text, source.span(self._call.func)[1])
@@ -57,7 +57,9 @@ class ArgumentList:
         for keyword, code in self._added:
             layout = self._insert(layout, keyword, code, bool(one_per_line), (start, end))
         text = re.sub(r"\r\n|\r|\n", lambda _: source.newline, layout.text())
-        return Edit(start, end, text).trimmed(source.text)
+        # Trimming could leave part of a changed or removed value outside the edit, for another edit to write into.
+        is_intact = text == source.text[start:end] or not (self._values or self._removed)
+        return Edit(start, end, text).trimmed(source.text) if is_intact else Edit(start, end, text)
 
     def _layout(self, arguments: list[Argument], start: int, end: int) -> Layout:
         """LibCST sees the punctuation only: it is slow on long expressions, and like lists share one parse."""
@@ -88,7 +90,7 @@ class ArgumentList:
         text, line_start = self._source.text, self._source.line_start(span[0])
         before = text[line_start : span[0]]
         broken = [gap for gap in (layout.head, *layout.separators) if "\n" in gap]
-        indent = broken[-1].rpartition("\n")[2] if broken else re.sub(r"[^\t]", " ", before + layout.head)
+        indent = re.sub(r"[^\t]", " ", broken[-1].rpartition("\n")[2] if broken else before + layout.head)
         on_one_line = layout.with_item(index, item, ", ")
         line = before + on_one_line.text() + _CLOSERS.findall(text, span[1], self._source.line_end(span[1]))[0]
         too_long = any(item in part and len(part) > LINE_LENGTH for part in line.splitlines())

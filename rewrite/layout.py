@@ -64,13 +64,8 @@ def _keep_comments(kept: str, dropped: str, *, first: bool = False) -> str:
         comma, rest = (",", kept[1:]) if kept.startswith(",") else ("", kept)
         rest = rest if rest.startswith("\n") else line_break + rest.lstrip(" ")
         return f"{comma}  {line_break.join(lines)}{rest}"
-    return (
-        kept
-        + "  " * ("\n" not in kept)
-        + line_break.join(lines)
-        + "\n"
-        + (kept.rpartition("\n")[2] if "\n" in kept else line_break[1:])
-    )
+    starts_line = "\n" in kept and not kept.rpartition("\n")[2].strip()
+    return (kept if starts_line else kept.rstrip(" ") + "  ") + line_break.join(lines) + line_break
 
 
 def _split(text: str, items: Sequence[str]) -> Layout:

@@ -81,6 +81,10 @@ PORTS = {
         "from mindspore import ops\nops.split(ops.split(ops.norm(x, 1), 0, 2)[0], 1, 2)",
         "from mindspore import ops\nops.Split(1, 2)(ops.Split(0, 2)(ops.LpNorm(1)(x))[0])",
     ),
+    "a site inside a changed argument": (
+        "from mindspore import nn\nnn.Dropout(a or nn.BCELoss(f(b)))",
+        'from mindspore import nn\nnn.Dropout(p=1 - (a or nn.BCELoss(f(b), reduction="none")))',
+    ),
     "inside an f-string": (
         'from mindspore import nn\nf"{nn.BCELoss()}"',
         "from mindspore import nn\nf\"{nn.BCELoss(reduction='none')}\"",
