@@ -11,7 +11,7 @@ from ...rewrite.edits import Edit
 from ...rewrite.flow import configured, reads_of, stored_in
 from ...rewrite.names import CELL, lineage
 from ...rewrite.syntax import literal
-from ...rewrite.values import Instance, Plain
+from ...rewrite.values import Instance, Plain, TensorValue
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
 
@@ -24,10 +24,19 @@ def on_tensor(site: CallSite, port: Callable[[], Outcome | None], *, suggestive:
     """Port a method call whose receiver is evidently a Tensor, and report one whose place or arguments suggest so."""
     if site.is_certain:
         return port()
-    if site.receiver and (site.in_network or suggestive) and (outcome := port()):
+    if (
+        site.receiver
+        and (site.in_network or suggestive or _is_made_from_tensor(site, site.receiver))
+        and (outcome := port())
+    ):
         receiver = " ".join(site.code(site.receiver).split())
         return review(f"if `{receiver}` is a MindSpore Tensor, annotate it as one and run again: {outcome.message}")
     return None
+
+
+def _is_made_from_tensor(site: Site, node: ast.expr) -> bool:
+    made = site.resolver.definition(node)
+    return isinstance(made, ast.Call) and any(isinstance(site.value(argument), TensorValue) for argument in made.args)
 
 
 def as_primitive(site: CallSite, primitive: str, message: str = "") -> Outcome:

@@ -12,7 +12,7 @@ from ...rewrite.syntax import literal
 from ...rewrite.values import is_float, is_integer
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite
-from ._porting import last_name, visible_calls
+from ._porting import last_name, on_tensor, visible_calls
 
 Test = Callable[[CallSite, list["str | None"]], bool]
 
@@ -219,9 +219,9 @@ TRANSPOSE = Rule(
     "Tensor.transpose", only_if=lambda call: "".join(call.text.split()).rstrip(",") in ("0,1", "-2,-1")
 )
 def pass_one_order(site: CallSite) -> Outcome | None:
-    if [literal(node) for node in site.positional] not in ([0, 1], [-2, -1]) or not site.is_certain:
+    if [literal(node) for node in site.positional] not in ([0, 1], [-2, -1]):
         return None
     arguments = site.arguments()
     arguments.set_value(site.positional[0], f"({', '.join(map(site.code, site.positional))})")
     arguments.remove(site.positional[1])
-    return fix(arguments.edit())
+    return on_tensor(site, lambda: fix(arguments.edit(), message=TRANSPOSE.reason))

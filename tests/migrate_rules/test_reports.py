@@ -64,6 +64,11 @@ def test_a_doubtful_receiver_is_reviewed_inside_construct_only():
     assert migrate(HEAD + "lookup(x).max(1)", to="2.10").findings == ()
 
 
+def test_what_an_unknown_function_makes_of_a_tensor_is_reviewed():
+    findings = migrate(HEAD + "lookup(Tensor(a)).transpose(0, 1)", to="2.10").findings
+    assert [(finding.rule, finding.status) for finding in findings] == [("transpose-pair", Status.REVIEW)]
+
+
 def test_positions_are_those_of_the_migrated_text():
     text = "from mindspore import Tensor, nn\n名 = Tensor(1).argmax(), nn.Sequential\n"
     migration = migrate(text)
