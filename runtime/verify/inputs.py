@@ -113,6 +113,12 @@ def draw(inputs: Sequence[Input], seed: int, turn: int, extreme: bool = False) -
     return [values(item) for item in inputs]
 
 
+def element_count(inputs: Sequence[Input]) -> int:
+    """How many numbers `draw` would make."""
+    tensors = [member for item in inputs for member in (item.members if isinstance(item, Group) else [item])]
+    return sum(int(np.prod(tensor.shape, dtype=float)) for tensor in tensors if isinstance(tensor, Drawn))
+
+
 def is_random(inputs: Sequence[Input]) -> bool:
     return any(not isinstance(item, Fixed) for item in inputs)
 

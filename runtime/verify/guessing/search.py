@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..baseline import Baseline, NoEvidence, establish
-from ..inputs import Input
+from ..inputs import Input, element_count
 from ..probe.messages import Blueprint, Failure
 from ..sides import SideError
 from ..worker import Worker
@@ -18,6 +18,7 @@ from .project import Project
 from .shapes import Guess, corrections, first_guesses
 from .uses import Uses
 
+_MOST_GUESSED_ELEMENTS = 2**24
 _MOST_INPUT_GUESSES = 20
 _MOST_BUILT = 3
 _UNRELATED = re.compile(r"raises (Attribute|Key|Name|UnboundLocal|Type|Index|NotImplemented)Error")
@@ -89,6 +90,8 @@ def find_inputs(
         if (key := " ".join(map(str, guess))) in tried:
             continue
         tried.add(key)
+        if errors and element_count(guess) > _MOST_GUESSED_ELEMENTS:
+            continue  # inputs are drawn in this process, which no memory limit guards
         old.forget_passes()
         try:
             return establish(old, blueprint, guess, seed)

@@ -2,11 +2,16 @@
 
 import ast
 import textwrap
+from unittest.mock import Mock
 
 import pytest
 
 from msrewrite.runtime import verify_code
+from msrewrite.runtime.verify.guessing import search
 from msrewrite.runtime.verify.guessing.candidates import find_candidates
+from msrewrite.runtime.verify.inputs import Drawn
+from msrewrite.runtime.verify.probe.messages import Failure
+from msrewrite.runtime.verify.sides import SideError
 from support.verifying import HEADER, cell, write_files
 
 NETWORKS = {
@@ -109,3 +114,21 @@ def test_cells_and_factories_are_told_from_the_rest():
     found = find_candidates(ast.parse(source), lambda name: name == "Imported")
     assert [candidate.name for candidate in found] == ["Block", "Wide", "Chain", "Child", "conv", "wide"]
     assert [candidate.name for candidate in found if candidate.is_part] == ["Block"]
+
+
+def test_a_huge_guess_is_never_drawn(monkeypatch):
+    guesses = [[Drawn((2, 3))], [Drawn((2, 16, 8192, 8192))], [Drawn((2, 5))]]
+    tried = []
+
+    def refuse(old, blueprint, guess, seed):
+        tried.append(guess)
+        raise SideError("old", Failure("raises ValueError: wrong shape"))
+
+    monkeypatch.setattr(search, "first_guesses", lambda *_: iter(guesses))
+    monkeypatch.setattr(search, "corrections", lambda *_: [])
+    monkeypatch.setattr(search, "_grouped", lambda *_: ())
+    monkeypatch.setattr(search, "_image_sizes", lambda *_: ())
+    monkeypatch.setattr(search, "establish", refuse)
+    with pytest.raises(SideError):
+        search.find_inputs(Mock(), Mock(), None, Mock(), 0)
+    assert tried == [guesses[0], guesses[2]]
