@@ -19,6 +19,7 @@ class Session:
     seed: int | None = None
     generator: Any = None
     graph_depth: int = 0  # how many compiled calls are under way
+    summaries: dict[tuple[str, str], Any] | None = None  # by kind and name, while a SummaryRecord is open
     precision: Any = None  # what every operator casts its float inputs to, inside a Cell after `to_float`
 
 

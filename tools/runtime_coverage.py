@@ -25,7 +25,10 @@ from msrewrite.runtime.state import release
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(REPOSITORY / "tests" / "support"))
+sys.path.insert(0, str(REPOSITORY / "tests"))
 import call_tables  # noqa: E402
+
+from support.rule_apis import rule_apis  # noqa: E402
 
 PAGE = REPOSITORY / "docs" / "runtime-coverage.md"
 USAGE = REPOSITORY / "fixtures" / "runtime" / "zoo_usage.tsv"
@@ -48,14 +51,29 @@ def _stands_in(value: Any) -> bool:
     return isinstance(value, Placeholder)
 
 
+def _member(kind: type, name: str) -> Any:
+    """Some members exist only on instances. An empty instance has them, unless the constructor sets them."""
+    ms = importlib.import_module("mindspore")
+    instance = kind(0.1, [ms.Parameter(0.0)]) if kind is ms.nn.Optimizer else object.__new__(kind)
+    return getattr(instance, name, Placeholder(name))
+
+
 def implemented(dotted: str) -> bool:
     """Whether the active runtime has more than a stand-in for a name that starts with "mindspore."."""
-    value = importlib.import_module("mindspore")
-    for part in dotted.split(".")[1:]:
-        value = getattr(value, part, Placeholder(part))
-        if _stands_in(value):
-            return False
-    return True
+    recorded, (home, _, name) = surface(release()), dotted.rpartition(".")
+    if recorded.canonical(dotted) is None:
+        return False
+    if dotted in recorded.modules() and not recorded.definition(recorded.canonical(dotted)):
+        return True
+    owner = _value(home)
+    value = _member(owner, name) if isinstance(owner, type) and not hasattr(owner, name) else getattr(owner, name, None)
+    return value is not None and not _stands_in(owner) and not _stands_in(value)
+
+
+def _value(dotted: str) -> Any:
+    home, _, name = dotted.rpartition(".")
+    is_module = dotted in surface(release()).modules() or not home
+    return importlib.import_module(dotted) if is_module else getattr(_value(home), name)
 
 
 def public_names(of: Release, group: str) -> list[str]:
@@ -79,6 +97,16 @@ def coverage(of: Release) -> dict[str, dict[str, bool]]:
             group: {name: implemented(f"mindspore.{owner}.{name}") for name in public_names(of, group)}
             for group, (owner, _) in GROUPS.items()
         }
+
+
+def rule_coverage(of: Release) -> str:
+    """Counted by definition, so that two spellings of one API are one."""
+    missing: dict[str | None, bool] = {}
+    with running_as(of):
+        for name in rule_apis(of):
+            key = surface(of).canonical(name)
+            missing[key] = missing.get(key, False) or not implemented(name)
+    return f"{len(missing) - sum(missing.values())} of {len(missing)}"
 
 
 def _in_release(name: str) -> str | None:
@@ -144,6 +172,12 @@ def page() -> str:
         _table(["Public names", *map(str, MEASURED)], counts),
         "Any other name of a release can be imported, and raises `NotImplementedInRuntime` when it is used.\n"
         "So does an argument that an implemented name does not support.",
+        "## What the rules read and write",
+        _table(["Outside `mindspore.dataset`", *map(str, MEASURED)], [["APIs", *map(rule_coverage, MEASURED)]]),
+        "`tests/runtime/test_rule_apis.py` works this list out from the [rules](rules.md), and fails if the runtime\n"
+        "lacks one of them. No name is exempt, but `export` writes no file, because every format holds the compiler's\n"
+        "graph. Its rule is about the AIR format, which raises on a CPU as it does in MindSpore. MindIR and ONNX\n"
+        "raise `NotImplementedInRuntime`.",
         "## Known departures",
         _table(others[0], others[1:]),
         "In the cases below, real MindSpore on CPU has a fault or a limit that the runtime does not copy: the runtime\n"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from autograd.tracer import getval
 
+from ..kernels.arrays import cast
 from .tensor import Tensor
 
 _LADDER = "bool uint8 int8 int16 int32 int64 float16 float32 float64 complex64 complex128"
@@ -45,8 +45,3 @@ def promote(*operands: Any) -> list[Any]:
             dtype = other
     values = [operand._array if isinstance(operand, Tensor) else np.asarray(operand) for operand in operands]
     return [value if value.dtype == dtype else cast(value, dtype) for value in values]
-
-
-def cast(value: Any, dtype: Any) -> Any:
-    """`value.astype(dtype)`, except that a gradient stops at an integer result."""
-    return value.astype(dtype) if np.dtype(dtype).kind in "fc" else np.asarray(getval(value)).astype(dtype)

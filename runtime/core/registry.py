@@ -18,6 +18,8 @@ from .signatures import Adapted
 T = TypeVar("T")
 _API = __name__.rsplit(".", 2)[0] + ".api"
 _FOLDERS = {"ops": "ops", "Tensor": "ops", "nn": "nn", "parallel": "nn", "numpy": "numpy"}
+# Most networks need none of these, so they are loaded only for a name that no other folder has.
+_SELDOM = ("training", "transformers", "data", "quantisation", "probability")
 MISSING: Any = object()
 
 
@@ -60,6 +62,12 @@ def _adapt_class(kind: Any, name: str) -> None:
         kind.__init__ = Adapted(constructor, name, skip=1)
 
 
+def adapt_methods(kind: type, name: str, *methods: str) -> None:
+    """Make methods take their arguments as those of `mindspore.<name>` do in each release."""
+    for key in methods:
+        setattr(kind, key, Adapted(getattr(kind, key), f"{name}.{key}", skip=1))
+
+
 def function(*names: str, since: Release | None = None, before: Release | None = None) -> Callable[[T], T]:
     """Register a function on Tensors. The arrays that it returns become Tensors."""
     from .tensor import returning_tensors
@@ -92,7 +100,7 @@ def lookup(name: str, release: Release) -> Any:
 
 def registered(release: Release) -> list[str]:
     """Every name that is registered for a release, whether or not the release has it."""
-    for folder in ("common", *_FOLDERS.values()):
+    for folder in ("common", *_FOLDERS.values(), *_SELDOM):
         _load(folder)
     return sorted(name for name, variants in _variants.items() if any(v.covers(release) for v in variants))
 
@@ -100,12 +108,14 @@ def registered(release: Release) -> list[str]:
 def find(canonical: str, release: Release) -> Any:
     """As `lookup`, for an object that may be registered under any of its public names."""
     name = canonical.removeprefix("mindspore.")
-    found = lookup(name, release)
-    if found is MISSING and canonical not in _aliases(release, len(_variants)):
-        _load("ops")
-    if found is MISSING and canonical in (aliases := _aliases(release, len(_variants))):
-        return lookup(aliases[canonical], release)
-    return found
+    for folders in ((), ("ops",), () if name.startswith("ops.") else _SELDOM):
+        for folder in folders:
+            _load(folder)
+        if (found := lookup(name, release)) is not MISSING:
+            return found
+        if alias := _aliases(release, len(_variants)).get(canonical):
+            return lookup(alias, release)
+    return MISSING
 
 
 @functools.cache

@@ -58,6 +58,13 @@ def rsqrt(x: Array) -> Array:
 
 
 @floating
+def sinc(x: Array) -> Array:
+    at_zero = plain(x) == 0
+    angle = math.pi * where(at_zero, 1, x)
+    return where(at_zero, 1, anp.sin(angle) / angle)
+
+
+@floating
 def logit(x: Array, eps: float | None = None) -> Array:
     x = x if eps is None else clip(x, eps, 1 - eps)
     return anp.log(x / (1 - x))
@@ -139,6 +146,7 @@ add, subtract, multiply = map(_binary(_ANY), (anp.add, anp.subtract, anp.multipl
 floor_div, floor_mod = map(_binary("iuf"), (anp.floor_divide, anp.mod))
 atan2, hypot, logaddexp, logaddexp2 = map(_binary("f"), (anp.arctan2, anp.hypot, anp.logaddexp, anp.logaddexp2))
 bitwise_and, bitwise_or, bitwise_xor = map(_binary("biu"), (np.bitwise_and, np.bitwise_or, np.bitwise_xor))
+gcd, lcm = map(_binary("i"), (np.gcd, np.lcm))
 logical_and, logical_or, logical_xor = map(_binary("b"), (np.logical_and, np.logical_or, np.logical_xor))
 equal, not_equal, less, less_equal, greater, greater_equal = map(
     _binary(_ANY, same_dtype_out=False),
@@ -196,6 +204,11 @@ maximum, minimum = map(_extreme, (anp.maximum, anp.minimum))
 @_binary(_NUMBERS)
 def squared_difference(x: Array, y: Array) -> Array:
     return square(x - y)
+
+
+@_binary("iuf")
+def heaviside(x: Array, at_zero: Array) -> Array:
+    return where(plain(x) == 0, at_zero, (plain(x) > 0).astype(dtype_of(x)))
 
 
 @_binary("fc")

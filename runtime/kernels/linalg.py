@@ -91,3 +91,30 @@ def determinant(x: Array) -> Array:
 def cdist(x: Array, y: Array, p: float = 2.0) -> Array:
     """The distance from each row of `x` to each row of `y`."""
     return vector_norm(x[..., :, None, :] - y[..., None, :, :], p, -1)
+
+
+@floating
+def matrix_exponential(x: Array) -> Array:
+    """A Taylor series of a fraction of `x`, squared until it is whole again."""
+    _require_square("matrix_exp", x)
+    halvings = max(0, int(np.frexp(np.abs(plain(x)).sum(-1).max(initial=0))[1]))
+    small, identity = cast(x, np.promote_types(x.dtype, np.float64)) / 2**halvings, np.eye(x.shape[-1])
+    result = identity
+    for order in range(18, 0, -1):
+        result = identity + anp.matmul(small, result) / order
+    for _ in range(halvings):
+        result = anp.matmul(result, result)
+    return result
+
+
+@floating
+def householder_product(x: Array, factors: Array) -> Array:
+    """The first columns of the product of reflections, whose vectors lie under the diagonal of `x`."""
+    if x.ndim < 2 or not factors.shape[-1] <= x.shape[-1] <= x.shape[-2]:
+        raise ValueError(f"reflectors of shape {x.shape} do not fit factors of shape {factors.shape}")
+    result = identity = np.eye(*x.shape[-2:])
+    vectors = x * np.tri(x.shape[-2], x.shape[-1], -1) + identity
+    for n in reversed(range(factors.shape[-1])):
+        vector = vectors[..., n : n + 1]
+        result = result - factors[..., n, None, None] * vector * anp.sum(anp.conj(vector) * result, -2, keepdims=True)
+    return result

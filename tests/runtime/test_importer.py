@@ -65,7 +65,7 @@ def test_what_the_release_lacks_fails_as_it_does_there(release, statement, error
 @pytest.mark.parametrize(
     "use",
     [
-        "nn.Adam([])",
+        "nn.Lamb([])",
         "Monitor()",
         "ds.MnistDataset('.')",
         "ms.export(None, file_name='a', file_format='MINDIR')",
@@ -81,12 +81,12 @@ def test_what_only_the_runtime_lacks_can_be_imported_and_fails_when_used(use):
 import mindspore as ms
 import mindspore.dataset as ds
 from mindspore import nn, ops
-from mindspore.train.callback import Callback, LossMonitor
+from mindspore.train.callback import Callback, ReduceLROnPlateau
 
-class Monitor(LossMonitor):
+class Monitor(ReduceLROnPlateau):
     pass
 
-assert issubclass(Monitor, Callback) and issubclass(nn.Adam, nn.Cell)
+assert issubclass(Monitor, Callback) and issubclass(nn.Lamb, nn.Cell)
 unsupported_operator = ops.ApplyFtrl()
 """
     with running_as("1.10"):

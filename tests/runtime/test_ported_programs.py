@@ -12,9 +12,6 @@ RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example and st
 PROGRAMS = [*(Program(rule.name, sides_of(rule.example)[0]) for rule in RULES), *listed_programs()]
 # The runtime lists this as a departure: 1.10's compiler truncates the quotient of two Python integers.
 DIVIDES_PYTHON_INTEGERS = {"graph-integer-division", "quotients-of-sizes"}
-# These use summaries and quantisation, which the runtime does not implement.
-NOT_IMPLEMENTED = {"moved-positionals-2.10", "quantisation"}
-LEFT_OUT = DIVIDES_PYTHON_INTEGERS | NOT_IMPLEMENTED
 
 
 def as_lists(value):
@@ -32,7 +29,7 @@ def result_of(source, release, mode):
 
 @pytest.mark.parametrize(
     "program",
-    [program for program in PROGRAMS if "dataset" not in program.body and program.name not in LEFT_OUT],
+    [program for program in PROGRAMS if "dataset" not in program.body and program.name not in DIVIDES_PYTHON_INTEGERS],
     ids=lambda program: program.name,
 )
 def test_a_port_without_reports_gives_the_result_of_the_original(program, tmp_path, monkeypatch):

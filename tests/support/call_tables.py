@@ -83,6 +83,13 @@ def write_recording(family, recording):
     (TABLES / f"{family}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n", encoding="utf-8")
 
 
+def _loaded(path):
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 def namespace():
     """The names that a table may use, taken from whichever `mindspore` is importable."""
     import mindspore as ms
@@ -123,10 +130,8 @@ def namespace():
             path = Path(folder, f"compiled_{uuid.uuid4().hex}.py")
             imports = "import mindspore as ms\nimport mindspore.numpy as mnp\nfrom mindspore import ops"
             path.write_text(f"{imports}\ndef call(x):\n    return {expression}\n", encoding="utf-8")
-            spec = importlib.util.spec_from_file_location(path.stem, path)
-            module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
             try:
-                spec.loader.exec_module(module)
+                module = sys.modules[path.stem] = _loaded(path)
                 return (getattr(ms, "jit", None) or ms.ms_function)(module.call)(x)
             finally:
                 del sys.modules[path.stem]
@@ -177,6 +182,8 @@ def namespace():
         "changed": changed,  # the first argument, after the second has been called on it
         "grad": grad,
         "compiled": compiled,
+        "load": lambda module: importlib.import_module(f"mindspore.{module}"),
+        "scene": _loaded(Path(__file__).with_name("call_scenes.py")),  # what takes more than one line
     }
 
 

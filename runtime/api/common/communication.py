@@ -41,6 +41,6 @@ def connect(backend_name: str | None = None) -> None:
     """There is no other device to reach."""
 
 
-@primitive("AllReduce", "AllGather", "ReduceScatter", "Broadcast")
-def exchange(x: Any, *, op: str = ReduceOp.SUM, root_rank: int = 0, group: str = _WORLD) -> Any:
+@primitive("AllReduce", "AllGather", "ReduceScatter", "Broadcast", "Reduce")
+def exchange(x: Any, *, op: str = ReduceOp.SUM, root_rank: int = 0, dest_rank: int = 0, group: str = _WORLD) -> Any:
     return x

@@ -102,9 +102,8 @@ for _name in (
     "ops.add_flags",
 ):
     constant(_name, _marker)
-# These two decorate methods of optimisers and metrics, which a module must be able to define without running them.
+# It keeps an optimiser's arguments for a parallel planner.
 constant("nn.optim.optimizer.opt_init_args_register", _marker)
-constant("nn.rearrange_inputs", _marker)
 
 
 @export("mutable")

@@ -25,7 +25,8 @@ from ...core import (
     wrap,
 )
 from ...core.dtypes import Type
-from ...core.promotion import cast
+from ...kernels.arrays import cast
+from ...state import session
 from .custom_gradients import call_with_bprop
 from .types import type_of
 
@@ -88,7 +89,9 @@ class Custom(Primitive):
         self.func, self.func_type, self.bprop = func, func_type, bprop
 
     def __call__(self, *inputs: Any) -> Any:
-        if self.func_type != "pyfunc":
+        if self.func_type == "hybrid" and not getattr(self.func, "is_hybrid", False):
+            raise TypeError("the function of a hybrid operator must be decorated with `kernel` or `ms_hybrid`")
+        if self.func_type not in ("pyfunc", "hybrid"):
             raise NotImplementedInRuntime(f"ops.Custom with func_type={self.func_type!r}")
 
         def forward(*values: Any) -> Any:
@@ -203,6 +206,13 @@ def print_values(*values: Any) -> None:
         print(repr(value) if isinstance(value, Tensor) else value)
 
 
-@primitive("ScalarSummary", "ImageSummary", "TensorSummary", "HistogramSummary")
-def summary(name: str, value: Any) -> None:
-    """Without a collector, which the runtime does not have, a summary goes nowhere."""
+def _register_summary(kind: str) -> None:
+    @primitive(f"{kind.title()}Summary")
+    def summary(name: str, value: Tensor) -> None:
+        """The value waits for the next record. If no SummaryRecord is open, it goes nowhere."""
+        if (waiting := session().summaries) is not None:
+            waiting[kind, name] = wrap(concrete(value))
+
+
+for _kind in ("scalar", "image", "tensor", "histogram"):
+    _register_summary(_kind)

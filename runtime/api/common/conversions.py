@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ...core import V2_10, Tensor, array, concrete, dtypes, export, method, wrap
-from ...core.promotion import cast
+from ...kernels.arrays import cast
 
 export("Tensor")(Tensor)
 export("Tensor.numpy")(lambda x: x.asnumpy())
 export("Tensor.tolist")(lambda x: concrete(x).tolist())
-export("Tensor.to_tensor")(lambda x: x.init_data())
+export("Tensor.to_tensor")(Tensor.init_data)
 export("from_numpy")(Tensor.from_numpy)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from autograd.builtins import tuple as traced_tuple
 
 from ...core import V2_0, Tensor, array, as_array, concrete, export, function, primitive, wrap
-from ...core.promotion import cast
+from ...kernels.arrays import cast
 from .parameter import Parameter, uncast
 
 make_vjp: Any = autograd.make_vjp

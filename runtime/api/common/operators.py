@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, dtypes, in_graph, ops, promote, wrap
-from ...core.promotion import cast
+from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, ops, promote, wrap
+from ...kernels.arrays import cast
 
 _ARITHMETIC = {
     "add": "Add",
@@ -48,23 +48,6 @@ def _augmented(name: str) -> Callable[[Tensor, Any], Any]:
         return x.assign_value(wrap(cast(array(result), array(x).dtype)))
 
     return apply
-
-
-def _is_float(x: Tensor) -> bool:
-    return array(x).dtype.kind == "f"
-
-
-def _multiply_2_10(x: Tensor, y: Any) -> Any:
-    """Here, and for no other operator, a 0-d tensor does not widen a tensor of its own kind."""
-    if (
-        isinstance(y, Tensor)
-        and bool(x.ndim) != bool(y.ndim)
-        and dtypes.bool_ not in (x.dtype, y.dtype)
-        and _is_float(x) == _is_float(y)
-    ):
-        dtype = array(x if x.ndim else y).dtype
-        x, y = wrap((cast(array(x), dtype), cast(array(y), dtype)))
-    return ops.Mul()(x, _operand(x, y))
 
 
 def _equality(name: str, for_other_types: bool) -> Callable[[Tensor, Any], Any]:
@@ -107,7 +90,6 @@ _OPERATORS = {
 }
 for _name, _implementation in _OPERATORS.items():
     constant(f"Tensor.__{_name}__", _implementation)
-constant("Tensor.__mul__", _multiply_2_10, since=V2_10)
 # From 2.10 on these two refuse a sequence.
 constant("Tensor.__truediv__", lambda x, y: ops.Div()(x, y), since=V2_10)
 constant("Tensor.__mod__", lambda x, y: ops.FloorMod()(x, y), since=V2_10)

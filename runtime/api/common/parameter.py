@@ -20,7 +20,8 @@ class Parameter(Tensor):
     # Settings for distributed training, which do not change a result on one device.
     inited_param = init_mode = cache_shape = None
     is_init = sliced = unique = cache_enable = is_param_ps = init_in_server = False
-    comm_fusion = 0
+    push_weight_to_server = pull_weight_from_server = False
+    requires_aggr, comm_fusion = True, 0
 
     def __init__(
         self,
@@ -93,9 +94,6 @@ class Parameter(Tensor):
 
     def _in_precision(self, dtype: np.dtype[Any]) -> Tensor:
         return CastParameter(uncast(self), dtype)
-
-    def set_param_ps(self, init_in_server: bool = False) -> None:
-        raise RuntimeError("set_param_ps needs parameter server mode")
 
     def add_pipeline_stage(self, stage: int) -> None:
         """Placement does not change a result."""

@@ -9,7 +9,7 @@ from autograd.extend import defvjp, primitive
 from autograd.numpy.numpy_vjps import unbroadcast_f
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, wrap
-from ...core.promotion import cast
+from ...kernels.arrays import cast
 
 
 def _component(index: Any) -> Any:

@@ -8,31 +8,43 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ....releases import surface
-from ...core import V1_10, V2_0, constant, dtypes
-from ...core.arguments import per_axis, typed
+from ...core import V2_0, constant, dtypes, wrap
+from ...core.arguments import one_of, per_axis, typed
 from ...core.dtypes import TensorType, Type
-from ...errors import Placeholder
+from . import validation_of_shapes
+from .context import get_context
 
-_RELATIONS: dict[str, Callable[..., bool]] = {
-    "EQ": operator.eq,
-    "NE": operator.ne,
-    "LT": operator.lt,
-    "LE": operator.le,
-    "GT": operator.gt,
-    "GE": operator.ge,
-    "INC_NEITHER": lambda value, low, high: low < value < high,
-    "INC_LEFT": lambda value, low, high: low <= value < high,
-    "INC_RIGHT": lambda value, low, high: low < value <= high,
-    "INC_BOTH": lambda value, low, high: low <= value <= high,
-    "IN": lambda value, choices: value in choices,
-    "NOT_IN": lambda value, choices: value not in choices,
+_RELATIONS: dict[str, tuple[str, Callable[..., bool]]] = {
+    "EQ": ("= {}", operator.eq),
+    "NE": ("!= {}", operator.ne),
+    "LT": ("< {}", operator.lt),
+    "LE": ("<= {}", operator.le),
+    "GT": ("> {}", operator.gt),
+    "GE": (">= {}", operator.ge),
+    "INC_NEITHER": ("({}, {})", lambda value, low, high: low < value < high),
+    "INC_LEFT": ("[{}, {})", lambda value, low, high: low <= value < high),
+    "INC_RIGHT": ("({}, {}]", lambda value, low, high: low < value <= high),
+    "INC_BOTH": ("[{}, {}]", lambda value, low, high: low <= value <= high),
+    "IN": ("in {}", lambda value, choices: value in choices),
+    "NOT_IN": ("not in {}", lambda value, choices: value not in choices),
 }
-Rel: Any = enum.Enum("Rel", list(_RELATIONS))
+
+
+class _Relation(enum.Enum):
+    @staticmethod
+    def get_strs(rel: Any) -> str:
+        return _RELATIONS[rel.name][0]
+
+    @staticmethod
+    def get_fns(rel: Any) -> Callable[..., bool]:
+        return _RELATIONS[rel.name][1]
+
+
+Rel = cast(Any, _Relation)("Rel", list(_RELATIONS), module=__name__)
 _CHECKS: dict[str, Callable[..., Any]] = {}
 
 
@@ -46,10 +58,10 @@ def _many(values: Any) -> tuple[Any, ...]:
 
 
 def _require(value: Any, rel: Any, bounds: tuple[Any, ...], name: Any, owner: Any, error: Any = ValueError) -> Any:
-    relation = Rel(rel).name
-    if not _RELATIONS[relation](value, *bounds):
+    wording, holds = _RELATIONS[Rel(rel).name]
+    if not holds(value, *bounds):
         where = f"for {owner}, " if owner else ""
-        raise error(f"{where}'{name or 'the value'}' must be {relation} {', '.join(map(str, bounds))}, but got {value}")
+        raise error(f"{where}'{name or 'the value'}' must be {wording.format(*bounds)}, but got {value}")
     return value
 
 
@@ -174,6 +186,79 @@ def check_tensor_dtype_valid(arg_name: str, arg_type: Any, valid_dtypes: Any, pr
     check_tensors_dtypes_same_and_valid({arg_name: arg_type}, valid_dtypes, prim_name)
 
 
+@_check
+def check_scalar_or_tensor_types_same(args: Any, valid_values: Any, prim_name: Any, allow_mix: bool = False) -> None:
+    elements = [check_type_name(name, kind, valid_values, prim_name) for name, kind in args.items()]
+    if len(set(elements if allow_mix else args.values())) > 1:
+        raise TypeError(f"for {prim_name}, the types of {', '.join(args)} must be the same")
+
+
+@_check
+def check_file_name_by_regular(target: str, reg: str | None = None, prim_name: Any = None) -> bool:
+    if typed("the file name", target, str).endswith(("/", "\\")):
+        raise ValueError(f"{target!r} names a folder")
+    return check_str_by_regular(target, reg or r"[-\w.:/\\]+$")
+
+
+@_check
+def check_pad_value_by_mode(pad_mode: str, padding: Any, prim_name: Any) -> Any:
+    return padding if pad_mode == "pad" else _require(padding, Rel.EQ, (0,), "padding", prim_name)
+
+
+@_check
+def check_valid_input(arg_name: str, arg_value: Any, prim_name: Any) -> Any:
+    if arg_value is None:
+        raise ValueError(f"for {prim_name}, '{arg_name}' cannot be None")
+    return arg_value
+
+
+@_check
+def check_astype_dtype(dtype: Any) -> Type:
+    found = dtype if isinstance(dtype, Type) else dtypes.from_numpy(dtype.lower() if isinstance(dtype, str) else dtype)
+    return check_type_name("dtype", found, (dtypes.bool_, *dtypes.NUMBERS), None)
+
+
+@_check
+def check_element_type_of_iterable(arg_name: str, arg_value: Any, valid_types: Any, prim_name: Any = None) -> None:
+    if not all(isinstance(item, tuple(valid_types)) for item in typed(arg_name, arg_value, list, tuple)):
+        raise TypeError(f"the items of '{arg_name}' must be among {valid_types}, but got {arg_value}")
+
+
+@_check
+def check_element_type_of_dict(
+    arg_name: str, arg_value: Any, key_types: Any, value_types: Any, prim_name: Any = None
+) -> None:
+    check_element_type_of_iterable(arg_name, list(typed(arg_name, arg_value, dict)), key_types)
+    check_element_type_of_iterable(arg_name, list(arg_value.values()), value_types)
+
+
+@_check
+def check_size_and_element_type_of_tuple(
+    arg_name: str, arg_value: Any, expect_size: int, expect_element_type: type, prim_name: Any = None
+) -> None:
+    one_of(f"the size of {arg_name}", len(typed(arg_name, arg_value, tuple)), [expect_size])
+    check_element_type_of_iterable(arg_name, arg_value, [expect_element_type])
+
+
+@_check
+def check_type_support(dtype: Any, device: str, supported_dtypes: Any) -> bool:
+    return get_context("device_target") != device or dtype in supported_dtypes
+
+
+_CHECKS.update(
+    {
+        name: fn
+        for name, fn in vars(validation_of_shapes).items()
+        if getattr(fn, "__module__", None) == validation_of_shapes.__name__ and not name.startswith("_")
+    },
+    max_=max,
+    min_=min,
+    tuple_slice=lambda tup, start, end: tup[start:end],
+    get_log2_size=lambda size: math.ceil(math.log2(size)),
+    empty_compile=lambda dtype, shape: wrap(np.zeros(shape, dtypes.to_numpy(dtype))),
+)
+
+
 def _repeated(count: int, m: Any) -> tuple[int, ...]:
     values = m if isinstance(m, tuple) else (m,) * count
     if len(values) != count:
@@ -194,15 +279,8 @@ def _check_3d_int_or_tuple(
     return ((1, 1, *values)[-5:]) if ret_five else values[-3:]
 
 
-class _Unlisted(type):
-    def __getattr__(cls, name: str) -> Any:
-        if not surface(V1_10).canonical(f"mindspore._checkparam.Validator.{name}") or name.startswith("_"):
-            raise AttributeError(f"type object 'Validator' has no attribute '{name}'")
-        return Placeholder(f"mindspore._checkparam.Validator.{name}")
-
-
 _METHODS = {name: staticmethod(fn) for name, fn in _CHECKS.items()}
-constant("_checkparam.Validator", _Unlisted("Validator", (), _METHODS))
+constant("_checkparam.Validator", type("Validator", (), _METHODS))
 constant("_checkparam.Rel", Rel)
 constant("_checkparam._check_3d_int_or_tuple", _check_3d_int_or_tuple)
 for _count, _name in enumerate(("once", "twice", "triple"), 1):
@@ -210,3 +288,12 @@ for _count, _name in enumerate(("once", "twice", "triple"), 1):
 for _name, _value in {**_CHECKS, **{relation.name: relation.value for relation in Rel}}.items():
     constant(f"_checkparam.{_name}", _value, since=V2_0)
 constant("_checkparam.check_is_number", check_is_number)
+
+
+def _check_number_of_a_type(
+    arg_value: Any, value: Any, rel: Any, arg_type: type = int, arg_name: Any = None, prim_name: Any = None
+) -> Any:
+    return _require(check_is_number(arg_value, arg_type, arg_name), rel, (value,), arg_name, prim_name)
+
+
+constant("_checkparam.check_number", _check_number_of_a_type, before=V2_0)  # not the method of that name

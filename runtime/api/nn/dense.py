@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core import V2_10, Primitive, Tensor, array, at_least, concrete, dtypes, export, ops, wrap
 from ...core.arguments import one_of, typed, whole
+from ..common.context import get_context
 from ..common.initializers import initializer
 from ..common.parameter import Parameter
 from . import weights
@@ -163,8 +164,7 @@ class Embedding(Cell):
         return self.gather(self.embedding_table, ids, 0)
 
 
-@export("nn.EmbeddingLookup")
-class EmbeddingLookup(Cell):
+class _Lookup(Cell):
     """An index outside the table gives a row of zeros. How the table would be sliced over devices does not matter."""
 
     BATCH_SLICE, FIELD_SLICE = "batch_slice", "field_slice"
@@ -180,6 +180,7 @@ class EmbeddingLookup(Cell):
         manual_shapes: Any = None,
         max_norm: float | None = None,
         sparse: bool = True,
+        vocab_cache_size: int = 0,
         dtype: Any = dtypes.float32,
     ) -> None:
         super().__init__()
@@ -187,12 +188,44 @@ class EmbeddingLookup(Cell):
         self.target, self.sparse, self.max_norm = one_of("target", target, ("CPU", "DEVICE")), sparse, max_norm
         if target == "CPU" and not sparse:
             raise ValueError("'sparse' must be True when 'target' is 'CPU'")
-        self.embedding_table = Parameter(
-            initializer(param_init, (vocab_size, embedding_size), dtype), "embedding_table"
-        )
+        # A cache holds some of the rows on the device, which changes no result.
+        self.vocab_cache_size = whole("vocab_cache_size", vocab_cache_size, least=0)
+        if vocab_cache_size and not (target == "DEVICE" and sparse and get_context("device_target") == "Ascend"):
+            raise ValueError("'vocab_cache_size' needs Ascend, the target 'DEVICE' and sparse gradients")
+        self.embedding_table = Parameter(initializer(param_init, (vocab_size, embedding_size), dtype))
 
-    def construct(self, indices: Tensor) -> Tensor:
+    def _rows(self, indices: Tensor) -> Tensor:
         rows = concrete(indices)
         exists = (rows >= 0) & (rows < self.vocab_size)
-        found = wrap(array(self.embedding_table)[rows * exists] * np.expand_dims(exists, -1))
-        return found if self.max_norm is None else ClipByNorm(rows.ndim)(found, Tensor(self.max_norm))
+        return wrap(array(self.embedding_table)[rows * exists] * np.expand_dims(exists, -1))
+
+    def construct(self, indices: Tensor) -> Tensor:
+        found = self._rows(indices)
+        return found if self.max_norm is None else ClipByNorm(indices.ndim)(found, Tensor(self.max_norm))
+
+
+@export("nn.EmbeddingLookup")
+class EmbeddingLookup(_Lookup):
+    pass
+
+
+@export("nn.EmbeddingLookupThor")
+class EmbeddingLookupThor(_Lookup):
+    """For the THOR optimiser, a table on the device keeps how often each row is read, and its gradients' products."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, dtype=dtypes.float16)
+        self.thor = True
+        self.matrix_a = Parameter(np.zeros(self.vocab_size, np.float32), requires_grad=False)
+        self.matrix_g = Parameter(np.zeros((self.embedding_size,) * 2, np.float32), requires_grad=False)
+
+    def save_gradient(self, dout: Tensor) -> Tensor:
+        rows = dout.reshape(-1, self.embedding_size)
+        self.matrix_g = ops.MatMul(transpose_a=True)(rows, rows) / len(dout)
+        return dout
+
+    def _rows(self, indices: Tensor) -> Tensor:
+        if self.target == "CPU" or not self.thor:
+            return super()._rows(indices)
+        self.matrix_a = wrap((concrete(indices).reshape(-1, 1) == np.arange(self.vocab_size)).sum(0, np.float32))
+        return ops.InsertGradientOf(self.save_gradient)(super()._rows(indices))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import Tensor, constant, dtypes, export, ops
+from ...core import Tensor, dtypes, export, ops
 from ..common.gradients import jvp, vjp_at
 from .cell import Cell
 
@@ -60,10 +60,3 @@ class Vjp(_Derivative):
 class _VjpInner(Cell):
     def construct(self, fn: Any, *args: Tensor) -> Any:
         return vjp_at(fn, args[:-1], args[-1])
-
-
-def set_auto_parallel(cell: Cell) -> None:
-    """On one device there is nothing to spread."""
-
-
-constant("nn.Cell.set_auto_parallel", set_auto_parallel)

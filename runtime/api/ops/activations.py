@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ...core import Tensor, array, primitive, wrap
-from ...errors import Placeholder
 from ...kernels import activations as k
 from ...kernels.arrays import Array, cast, integers, plain, require_choice, require_rank
 from ...kernels.elementwise import where
@@ -25,7 +26,7 @@ for _names, _kernel in {
     "FastGeLU FastGelu fast_gelu": k.fast_gelu,
     "SeLU selu": k.selu,
     "HSwish hardswish": k.hswish,
-    "HSigmoid hardsigmoid": k.hsigmoid,
+    "HSigmoid hardsigmoid function.nn_func.hardsigmoid": k.hsigmoid,
     "Softplus": k.softplus,
     "Softsign softsign": k.softsign,
     "Mish mish": k.mish,
@@ -158,7 +159,11 @@ def _log_softmax(x: Tensor, *, axis: int = -1) -> Array:
 
 
 @operator("ReLUV2")
-def relu_v2(x: Tensor) -> tuple[Array, Any]:
-    """The mask's layout belongs to the device, and only the gradient operator reads it."""
-    require_rank("ReLUV2", array(x), 4)
-    return k.relu(array(x)), Placeholder("the mask of ReLUV2")
+def relu_v2(x: Tensor) -> tuple[Array, Array]:
+    """The mask has the shape of Ascend's bit layout. The CPU kernel fills it with a byte for each leading element."""
+    values = array(x)
+    require_rank("ReLUV2", values, 4)
+    (batch, channels, *image), group = x.shape, 32 if x.itemsize == 1 else 16
+    mask = np.zeros((batch, -(-channels // group), *image, group // 8), np.uint8)
+    mask.flat[: x.size] = (plain(values).ravel() > 0)[: mask.size]
+    return k.relu(values), mask

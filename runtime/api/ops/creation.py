@@ -221,11 +221,20 @@ def scalar_cast(x: Any, dtype: Any) -> Any:
     return concrete(x).astype(dtypes.to_numpy(dtype)).item()
 
 
-@operator("SameTypeShape same_type_shape operations._inner_ops.same_type_shape_")
+@operator("SameTypeShape same_type_shape operations._inner_ops.SameTypeShape operations._inner_ops.same_type_shape_")
 def same_type_shape(x: Tensor, y: Tensor) -> Tensor:
     require_same_dtype("SameTypeShape", array(x), array(y))
     require_same_shape("SameTypeShape", array(x), array(y))
     return x
+
+
+@operator("CheckBprop operations._inner_ops.CheckBprop")
+def check_bprop(gradients: Any, inputs: Any, *, prim_to_check: str = "") -> Any:
+    if len(typed("the gradients", gradients, tuple)) != len(typed("the inputs", inputs, tuple)):
+        raise ValueError(f"the bprop of {prim_to_check} gave {len(gradients)} gradients for {len(inputs)} inputs")
+    for gradient, value in zip(gradients, inputs):
+        same_type_shape(gradient, value)
+    return gradients
 
 
 @operator("IsSubClass issubclass_ operations._inner_ops.IsSubClass")
@@ -235,7 +244,7 @@ def is_subclass(dtype: Any, family: Any) -> bool:
     return dtypes.is_subtype(dtype, family)
 
 
-@operator("IsInstance isinstance_")
+@operator("IsInstance isinstance_ operations._inner_ops.IsInstance")
 def is_instance(value: Any, family: Any) -> bool:
     typed("the second input", family, dtypes.Type)
     if isinstance(value, Tensor):

@@ -109,7 +109,7 @@ def _register(name: str, largest: bool) -> None:
             return pair_along(x, *args, **kwargs)
         return value(x, *args, **kwargs)
 
-    @operator(f"cum{name} .cum{name}")
+    @operator(f"cum{name} .cum{name} composite.cum{name}")
     def running(x: Tensor, axis: int) -> Any:
         best, index = k.running_extreme(array(x), axis, largest=largest)
         if largest:

@@ -96,6 +96,8 @@ def einsum(equation: str, *operands: Tensor) -> Array:
 
 operator("Einsum")(lambda operands, *, equation: einsum(equation, *operands))
 operator("kron")(lambda x, other: k.kron(array(x), array(other)))
+operator("matrix_exp function.math_func.matrix_exp")(lambda x: k.matrix_exponential(array(x)))
+operator("orgqr .orgqr function.math_func.orgqr")(lambda x, tau: k.householder_product(array(x), array(tau)))
 operator("inverse .inverse")(lambda x: k.inverse(array(x)))
 operator("MatrixDeterminant matrix_determinant det .matrix_determinant .det")(lambda x: k.determinant(array(x)))
 
@@ -131,12 +133,6 @@ def addmv(x: Tensor, mat: Tensor, vec: Tensor, beta: Any = 1, alpha: Any = 1) ->
 @operator("addr .addr")
 def addr(x: Tensor, vec1: Tensor, vec2: Tensor, beta: Any = 1, alpha: Any = 1) -> Array:
     return _add_product(x, outer(vec1, vec2), beta, alpha)
-
-
-@operator("dense")
-def dense(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Array:
-    product = k.matmul(array(x), array(weight), transpose_y=weight.ndim == 2)
-    return product if bias is None else product + array(bias)
 
 
 @operator("svd .svd")

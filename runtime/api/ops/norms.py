@@ -110,3 +110,22 @@ def renorm(x: Tensor, p: int, axis: int, maxnorm: float) -> Array:
 
 
 operator("Renorm")(lambda x, *, p, dim, maxnorm: renorm(x, p, dim, maxnorm))
+
+
+@operator("BondEnergy")
+def bond_energy(
+    places: Tensor,
+    scale: Tensor,
+    first: Tensor,
+    second: Tensor,
+    stiffness: Tensor,
+    rest: Tensor,
+    *,
+    bond_numbers: int,
+    atom_numbers: int,
+) -> Array:
+    """Of springs between pairs of atoms. Coordinates are uint32 that wrap around, as in a periodic box."""
+    if places.shape != (atom_numbers, 3) or any(x.shape != (bond_numbers,) for x in (first, second, stiffness, rest)):
+        raise ValueError(f"the inputs of BondEnergy do not describe {atom_numbers} atoms and {bond_numbers} bonds")
+    apart = (array(places)[array(first)] - array(places)[array(second)]).astype(np.int32).astype(np.float32)
+    return array(stiffness) * (k.vector_norm(apart * array(scale), 2, 1) - array(rest)) ** 2

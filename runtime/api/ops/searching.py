@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
 
-from ...core import V1_10, V2_0, V2_10, Tensor, array, by_release, concrete, dtypes
-from ...core.arguments import typed
+from ...core import V1_10, V2_0, V2_10, Tensor, array, at_least, by_release, concrete, dtypes
+from ...core.arguments import of_rank, typed, whole
 from ...kernels import indexing
 from ...kernels.arrays import Array, anp, require_choice
 from .arguments import as_dtype, operator
@@ -61,3 +62,19 @@ def unique_consecutive(x: Tensor, inverse: bool = False, return_counts: bool = F
     results += [runs.reshape(x.shape) if axis is None else runs] * inverse
     results += [np.bincount(runs).astype(runs.dtype)] * return_counts
     return tuple(results) if len(results) > 1 else results[0]
+
+
+@operator("UniqueConsecutive")
+def _unique_consecutive(x: Tensor, *, return_idx: bool = False, return_counts: bool = False, axis: Any = None) -> Any:
+    """Always three results. One that was not asked for is empty."""
+    values, runs, counts = unique_consecutive(x, True, True, axis)
+    return values, runs if return_idx else runs.ravel()[:0], counts if return_counts else counts[:0]
+
+
+@operator("combinations")
+def combinations(x: Tensor, r: int = 2, with_replacement: bool = False) -> Array:
+    of_rank("combinations", x, 1)
+    if whole("r", r) > len(x) and not with_replacement:
+        return np.zeros((0,) if at_least(V2_10) else (0, r), np.float32)
+    choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
+    return array(x)[np.array(list(choose(range(len(x)), r)), int)]

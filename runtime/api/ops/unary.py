@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V1_10, V2_0, V2_10, Tensor, array, at_least, by_release, concrete, function
+from ...core import V1_10, V2_0, V2_10, Tensor, array, at_least, by_release, concrete
 from ...kernels import elementwise as k
 from ...kernels.arrays import Array, cast, require_kind
-from .arguments import arrays, floats, operator
+from .arguments import floats, operator
 
 
 def real_input(x: Tensor) -> Array:
@@ -75,6 +75,11 @@ for _names, _kernel in {"Exp exp .exp": k.exp, "Ceil ceil .ceil": k.ceil, "Rint"
     _register(_names, _kernel, float_input)
 
 
+@operator("sinc .sinc function.math_func.sinc")
+def sinc(x: Tensor) -> Array:
+    return k.sinc(floats(array(x)))
+
+
 @operator("Floor floor .floor")
 def floor(x: Tensor) -> Array:
     return k.floor(array(x) if at_least(V2_10) else float_input(x))
@@ -134,8 +139,3 @@ def float_status(x: Tensor) -> Array:
 
 
 operator("isreal .isreal")(lambda x: np.isreal(concrete(x)))
-
-
-@function("amp.all_finite")
-def all_finite(inputs: Any) -> Array:
-    return np.asarray(all(k.is_finite(x).all() for x in arrays(inputs)))

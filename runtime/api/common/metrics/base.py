@@ -89,13 +89,15 @@ class Collecting(Metric):
     """Keeps a summary of each batch, from which a subclass computes its result."""
 
     _arity, _arrays = 2, 2  # how many inputs a batch has, and how many of the first are arrays
+    _counters: tuple[str, ...] = ()  # the attributes that add up the parts of a summary; users' subclasses touch them
 
     def __init__(self) -> None:
         super().__init__()
-        self._summaries: list[Any] = []
+        Collecting.clear(self)
 
     def clear(self) -> None:
-        self._summaries = []
+        self._summaries: list[Any] = []
+        vars(self).update(dict.fromkeys(self._counters, 0))
 
     def _summarise(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError
@@ -106,6 +108,11 @@ class Collecting(Metric):
             raise ValueError(f"{type(self).__name__}.update takes {self._arity} inputs, but got {len(inputs)}")
         arrays = map(self._convert_data, inputs[: self._arrays])
         self._summaries.append(self._summarise(*arrays, *inputs[self._arrays :]))
+        self._count(self._summaries[-1])
+
+    def _count(self, summary: Any) -> None:
+        for name, part in zip(self._counters, summary if self._counters else ()):
+            setattr(self, name, getattr(self, name) + part)
 
     def _batches(self) -> list[Any]:
         if not self._summaries:
@@ -120,9 +127,9 @@ class Averaging(Collecting):
     """A summary is an amount and the number of samples that it is shared between."""
 
     def eval(self) -> Any:
-        amount, samples = self._totals()
+        amount, samples = (getattr(self, name) for name in self._counters)
         if not samples:
-            raise RuntimeError(f"{type(self).__name__} has seen no samples")
+            raise RuntimeError(f"{type(self).__name__} has seen no samples: call update before eval")
         return (np.float64(amount) if isinstance(amount, np.generic) else amount) / samples
 
 

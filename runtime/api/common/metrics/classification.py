@@ -13,6 +13,7 @@ from ....kernels.arrays import Array
 from .base import Averaging, Collecting, Metric, public
 
 _TINY = sys.float_info.min  # makes 0 / 0 come out as 0
+_POSITIVES = ("_true_positives", "_positives", "_actual_positives")
 _SUMMED_AXES = {"target": 1, "prediction": 0, "all": None}
 
 
@@ -38,10 +39,21 @@ def _counts_by_class(scores: Array, labels: Array) -> Array:
 
 
 class _OfFixedClasses(Collecting):
+    _class_num = 0
+
+    def clear(self) -> None:
+        super().clear()
+        self._class_num = 0
+
     def _keep_classes(self, scores: Array) -> None:
-        if self._summaries and scores.shape[1] != self._classes:
-            raise ValueError(f"earlier batches had {self._classes} classes, but this has {scores.shape[1]}")
-        self._classes = scores.shape[1]
+        if self._class_num not in (0, scores.shape[1]):
+            raise ValueError(f"earlier batches had {self._class_num} classes, but this has {scores.shape[1]}")
+        self._class_num = scores.shape[1]
+
+    def _positive_counts(self) -> list[Any]:
+        if not self._class_num:
+            raise RuntimeError(f"{type(self).__name__} has no data: call update before eval")
+        return [getattr(self, name) for name in _POSITIVES]
 
 
 @export("nn.metrics.metric.EvaluationBase", "train.metrics.metric.EvaluationBase")
@@ -73,6 +85,8 @@ class _OfEitherType(EvaluationBase, _OfFixedClasses):
 
 @public
 class Accuracy(_OfEitherType, Averaging):
+    _counters = ("_correct_num", "_total_num")
+
     def _summarise(self, scores: Array, labels: Array) -> Any:
         labels = self._checked_labels(scores, labels)
         right = (scores == labels).all(1) if self._type == "multilabel" else scores.argmax(1) == labels
@@ -83,6 +97,12 @@ class _ShareOfPositives(_OfEitherType):
     """One share for each class or, for 'multilabel', for each sample."""
 
     _whole: int  # the row of the counts that the true positives are a share of
+    _counters = _POSITIVES
+
+    def _count(self, summary: Array) -> None:
+        if self._type != "multilabel":
+            return super()._count(summary)
+        vars(self).update(zip(self._counters, np.hstack(self._summaries)))
 
     def _summarise(self, scores: Array, labels: Array) -> Array:
         labels = self._checked_labels(scores, labels)
@@ -91,7 +111,7 @@ class _ShareOfPositives(_OfEitherType):
         return _counts_by_class(scores, labels)
 
     def eval(self, average: bool = False) -> Any:
-        counts = np.hstack(self._batches()) if self._type == "multilabel" else self._totals()
+        counts = self._positive_counts()
         shares = counts[0] / (counts[self._whole] + _TINY)
         return shares.mean() if typed("average", average, bool) else shares
 
@@ -108,6 +128,8 @@ class Recall(_ShareOfPositives):
 
 @public
 class Fbeta(_OfFixedClasses):
+    _counters = _POSITIVES
+
     def __init__(self, beta: float) -> None:
         super().__init__()
         if beta <= 0:
@@ -119,7 +141,7 @@ class Fbeta(_OfFixedClasses):
         return _counts_by_class(scores, _class_numbers(scores, labels))
 
     def eval(self, average: bool = False) -> Any:
-        (hits, predicted, actual), weight = self._totals(), self.beta**2
+        (hits, predicted, actual), weight = self._positive_counts(), self.beta**2
         scores = (1 + weight) * hits / (weight * actual + predicted + _TINY)
         return scores.mean() if typed("average", average, bool) else scores
 
@@ -132,6 +154,8 @@ class F1(Fbeta):
 
 @public
 class TopKCategoricalAccuracy(Averaging):
+    _counters = ("_correct_num", "_samples_num")
+
     def __init__(self, k: int) -> None:
         super().__init__()
         self.k = whole("k", k)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ....core import NotImplementedInRuntime
 from ....core.arguments import one_of, typed
 from ....kernels.arrays import Array
 from .base import Collecting, public
@@ -84,9 +83,12 @@ class ConfusionMatrixMetric(Collecting):
         if self.decrease == "mean":
             means = [row[known].mean() for row, known in zip(rates, defined) if known.any()]
             return float(sum(means)), len(means)
-        if self.decrease == "sum":
-            return float(rates[defined].sum() * defined.sum()), int(defined.sum())
-        raise NotImplementedInRuntime(f"ConfusionMatrixMetric for each sample with decrease={self.decrease!r}")
+        if self.decrease == "mean_batch":
+            raise TypeError("MindSpore fails on the reduction 'mean_batch'")
+        # Whichever axes are left must have one element, as MindSpore takes the result for a number.
+        axis = {"none": (), "sum": None, "sum_batch": 0}.get(self.decrease, 1)
+        total, weight = np.where(defined, rates, 0).sum(axis).item(), defined.sum(axis).item()
+        return total * (1 if self.decrease == "mean_channel" else weight), weight
 
     def eval(self) -> Any:
         if not self.calculation_method:

@@ -16,6 +16,7 @@ from .base import Averaging, Collecting, public
 
 @public
 class Loss(Averaging):
+    _counters = ("_sum_loss", "_total_num")
     _arity = 1
 
     def _summarise(self, loss: Array) -> Any:
@@ -25,18 +26,24 @@ class Loss(Averaging):
 
 @public
 class MAE(Averaging):
+    _counters = ("_abs_error_sum", "_samples_num")
+
     def _summarise(self, predicted: Array, wanted: Array) -> Any:
         return abs(predicted - wanted.reshape(predicted.shape)).sum(), len(wanted)
 
 
 @public
 class MSE(Averaging):
+    _counters = ("_squared_error_sum", "_samples_num")
+
     def _summarise(self, predicted: Array, wanted: Array) -> Any:
         return np.square(predicted - wanted.reshape(predicted.shape)).sum(), len(wanted)
 
 
 @public
 class Dice(Averaging):
+    _counters = ("_dice_coeff_sum", "_samples_num")
+
     def __init__(self, smooth: float = 1e-5) -> None:
         super().__init__()
         if typed("smooth", smooth, float) <= 0:
@@ -53,6 +60,8 @@ class Dice(Averaging):
 
 @public
 class Perplexity(Averaging):
+    _counters = ("_sum_metric", "_num_inst")
+
     def __init__(self, ignore_label: int | None = None) -> None:
         super().__init__()
         self.ignore_label = typed("ignore_label", ignore_label, int, type(None))

@@ -1,0 +1,1 @@
+"""Containers of data: datasets in memory, MindRecord files and sparse matrices."""

@@ -1,0 +1,1 @@
+"""Quantisation-aware training, which left the framework in 2.0."""

@@ -1,0 +1,1 @@
+"""Optimisers, the training loop, and what they report to."""
