@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import ast
 import importlib.util
-import keyword
-import math
 import re
 from typing import Any
 
@@ -13,23 +11,13 @@ from . import flow, library, live
 from .cells import CellModel
 from .errors import RewriteError
 from .graph import Graph, Op, Piece, Slot
+from .language import is_builtin, is_identifier, literal_code
 from .layers import Layer
-from .markers import CUSTOMARY, is_builtin, mark_names, marker, substitute
+from .markers import CUSTOMARY, mark_names, marker, substitute
 from .modules import Module
 from .values import NodeType, ScopedValue, ValueType, naming_value
 
 _BRACKETS = {ValueType.TupleValue: "()", ValueType.ListValue: "[]", ValueType.DictValue: "{}"}
-
-
-def is_identifier(name: object) -> bool:
-    return isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
-
-
-def literal(value: Any) -> str:
-    if isinstance(value, float):
-        return repr(float(value)) if math.isfinite(value) else f'float("{value}")'
-    text = "..." if value is ... else repr(value)
-    return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in text else text
 
 
 def value_of(slot: Slot) -> ScopedValue:
@@ -73,7 +61,7 @@ def _pieces(value: ScopedValue, graph: Graph) -> list[Piece]:
     if value.type is ValueType.NamingValue:
         return _name_pieces(str(value), graph)
     if value.type is ValueType.ConstantValue:
-        return [literal(value.value)]
+        return [literal_code(value.value)]
     if value.type is ValueType.CustomObjValue:
         return _object_pieces(value.value, graph)
     if value.type is ValueType.UnsupportedValue:

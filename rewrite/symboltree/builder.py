@@ -6,15 +6,17 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..scopes import COMPREHENSIONS
-from .expressions import ExpressionBuilder, Placed, dotted_name, parameters, stored_names
+from ..scopes import COMPREHENSIONS, bound_name
+from ..syntax import FUNCTIONS
+from .expressions import ExpressionBuilder, Placed
 from .graph import Anchor, Block, Graph, Names, Op
+from .language import dotted_name, parameters, stored_names
 from .values import NodeType
 
 _TRAIL = re.compile(r"[ \t\f;]*(?:#[^\r\n]*)?(?=[\r\n]|\Z)")
 _ELSE = re.compile(r"(?:\s|#[^\r\n]*)*")
 _WORD = re.compile(r"[^\W\d]\w*")
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_SCOPES = (*FUNCTIONS, ast.ClassDef, ast.Lambda)
 _JUMPS = {ast.Break: "break", ast.Continue: "continue", ast.Raise: "raise", ast.Return: "return"}
 _MAX_DEPTH = 100  # a statement that nests deeper stays opaque, well clear of the recursion limit
 
@@ -38,7 +40,7 @@ def _bound_in(statement: ast.AST) -> Iterator[str]:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             yield node.id
         elif isinstance(node, ast.alias):
-            yield (node.asname or node.name).partition(".")[0]
+            yield bound_name(node)
         elif isinstance(node, COMPREHENSIONS):
             pending += [inner.target for inner in ast.walk(node) if isinstance(inner, ast.NamedExpr)]
         else:

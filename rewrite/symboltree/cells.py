@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import flow, live
 from .builder import build_graph
-from .expressions import dotted_name
 from .graph import Graph, Names, Op
+from .language import dotted_name
 from .layers import CELL_KINDS, CELL_LIST, FIELDS, ITSELF, SEQUENTIAL, Layer, Members, Repeated, members_below
 from .modules import ClassSource
 from .sites import called_layer, read_layers

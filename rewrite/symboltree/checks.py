@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from . import editing, flow, live
 from .cells import CellModel
 from .errors import RewriteError
-from .expressions import dotted_name
 from .graph import Graph, Op, walk
+from .language import dotted_name
 from .layers import Layer
 from .values import NodeType
 

@@ -7,13 +7,13 @@ import itertools
 import linecache
 import re
 
-from ..edits import Edit, apply_edits
 from .cells import CellModel, closure_of
 from .errors import RewriteError
 from .graph import Graph
+from .language import STRING_OR_COMMENT, edited_span, first_part
 from .live import defining_class
 from .markers import substitute
-from .printer import STRING_OR_COMMENT, graph_edits, reindent
+from .printer import graph_edits, reindent
 
 _numbers = itertools.count(1)
 _PRIVATE_OR_SUPER = re.compile(
@@ -54,10 +54,8 @@ def _subclass(base: type, graph: Graph) -> type:
             return f"super({owner}, {graph.receiver})"
         return f"_{owner.lstrip('_')}{match[0]}" if match["private"] else match[0]
 
-    first = [*graph.function.decorator_list, graph.function][0]
-    start = source.line_start(source.span(first)[0])
-    edits = [Edit(edit.start - start, edit.end - start, edit.text) for edit in graph_edits(graph)]
-    method = apply_edits(source.text[start : graph.span[1]], edits)
+    start = source.line_start(source.span(first_part(graph.function))[0])
+    method = edited_span(source.text, (start, graph.span[1]), graph_edits(graph))
     method = substitute(_PRIVATE_OR_SUPER.sub(outside_its_class, method), as_variable)
     margin = source.indent(graph.function)
     unit = "\t" if "\t" in margin else " "

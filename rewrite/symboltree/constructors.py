@@ -9,6 +9,7 @@ from ..edits import Edit
 from ..statements import starts_line
 from .builder import end_of_comment
 from .errors import RewriteError
+from .language import first_part
 from .layers import Site
 from .modules import ClassSource
 
@@ -55,7 +56,7 @@ def _new_constructor(owner: ClassSource, lines: list[str]) -> Edit:
     if first is None:
         end = source.line_end(source.span(owner.node)[1])
         return Edit(end, end, source.newline * 2 + text.removesuffix(source.newline))
-    start = source.line_start(source.span([*first.decorator_list, first][0])[0])
+    start = source.line_start(source.span(first_part(first))[0])
     while source.text[source.line_start(start - 1) : start].lstrip().startswith("#"):
         start = source.line_start(start - 1)
     return Edit(start, start, text + source.newline)

@@ -6,9 +6,9 @@ import re
 
 from .binding import value_of
 from .graph import Op, Piece
+from .language import STRING_OR_COMMENT
 from .layers import Members
 from .markers import substitute
-from .printer import STRING_OR_COMMENT
 from .values import NodeType
 
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ast
 
+from ..errors import SourceError
+from ..source import parse
 from . import containers, flow
-from .binding import assign, check_reads, is_identifier, localise, new_attribute, value_of
+from .binding import assign, check_reads, localise, new_attribute, value_of
 from .errors import RewriteError
 from .graph import Block, Graph, Op, Piece, Slot, walk
 from .journal import Journal
+from .language import edited_span, is_identifier
 from .layers import Members
 from .newcomers import name_node, prepare_layer
 from .printer import Printer
@@ -122,14 +125,11 @@ def _insert_input(block: Block, after: Op, op: Op) -> None:
     declare(graph, name)
     name_node(op, model)
     source = graph.module.source
-    start = source.span(graph.function)[0]
-    header = source.text[start : graph.span[0]]
-    for edit in sorted(Printer(graph).signature(), reverse=True):
-        header = header[: edit.start - start] + edit.text.replace("\0", "") + header[edit.end - start :]
+    header = edited_span(source.text, (source.span(graph.function)[0], graph.span[0]), Printer(graph).signature())
     try:
-        ast.parse(header + "\n pass")
-    except SyntaxError as error:
-        raise RewriteError(f"the input {name!r} cannot go there: {error.msg}") from None
+        parse(header.replace("\0", "") + "\n pass")
+    except SourceError as error:
+        raise RewriteError(f"the input {name!r} cannot go there: the signature {error}") from None
 
 
 def _before_code(block: Block) -> Op:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ..scopes import COMPREHENSIONS
 from .graph import Block, Graph, Op, Piece, Slot
+from .language import dotted_name, own_names
 from .values import NodeType
 
 _STEMS = {
@@ -18,24 +19,6 @@ _STEMS = {
     **dict.fromkeys(COMPREHENSIONS, "comprehension"),
 }
 Placed = list[tuple[ast.AST, Slot]]
-
-
-def dotted_name(node: ast.AST) -> str | None:
-    """`a.b.c` for such a chain of attributes."""
-    parts = []
-    while isinstance(node, ast.Attribute):
-        parts.append(node.attr)
-        node = node.value
-    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
-
-
-def stored_names(node: ast.AST) -> list[str]:
-    return [n.id for n in ast.walk(node) if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)]
-
-
-def parameters(arguments: ast.arguments) -> list[ast.arg]:
-    every = [*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
-    return [parameter for parameter in every if parameter]
 
 
 def _is_literal(node: ast.AST) -> bool:
@@ -197,16 +180,6 @@ class ExpressionBuilder:
         op.slots = [first, *op.args]
         if node.args and self.source.span(node.args[0])[1] == self.source.span(node)[1]:
             op.role = "generator call"  # in `f(x for x in xs)` the parentheses belong to the argument
-
-
-def own_names(node: ast.AST) -> frozenset[str]:
-    """The names that are local to `node`, if it opens a scope."""
-    if isinstance(node, COMPREHENSIONS):
-        return frozenset(name for loop in node.generators for name in stored_names(loop.target))
-    if isinstance(node, (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef)):
-        outer = {name for inner in ast.walk(node) if isinstance(inner, ast.Nonlocal) for name in inner.names}
-        return frozenset([*(parameter.arg for parameter in parameters(node.args)), *stored_names(node)]) - outer
-    return frozenset()
 
 
 def _evaluated_outside(node: ast.AST) -> list[ast.AST]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...releases import MEASURED, Signature, surface
 from .. import names
 from ..syntax import literal
-from .layers import Layer
+
+if TYPE_CHECKING:
+    from .layers import Layer
 
 _NEWEST_FIRST = MEASURED[::-1]
 
@@ -24,7 +26,7 @@ def may_exist(dotted: str) -> bool:
 
 
 def is_cell_attribute(name: str) -> bool:
-    return any(surface(release).canonical(f"mindspore.nn.Cell.{name}") for release in _NEWEST_FIRST)
+    return may_exist(f"{names.CELL}.{name}")
 
 
 def constructor_signature(layer: Layer) -> Signature | None:

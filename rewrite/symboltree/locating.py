@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 import linecache
 import os
@@ -15,6 +14,7 @@ from typing import Any
 
 from . import live
 from .errors import RewriteError
+from .language import first_part
 from .modules import ClassSource, Module, ModuleSet
 
 
@@ -41,7 +41,7 @@ class Locator:
         if owner is None or base is None or entry not in owner.methods:
             return False
         code = getattr(inspect.unwrap(vars(base)[entry]), "__code__", None)
-        return code is not None and code.co_firstlineno == _first_line(owner.methods[entry])
+        return code is not None and code.co_firstlineno == first_part(owner.methods[entry]).lineno
 
     def locate(self, cls: type) -> ClassSource | None:
         if cls not in self._classes:
@@ -95,10 +95,6 @@ class Locator:
         fresh = self._code[module].get((code.co_name, code.co_firstlineno))
         rewritten = any(name.startswith("@") for each in _nested(code) for name in each.co_varnames)
         return fresh is not None and (rewritten or _essence(fresh) == _essence(code))
-
-
-def _first_line(function: ast.FunctionDef) -> int:
-    return [*function.decorator_list, function][0].lineno
 
 
 def _nested(code: types.CodeType) -> Iterator[types.CodeType]:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import re
 from collections.abc import Callable
 
+from ..edits import Edit
 from ..errors import SourceError
 from ..source import Source
 from .errors import RewriteError
-from .expressions import dotted_name, own_names
+from .language import dotted_name, edited_span, own_names
 
 _MARKER = re.compile(r"\0([^\0]*)\0")
 # What these names mean in code given as text, unless the file binds them itself.
@@ -46,7 +46,7 @@ def parse_expression(code: str) -> tuple[Source, ast.expr]:
     try:
         source = Source(code.strip())
         body = source.tree.body
-    except (SourceError, SyntaxError, ValueError) as error:
+    except SourceError as error:
         raise RewriteError(f"{code!r} is not valid Python: {error}") from None
     if len(body) != 1 or not isinstance(body[0], ast.Expr):
         raise RewriteError(f"{code!r} is not one expression")
@@ -57,22 +57,13 @@ def mark_names(code: str, meaning: Callable[[str, str], str | None]) -> str:
     """Put a marker for each dotted name in `code` whose first word `meaning(word, name)` translates."""
     source, expression = parse_expression(code)
     local = {name for node in ast.walk(expression) for name in own_names(node)}
-    found, pending = [], list[ast.AST]([expression])
+    edits, pending = [], list[ast.AST]([expression])
     while pending:
         node = pending.pop()
         root, dot, rest = (dotted_name(node) or "").partition(".")
         if not root:
             pending += () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node)
         elif root not in local and (full := meaning(root, root + dot + rest)) is not None:
-            start, end = source.span(node)
-            borrowed = full.startswith("@")
-            found.append((start, end, marker(full) + dot + rest if borrowed else marker(full + dot + rest)))
-    text = source.text
-    left, right = source.span(expression)
-    for start, end, replacement in sorted(found, reverse=True):
-        text, right = text[:start] + replacement + text[end:], right + len(replacement) - (end - start)
-    return text[left:right]
-
-
-def is_builtin(name: str) -> bool:
-    return hasattr(builtins, name)
+            text = marker(full) + dot + rest if full.startswith("@") else marker(full + dot + rest)
+            edits.append(Edit(*source.span(node), text))
+    return edited_span(source.text, source.span(expression), edits)

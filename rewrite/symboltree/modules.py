@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, Union
 
 from ..errors import SourceError
-from ..files import SourceFile, read_source
+from ..files import SourceFile, decode_utf8, read_source
 from ..names import CELL, is_mindspore, lineage, name_of
 from ..project import Project
 from ..resolver import Resolver
@@ -20,8 +20,9 @@ from ..scopes import Scopes
 from ..source import Source
 from ..syntax import SyntaxIndex, is_read
 from ..values import Defined, Name
+from . import library
 from .errors import RewriteError
-from .expressions import dotted_name, parameters, stored_names
+from .language import dotted_name, first_part, parameters, stored_names
 from .usage import AttributeUse, attribute_uses
 
 _MAX_IMPORT_HOPS = 8
@@ -54,11 +55,8 @@ class ModuleSet:
 
     def add_text(self, text: str, label: str) -> Module:
         if label not in self.modules:
-            if text.startswith("\ufeff"):
-                file = SourceFile(text.encode("utf-8", "surrogateescape"), text[1:], "utf-8-sig")
-            else:
-                file = SourceFile(text.encode("utf-8", "surrogateescape"), text, "utf-8")
             try:
+                file = decode_utf8(text.encode("utf-8", "surrogatepass"))
                 self.modules[label] = Module(self, file, None, label)
             except SourceError as error:
                 raise RewriteError(f"{label}:{error.line}: {error}") from error
@@ -222,7 +220,7 @@ class ClassSource:
     def span(self) -> tuple[int, int]:
         """Whole lines, from the first decorator, without the last line end."""
         source = self.module.source
-        start = source.span([*self.node.decorator_list, self.node][0])[0]
+        start = source.span(first_part(self.node))[0]
         return source.line_start(start), source.line_end(source.span(self.node)[1])
 
     def renamed(self, text: str, name: str) -> str:
@@ -254,6 +252,11 @@ class ClassSource:
     def library_base(self) -> str | None:
         bases = (found for owner in self.chain for _, found in owner._bases)
         return next((found for found in bases if isinstance(found, str) and CELL in lineage(found)), None)
+
+    @property
+    def lineage(self) -> tuple[str, ...]:
+        """The short names of the class and of all its bases that are known."""
+        return (*(owner.name for owner in self.chain), *library.lineage(self.library_base or ""))
 
     @property
     def has_construct(self) -> bool:

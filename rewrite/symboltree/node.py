@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from . import editing, flow, live
 from .arguments import set_constructor_argument
-from .binding import assign, check_reads, is_identifier, value_of
+from .binding import assign, check_reads, value_of
 from .describing import one_line
 from .errors import RewriteError
-from .graph import Op, Slot
+from .graph import Block, Op, Slot
+from .language import is_identifier
 from .layers import Layer, Members
 from .markers import parse_expression
 from .values import NodeType, ScopedValue, ValueType, naming_value
@@ -316,10 +317,8 @@ class Node:
             raise RewriteError(f"{self.get_name()!r} does not call a layer that its Cell holds")
         return self._op.layer
 
-    @contextmanager
-    def _editing(self) -> Iterator[None]:
-        with self._op.owner.model.workspace.editing():
-            yield
+    def _editing(self) -> AbstractContextManager[None]:
+        return self._op.owner.model.workspace.editing()
 
     def _slot(self, key: int | str) -> Slot:
         op = self._op
@@ -349,7 +348,7 @@ class Node:
         return f"<Node {self.get_name()}: {' '.join(filter(None, [self._op.kind.name, self.get_type_name()]))}>"
 
 
-def visible(block: Any) -> Iterator[Op]:
+def visible(block: Block) -> Iterator[Op]:
     """The nodes of a block, with each `else` after its statement."""
     for op in list(block):
         if not op.hidden:

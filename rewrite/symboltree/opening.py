@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..files import StrPath
-from . import library, live
+from . import live
 from .cells import CellModel
 from .errors import CellNotFoundError
 from .layers import Layer
@@ -66,8 +66,7 @@ def _open(workspace: Workspace, module: Module, class_name: str | None) -> CellM
     if not owner.has_construct:
         cause = f"{owner.name} in {module.label} has no construct method with source, nor has a base of it"
         raise CellNotFoundError(cause, candidates)
-    lineage = (*(each.name for each in owner.chain), *library.lineage(owner.library_base or ""))
-    layer = Layer(NodeType.Tree, lineage, definition=owner)
+    layer = Layer(NodeType.Tree, owner.lineage, definition=owner)
     workspace.root = layer.model = CellModel(workspace, layer, owner.chain)
     return workspace.root
 

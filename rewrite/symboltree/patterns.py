@@ -10,7 +10,7 @@ from typing import Any
 from . import editing, flow
 from .checks import has_effects
 from .errors import RewriteError
-from .graph import Op, Slot, walk
+from .graph import Op, walk
 from .layers import Members
 from .node import Node, operands
 from .tree import SymbolTree, new_op
@@ -256,8 +256,7 @@ def _substitute(stree: SymbolTree, ops: list[Op], new_nodes: list[Node]) -> None
     if isinstance(last.owner, Members):
         first, *others = ops  # the first keeps its place, and with it the names of its parameters
         for op in others:
-            last.owner.unlink(op, editing.journal_of(op))
-            editing.journal_of(op).set(op, "erased", True)
+            editing.unlink(op)
         stree.replace(Node(first), new_nodes)
         return
     sources: dict[str | None, flow.Definition | None] = {}
@@ -269,7 +268,7 @@ def _substitute(stree: SymbolTree, ops: list[Op], new_nodes: list[Node]) -> None
     new_ops = [new_op(node) for node in new_nodes]
     editing.replace(last, new_ops, last.owner.model.attribute_called(ops[0]))
     for index, op in enumerate(new_ops):
-        for slot in list[Slot](op.reads()):
+        for slot in list(op.reads()):
             use, source = flow.Use(op, slot), sources.get(slot.name)
             only = flow.providers(use).only
             if only and only.op in new_ops[:index]:

@@ -15,9 +15,9 @@ from ..edits import Edit
 from ..statements import insert_after, is_alone, remove_statements
 from . import constructors, live
 from .arguments import argument_edit
-from .binding import is_identifier, literal
 from .cells import CellModel
 from .errors import RewriteError
+from .language import is_identifier, literal_code
 from .layers import CELL_LIST, FIELDS, ITSELF, SEQUENTIAL, Layer, Members, Repeated, Site
 from .markers import UNKNOWN_VALUE, marker, markers_in, substitute
 from .modules import ClassSource
@@ -43,8 +43,7 @@ def method_edits(model: CellModel) -> Plan:
     plan: Plan = defaultdict(list)
     for graph in model.graphs.values():
         for edit in graph_edits(graph) if graph.edited else ():
-            trimmed = edit.trimmed(graph.module.source.text)
-            if trimmed.text or trimmed.start != trimmed.end:
+            if edit.text != graph.module.source.text[edit.start : edit.end]:
                 plan[graph.owner].append(edit)
     return plan
 
@@ -67,8 +66,8 @@ def _step(path: str, key: object, flavour: str | None) -> str:
     if isinstance(key, Repeated):
         return NO_PATH
     if flavour != FIELDS:
-        return f"{path}[{literal(key)}]"
-    return path if key == ITSELF else f"{path}.{key}" if is_identifier(key) else f"getattr({path}, {literal(key)})"
+        return f"{path}[{literal_code(key)}]"
+    return path if key == ITSELF else f"{path}.{key}" if is_identifier(key) else f"getattr({path}, {literal_code(key)})"
 
 
 def _store(target: str, code: str) -> str:
@@ -123,7 +122,9 @@ class _Planner:
         renamed = [name for name, lines in inner.items() if lines and name]
         if self.path == "self" and getattr(model.layer.instance, "_auto_prefix", True):
             kept = [name for name in renamed if self._is_cell(name) and name not in dropped and name not in codes]
-            last += [f"{_step('self', name, FIELDS)}.update_parameters_name({literal(name + '.')})" for name in kept]
+            last += [
+                f"{_step('self', name, FIELDS)}.update_parameters_name({literal_code(name + '.')})" for name in kept
+            ]
         return [*early, *deep, *fresh, *last]
 
     def _is_kept(self, layer: Layer, attribute: str) -> bool:
@@ -151,7 +152,7 @@ class _Planner:
         container, key, flavour = self.items.get(target, ("", "", None))
         if not (flavour and (after_others or self._mentioned(code))):
             return [_store(target, self.with_paths(code))]
-        line = f"{container}.insert_child_to_cell({literal(key)}, {self.with_paths(code)})"
+        line = f"{container}.insert_child_to_cell({literal_code(key)}, {self.with_paths(code)})"
         return [line, f"{container}.cell_list = list({container})"] if flavour == SEQUENTIAL else [line]
 
     def _twin(self, name: str) -> Layer | None:

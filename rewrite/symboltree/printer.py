@@ -11,14 +11,12 @@ from ..edits import Edit
 from . import flow
 from .errors import RewriteError
 from .graph import Anchor, Block, Graph, Op, Piece, Slot, walk
+from .language import STRING_OR_COMMENT
 from .values import NodeType
 
 _LINE = re.compile(r"(\r\n|\r|\n)")
 _ATOMS = (ast.Call, ast.Subscript, ast.Attribute, ast.List, ast.ListComp, ast.GeneratorExp)
 _ATOM = re.compile(r"[^\W\d][\w.]*|\0[^\0]*\0")
-STRING_OR_COMMENT = (
-    r"""#[^\r\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*\""""
-)
 _STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT, re.DOTALL)
 
 

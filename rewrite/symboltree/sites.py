@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..results import RETURNS_SELF
 from ..syntax import literal
 from . import library
 from .layers import CELL_KINDS, CELL_LIST, SEQUENTIAL, Layer, Repeated, Site
@@ -17,9 +18,7 @@ if TYPE_CHECKING:
     from .cells import CellModel
     from .workspace import Workspace
 
-_RETURNS_ITSELF = frozenset(
-    "to_float add_flags add_flags_recursive set_train set_grad set_comm_fusion add_prim_attr shard set_device".split()
-)
+_RETURNS_ITSELF = RETURNS_SELF | {"set_comm_fusion", "set_device"}
 _GROWS = ("append", "extend", "insert", "insert_child_to_cell")
 _MAX_HELPER_DEPTH = 4
 
@@ -213,7 +212,7 @@ class _Reader:
 
     def instance_of(self, meaning: object) -> Layer | None:
         if isinstance(meaning, ClassSource) and meaning.is_cell:
-            lineage = (*(owner.name for owner in meaning.chain), *library.lineage(meaning.library_base or ""))
+            lineage = meaning.lineage
             opens = meaning.has_construct and not self.workspace.is_leaf(lineage) and meaning not in self.classes
             return Layer(NodeType.Tree if opens else NodeType.CallCell, lineage, definition=meaning)
         lineage = library.lineage(meaning) if isinstance(meaning, str) else ()

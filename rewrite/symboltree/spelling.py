@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import live, reflection
-from .binding import literal
+from .language import literal_code
 from .layers import CELL_LIST, SEQUENTIAL, Layer
 from .markers import UNKNOWN_VALUE, marker, substitute
 
@@ -31,7 +31,7 @@ def spell_new(value: Any, workspace: Workspace, refer: Refer) -> str:
         return refer(known) if known and not known.new else spell_new(item, workspace, refer)
 
     if value is None or isinstance(value, (bool, int, float, complex, str, bytes)):
-        return literal(value)
+        return literal_code(value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{part(key)}: {part(item)}" for key, item in value.items()) + "}"
     if isinstance(value, (list, tuple)):
@@ -64,7 +64,7 @@ def _tensor(value: Any, workspace: Workspace) -> str:
     def nested(item: Any) -> str:
         if item.ndim:
             return f"[{', '.join(map(nested, item))}]"
-        return literal(float(str(item)) if item.dtype.kind == "f" else item.item())
+        return literal_code(float(str(item)) if item.dtype.kind == "f" else item.item())
 
     code = f"{marker('mindspore.Tensor')}({nested(array)}, {workspace.symbol(value.dtype)})"
     if not live.is_parameter(value):

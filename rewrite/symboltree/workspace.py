@@ -222,6 +222,8 @@ class Workspace(ModuleSet):
     def location(self, member: Op) -> tuple[str | None, int | None]:
         """Where a member or a held layer is made: as closely as the source tells, at worst its class."""
         model = member.owner.model
+        if member.layer and member.layer.new:
+            return model.home.module.label, None
 
         def search(layer: Layer, twin: Layer | None, nearest: Any) -> Any:
             nearest = next(iter(twin.calls or twin.placements), nearest) if twin else nearest
@@ -232,11 +234,6 @@ class Workspace(ModuleSet):
             return next(filter(None, (search(child, other, nearest) for child, other in pairs)), None)
 
         found = (search(layer, model.declared.get(name), None) for name, layer in model.attributes.items())
-        site = next(filter(None, found), None)
-        if member.layer and member.layer.new:
-            return model.home.module.label, None
-        return (
-            (site.owner.module.label, site.expression.lineno)
-            if site
-            else (model.home.module.label, model.home.node.lineno)
-        )
+        if site := next(filter(None, found), None):
+            return site.owner.module.label, site.expression.lineno
+        return model.home.module.label, model.home.node.lineno

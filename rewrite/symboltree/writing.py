@@ -7,6 +7,7 @@ edited instances get a copy of it, and the others keep the original.
 from __future__ import annotations
 
 import ast
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,6 +19,7 @@ from ..source import Source
 from . import live
 from .cells import CellModel
 from .errors import RewriteError
+from .language import edited_span
 from .layers import Layer
 from .markers import UNKNOWN_VALUE, marker, substitute
 from .modules import ClassSource, Module
@@ -107,12 +109,10 @@ class Writer:
         return copied.get(model.classes[0])
 
     def _copy_class(self, owner: ClassSource, edits: list[Edit]) -> str:
-        start, end = owner.span
-        shifted = [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits]
-        text = apply_edits(owner.module.source.text[start:end], shifted).rstrip("\r\n")
+        text = edited_span(owner.module.source.text, owner.span, edits).rstrip("\r\n")
         if (owner, text) not in self._copies:
             taken = {name for name, _ in self._copies.values()}
-            names = (f"{owner.name}_{number}" for number in range(1, 1 << 30))
+            names = (f"{owner.name}_{number}" for number in itertools.count(1))
             name = next(name for name in names if name not in taken and not owner.module.scopes.is_taken(name))
             self._copies[owner, text] = name, owner.renamed(text, name)
         return marker(f"={list(self._copies).index((owner, text))}")

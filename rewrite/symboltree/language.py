@@ -1,0 +1,72 @@
+"""Python's own syntax, as far as the engine does not cover it: names, literals and spans of text."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import keyword
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from ..edits import Edit, apply_edits
+from ..scopes import COMPREHENSIONS
+from ..source import Span
+
+STRING_OR_COMMENT = (
+    r"""#[^\r\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*\""""
+)
+
+
+def is_identifier(name: object) -> bool:
+    return isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
+
+
+def is_builtin(name: str) -> bool:
+    return hasattr(builtins, name)
+
+
+def literal_code(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(float(value)) if math.isfinite(value) else f'float("{value}")'
+    text = "..." if value is ... else repr(value)
+    return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in text else text
+
+
+def dotted_name(node: ast.AST) -> str | None:
+    """`a.b.c` for such a chain of attributes."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+
+
+def stored_names(node: ast.AST) -> list[str]:
+    return [n.id for n in ast.walk(node) if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)]
+
+
+def parameters(arguments: ast.arguments) -> list[ast.arg]:
+    every = [*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
+    return [parameter for parameter in every if parameter]
+
+
+def own_names(node: ast.AST) -> frozenset[str]:
+    """The names that are local to `node`, if it opens a scope."""
+    if isinstance(node, COMPREHENSIONS):
+        return frozenset(name for loop in node.generators for name in stored_names(loop.target))
+    if isinstance(node, (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef)):
+        outer = {name for inner in ast.walk(node) if isinstance(inner, ast.Nonlocal) for name in inner.names}
+        return frozenset([*(parameter.arg for parameter in parameters(node.args)), *stored_names(node)]) - outer
+    return frozenset()
+
+
+def first_part(definition: ast.FunctionDef | ast.ClassDef) -> ast.expr | ast.stmt:
+    """What stands on the first line of a definition: its first decorator, or else itself."""
+    return definition.decorator_list[0] if definition.decorator_list else definition
+
+
+def edited_span(text: str, span: Span, edits: Iterable[Edit]) -> str:
+    """The part of `text` in `span`, after edits that lie inside it."""
+    start, end = span
+    return apply_edits(text[start:end], (Edit(edit.start - start, edit.end - start, edit.text) for edit in edits))
