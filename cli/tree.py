@@ -26,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.depth is not None and args.depth < 0:
         raise UsageError("--depth must not be negative")
+    for root in args.root:
+        if not os.path.isdir(root):
+            raise UsageError(f"--root {root}: no such folder")
     file, colon, name = args.target.rpartition(":")
     names_a_class = colon and not os.path.isfile(args.target) and all(part.isidentifier() for part in name.split("."))
     if not names_a_class or name.endswith(".py"):

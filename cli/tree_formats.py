@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..rewrite import Node, NodeType, SymbolTree
@@ -84,7 +84,9 @@ def print_outline(cell: Data) -> None:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = 10_000  # a pipe gets whole lines
-    console.print(root)
+    with console.capture() as drawn:  # rich would take a closed pipe for a failure
+        console.print(root)
+    print(drawn.get(), end="")
 
 
 class _Step(NamedTuple):
@@ -123,7 +125,7 @@ def _steps(cell: Data, numbers: Iterator[int]) -> Iterator[_Step]:
     yield from (_Step("edge", keys[start], keys[end]) for start, end in edges if start in keys)
 
 
-def _diagram(cell: Data, templates: dict[str, str], escape: Any) -> list[str]:
+def _diagram(cell: Data, templates: dict[str, str], escape: Callable[[str], str]) -> list[str]:
     lines, links, level = [], [], 1
     for step in _steps(cell, itertools.count()):
         line = templates[step.kind].format(key=step.key, text=escape(step.text))

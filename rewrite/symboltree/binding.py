@@ -126,6 +126,22 @@ def new_attribute(model: CellModel, stem: str, layer: Layer) -> str:
     return name
 
 
+def reclaim_attribute(model: CellModel, name: str, layer: Layer) -> None:
+    """Once the last call of `name` is replaced too, its unnamed successor needs the stand-in `name_1` no longer."""
+    stand_in = next((key for key, held in model.assigned.items() if held is layer), "")
+    if not re.fullmatch(rf"{name}_\d+", stand_in) or any(op.stem for op in layer.callers):
+        return
+    if _is_abandoned(model, name):
+        journal = model.workspace.journal
+        journal.drop(model.assigned, stand_in)
+        journal.put(model.assigned, name, layer)
+        for graph in model.graphs.values():
+            old, new = (f"{graph.receiver}.{attribute}" for attribute in (stand_in, name))
+            for slot in (slot for op in graph.body.walk() for slot in op.reads()):
+                if slot.name and f"{slot.name}.".startswith(f"{old}."):
+                    journal.set(slot, "name", new + slot.name[len(old) :])
+
+
 def _is_abandoned(model: CellModel, name: str) -> bool:
     return (name in model.assigned or name in model.called) and not model.is_read(name)
 

@@ -49,7 +49,7 @@ class CellModel:
     @cached_property
     def declared(self) -> dict[str, Layer]:
         """The layers as the source of the constructors shows them."""
-        return read_layers(self.workspace, self.classes)
+        return read_layers(self.workspace, self.classes, [model.classes[0] for model in self.ancestors()])
 
     @property
     def graph(self) -> Graph:

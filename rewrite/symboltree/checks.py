@@ -6,7 +6,8 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 
-from . import editing, flow, live
+from ..names import TENSOR, is_mindspore
+from . import editing, flow, library, live
 from .cells import CellModel
 from .errors import RewriteError
 from .graph import Graph, Op, walk
@@ -72,7 +73,8 @@ def has_effects(op: Op) -> bool:
         return _layer_has_effects(op.layer, op.owner.model)
     if op.callee:
         return op.callee.name not in _PURE_BUILTINS
-    return op.kind is NodeType.CallFunction and bool(_EFFECTFUL.search(op.stem))
+    is_method = op.kind is NodeType.CallFunction
+    return is_method and (bool(_EFFECTFUL.search(op.stem)) or not library.may_exist(f"{TENSOR}.{op.stem}"))
 
 
 def _layer_has_effects(layer: Layer, model: CellModel) -> bool:
@@ -81,7 +83,10 @@ def _layer_has_effects(layer: Layer, model: CellModel) -> bool:
     inner = model.workspace.model_of(layer)
     if inner:
         return any(has_effects(op) for op in inner.graph.body.walk())
-    known = layer.library_name or layer.live_type or live.is_library(layer.instance)
+    dotted = layer.library_name or ""
+    if dotted.startswith("math.") or dotted.removeprefix("builtins.") in _PURE_BUILTINS:
+        return False
+    known = is_mindspore(dotted) or live.is_library(layer.live_type) or live.is_library(layer.instance)
     return not known or any(_EFFECTFUL.search(name) for name in layer.lineage if name not in ("Cell_", "Primitive_"))
 
 

@@ -7,7 +7,7 @@ import ast
 from ..errors import SourceError
 from ..source import parse
 from . import containers, flow
-from .binding import assign, check_reads, localise, new_attribute, value_of
+from .binding import assign, check_reads, localise, new_attribute, reclaim_attribute, value_of
 from .errors import RewriteError
 from .graph import Block, Graph, Op, Piece, Slot, walk
 from .journal import Journal
@@ -202,6 +202,8 @@ def replace(old: Op, new_ops: list[Op], attribute: str | None = None) -> None:
         _place(block, after, op, attribute if op is heir else None)
         after = op
     _take_over_text(old, last)
+    if attribute and heir and heir.layer and len(heir.layer.callers) > 1:
+        reclaim_attribute(model, attribute, heir.layer)
     if len(last.targets) == len(old.targets):
         _take_over_users(old, last, users, exclusive)
     else:

@@ -26,6 +26,10 @@ class Journal:
             self._inverses.append(lambda: mapping.pop(key, None))
         mapping[key] = value
 
+    def drop(self, mapping: dict[Any, Any], key: object) -> None:
+        old = mapping.pop(key)
+        self._inverses.append(lambda: mapping.__setitem__(key, old))
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All the changes made inside hold, or none does. The outermost transaction is one step of `undo`."""

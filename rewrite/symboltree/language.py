@@ -7,7 +7,7 @@ import builtins
 import keyword
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from ..edits import Edit, apply_edits
 from ..scopes import COMPREHENSIONS
@@ -27,9 +27,11 @@ def is_builtin(name: str) -> bool:
 
 
 def literal_code(value: Any) -> str:
+    """The source of a constant. One of a subclass, such as an IntEnum or a NumPy string, is written as its base."""
     if isinstance(value, float):
         return repr(float(value)) if math.isfinite(value) else f'float("{value}")'
-    text = "..." if value is ... else repr(value)
+    base = next((kind for kind in (bool, int, complex, str, bytes) if isinstance(value, kind)), None)
+    text = cast(Any, base).__repr__(value) if base else "..." if value is ... else repr(value)
     return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in text else text
 
 

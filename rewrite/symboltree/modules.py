@@ -13,6 +13,7 @@ from typing import NamedTuple, Union
 
 from ..errors import SourceError
 from ..files import SourceFile, decode_utf8, read_source
+from ..flow import stored_in
 from ..names import CELL, is_mindspore, lineage, name_of
 from ..project import Project
 from ..resolver import Resolver
@@ -321,12 +322,10 @@ class ClassSource:
             parent = index.parents[node]
             if isinstance(parent, (ast.Assign, ast.AnnAssign)) and parent.value:
                 found[node.attr].append((parent.value, len(getattr(parent, "targets", [node])) == 1))
-            elif isinstance(parent, ast.Tuple) and isinstance(
-                values := getattr(index.parents[parent], "value", None), ast.Tuple
-            ):
-                found[node.attr] += [
-                    (value, False) for target, value in zip(parent.elts, values.elts) if target is node
-                ]
+            elif isinstance(parent, ast.Tuple):
+                values = getattr(getattr(index.parents[parent], "value", None), "elts", ())
+                paired = (value for value in values if stored_in(self.module.resolver, value) is node)
+                found[node.attr].append((next(paired, ast.Constant(...)), False))
             elif not isinstance(parent, ast.AnnAssign):
                 found[node.attr].append((ast.Constant(...), False))
         return found

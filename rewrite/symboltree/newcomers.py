@@ -34,7 +34,9 @@ def prepare_layer(op: Op, model: CellModel) -> None:
             if borrowed.holder is None or borrowed.holder.workspace is not workspace:
                 raise RewriteError(f"{name!r} must stand for a layer that this network holds")
         recipe = localise(given.recipe, model, given.borrowed)
-        if workspace.is_live:
+        if given.recipe in given.borrowed:
+            layer = given.borrowed[given.recipe]
+        elif workspace.is_live:
             value = evaluate(recipe, model, given.borrowed)
             if not (live.is_cell(value) or live.is_primitive(value)):
                 raise TypeError(f"{given.recipe} gives {type(value).__name__}, not a Cell or a Primitive")

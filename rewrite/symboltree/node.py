@@ -132,6 +132,10 @@ class Node:
             return not exact and name in layer.lineage[1:]  # the project's own class of that name
         return name in layer.lineage[: 1 if exact else None]
 
+    def shares_layer_with(self, other: Node) -> bool:
+        """Whether both nodes call the very same layer, and so the same weights."""
+        return self._op.layer is not None and self._op.layer is other._op.layer
+
     def get_location(self) -> tuple[str | None, int | None]:
         """The file and the line that the node comes from, in the source as it was read."""
         op = self._op

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ def open_network(network: Any, leaves: Leaves) -> CellModel:
     if not live.is_cell(network):
         what = f"the class {network.__name__}" if isinstance(network, type) else type(network).__name__
         raise TypeError(f"SymbolTree.create takes an instance of nn.Cell, not {what}; for source, use from_file")
-    workspace = Workspace([], leaves, network)
+    workspace = Workspace([], _listed(leaves), network)
     cls, locator = type(network), workspace.locator
     if not locator.has_source(network):
         if locator.stale:
@@ -45,7 +46,7 @@ def open_network(network: Any, leaves: Leaves) -> CellModel:
 
 @without_collection()
 def open_file(path: StrPath, class_name: str | None, roots: Sequence[StrPath], leaves: Leaves) -> CellModel:
-    workspace = Workspace([Path(root) for root in roots], leaves)
+    workspace = Workspace([Path(root) for root in _listed(roots)], _listed(leaves))
     return _open(workspace, workspace.read(Path(path)), class_name)
 
 
@@ -53,8 +54,13 @@ def open_file(path: StrPath, class_name: str | None, roots: Sequence[StrPath], l
 def open_source(text: str, class_name: str | None, roots: Sequence[StrPath], leaves: Leaves) -> CellModel:
     if not isinstance(text, str):
         raise TypeError(f"the source must be a str, not {type(text).__name__}")
-    workspace = Workspace([Path(root) for root in roots], leaves)
+    workspace = Workspace([Path(root) for root in _listed(roots)], _listed(leaves))
     return _open(workspace, workspace.add_text(text, "<source>"), class_name)
+
+
+def _listed(given: Any) -> Sequence[Any]:
+    """One item may come without a list around it; a str would otherwise be taken for its characters."""
+    return [given] if isinstance(given, (str, os.PathLike, type)) else given
 
 
 def _open(workspace: Workspace, module: Module, class_name: str | None) -> CellModel:

@@ -18,20 +18,18 @@ def replace_layers(
 
     `make` is source, or a function from the old node to a Cell or its source. In source, `LAYER` is the old layer.
     """
-    made: dict[int, Any] = {}  # a layer that is called twice gets one successor
+    successors: dict[Node, Node] = {}  # by the first call of each old layer: its other calls share the new one
     new_nodes = []
     with tree.transaction():
         for node in tree.find_nodes(kind, where=where):
-            key = id(node if node.get_instance() is None else node.get_instance())
-            if key not in made:
-                made[key] = make if isinstance(make, str) else make(node)
-            layers = {"LAYER": node} if isinstance(made[key], str) and "LAYER" in made[key] else None
-            new = Node.create_call_cell(
-                made[key], node.get_targets(), node.get_args(), node.get_kwargs(), layers=layers
-            )
+            first = next(filter(node.shares_layer_with, successors), node)
+            cell = "LAYER" if first in successors else make if isinstance(make, str) else make(node)
+            layers = {"LAYER": successors.get(first, node)} if isinstance(cell, str) and "LAYER" in cell else None
+            new = Node.create_call_cell(cell, node.get_targets(), node.get_args(), node.get_kwargs(), layers=layers)
             owner = node.get_symbol_tree()
             assert owner is not None
             new_nodes.append(owner.replace(node, [new]))
+            successors.setdefault(first, new)
     return new_nodes
 
 
@@ -43,7 +41,13 @@ def wrap_layers(
         return replace_layers(tree, kind, f"{wrapper}(LAYER)", where=where)
     if tree.get_origin_network() is None:
         raise RewriteError("a tree made from source has no live layers to wrap: give the wrapper's name as a str")
-    return replace_layers(tree, kind, lambda node: wrapper(node.get_instance()), where=where)
+
+    def wrapped(node: Node) -> Any:
+        if node.get_instance() is None:
+            raise RewriteError(f"{node.get_name()!r} is made where it is called, so there is no layer to wrap")
+        return wrapper(node.get_instance())
+
+    return replace_layers(tree, kind, wrapped, where=where)
 
 
 def fold_conv_bn(tree: SymbolTree) -> int:

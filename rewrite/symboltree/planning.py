@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..edits import Edit
+from ..flow import stored_in
 from ..statements import insert_after, is_alone, remove_statements
 from . import constructors, live
 from .arguments import argument_edit
@@ -234,8 +235,9 @@ class _Planner:
             return False
         for site in sites:
             self._surround(site, self.with_paths(code, old))
-            if source != name and isinstance(site.statement, ast.Assign):
-                end = site.owner.module.source.span(site.statement.targets[0])[1]
+            if source != name:
+                module = site.owner.module
+                end = module.source.span(stored_in(module.resolver, site.expression))[1]
                 self.plan[site.owner].append(Edit(end - len(source), end, name))
         if source != name:
             dropped.remove(source)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..results import RETURNS_SELF
@@ -36,8 +36,9 @@ class Context(NamedTuple):
         return self._replace(owner=None)
 
 
-def read_layers(workspace: Workspace, classes: list[ClassSource]) -> dict[str, Layer]:
-    reader = _Reader(workspace, classes)
+def read_layers(workspace: Workspace, classes: list[ClassSource], around: list[ClassSource]) -> dict[str, Layer]:
+    """`around`: the classes of the Cells that hold this one. They stay closed here, or the nesting would never end."""
+    reader = _Reader(workspace, classes, around)
     for owner in reversed(classes):
         context = Context(owner.module, owner)
         for name, assignments in owner.assignments.items():
@@ -103,8 +104,8 @@ def _merge(options: list[Layer]) -> Layer:
 
 
 class _Reader:
-    def __init__(self, workspace: Workspace, classes: list[ClassSource]) -> None:
-        self.workspace, self.classes = workspace, classes
+    def __init__(self, workspace: Workspace, classes: list[ClassSource], around: Sequence[ClassSource] = ()) -> None:
+        self.workspace, self.classes, self.closed = workspace, classes, {*classes, *around}
         self.layers: dict[str, Layer] = {}
         self.open: set[ast.AST] = set()
 
@@ -213,7 +214,7 @@ class _Reader:
     def instance_of(self, meaning: object) -> Layer | None:
         if isinstance(meaning, ClassSource) and meaning.is_cell:
             lineage = meaning.lineage
-            opens = meaning.has_construct and not self.workspace.is_leaf(lineage) and meaning not in self.classes
+            opens = meaning.has_construct and not self.workspace.is_leaf(lineage) and meaning not in self.closed
             return Layer(NodeType.Tree if opens else NodeType.CallCell, lineage, definition=meaning)
         lineage = library.lineage(meaning) if isinstance(meaning, str) else ()
         if not isinstance(meaning, str) or not {"Cell", "Primitive"}.intersection(lineage):

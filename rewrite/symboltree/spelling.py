@@ -30,6 +30,8 @@ def spell_new(value: Any, workspace: Workspace, refer: Refer) -> str:
         known = workspace.known_layer(item)
         return refer(known) if known and not known.new else spell_new(item, workspace, refer)
 
+    if "generic" in live.lineage(type(value)) and type(value).__module__ == "numpy":
+        value = value.item()
     if value is None or isinstance(value, (bool, int, float, complex, str, bytes)):
         return literal_code(value)
     if isinstance(value, dict):

@@ -1,22 +1,20 @@
 import json
 import re
+import subprocess
 
 import pytest
 
-from msrewrite.cli.main import main
 from support import FIXTURES, REPOSITORY
+from support.command import COMMAND, msrewrite
 from support.trees import cell, module
 
 TWIN_NET = str(FIXTURES / "symboltree" / "twin_net.py")
 
 
-@pytest.fixture
-def show(capsys):
-    def run(*arguments):
-        assert main(["tree", *map(str, arguments)]) == 0
-        return capsys.readouterr().out
-
-    return run
+def show(*arguments):
+    outcome = msrewrite("tree", *arguments)
+    assert outcome.status == 0
+    return outcome.out
 
 
 @pytest.fixture
@@ -26,13 +24,13 @@ def awkward(tmp_path):
     return path
 
 
-def test_text_opens_sub_cells_to_the_given_depth(show):
+def test_text_opens_sub_cells_to_the_given_depth():
     assert "conv Conv2d" in show(TWIN_NET)
     shallow = show(f"{TWIN_NET}:TwinNet", "--depth", 1)
     assert "stem ConvUnit" in shallow and "conv Conv2d" not in shallow
 
 
-def test_json(show):
+def test_json():
     data = json.loads(show(f"{TWIN_NET}:Head", "--format", "json"))
     assert (data["version"], data["class"], data["methods"], data["held"]) == (1, "Head", {}, [])
     assert data["nodes"][1] == {
@@ -50,7 +48,7 @@ def test_json(show):
 
 
 @pytest.mark.parametrize(("form", "arrow"), [("mermaid", "-->"), ("dot", "->")])
-def test_diagrams_connect_providers_to_users(show, form, arrow):
+def test_diagrams_connect_providers_to_users(form, arrow):
     text = show(f"{TWIN_NET}:Gate", "--format", form)
     labels = dict(re.findall(r'^ *(n\d+)[ (]*\[(?:label=)?"(.*)"', text, re.MULTILINE))
     edges = {
@@ -68,11 +66,11 @@ def test_diagrams_connect_providers_to_users(show, form, arrow):
         ("mermaid", 'x[#34;[/bold] #60;b#62;#92;#92; #35;#59;#92;x1b#34;]"'),
     ],
 )
-def test_the_users_text_stays_text(show, awkward, form, expected):
+def test_the_users_text_stays_text(awkward, form, expected):
     assert expected in show(awkward, "--format", form)
 
 
-def test_imports_are_found_under_a_root(show, tmp_path):
+def test_imports_are_found_under_a_root(tmp_path):
     (tmp_path / "net.py").write_text(
         module("from parts import Gate", cell("return self.gate(x)", "self.gate = Gate(3)"))
     )
@@ -88,15 +86,22 @@ def test_imports_are_found_under_a_root(show, tmp_path):
         (["absent.py:Net"], "absent.py: cannot be read"),
         ([str(FIXTURES)], "not a regular file"),
         ([TWIN_NET, "--depth", "-1"], "must not be negative"),
+        ([TWIN_NET, "--root", "absent"], "--root absent: no such folder"),
     ],
 )
-def test_errors(capsys, arguments, message):
-    assert main(["tree", *arguments]) == 2
-    printed = capsys.readouterr()
-    assert message in printed.err and not printed.out
+def test_errors(arguments, message):
+    outcome = msrewrite("tree", *arguments)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
 
 
-def test_the_example_of_the_guide(show, monkeypatch):
+def test_a_closed_pipe_is_no_error():
+    with subprocess.Popen([*COMMAND, "tree", TWIN_NET], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_the_example_of_the_guide(monkeypatch):
     guide = (REPOSITORY / "docs" / "symboltree.md").read_text(encoding="utf-8")
     arguments, expected = re.search(r"\$ msrewrite tree (.*?)\n(.*?)```", guide, re.DOTALL).groups()
     monkeypatch.chdir(FIXTURES / "symboltree")

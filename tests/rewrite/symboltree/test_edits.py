@@ -1,3 +1,6 @@
+import enum
+
+import numpy as np
 import pytest
 
 from msrewrite.rewrite import Node, RewriteError, ScopedValue, SymbolTree
@@ -317,6 +320,23 @@ def test_dead_code_goes_and_effects_stay():
     assert "nn.Dense" not in tree.get_code()
 
 
+@pytest.mark.parametrize(
+    ("call", "is_dead"),
+    [
+        ("ops.abs(x)", True),
+        ("x.sum()", True),
+        ("len(x)", True),
+        ("math.sqrt(2)", True),
+        ("tracker.log(x)", False),
+        ("open('log', 'w')", False),
+        ("x.write('done')", False),
+    ],
+)
+def test_only_calls_that_are_known_to_be_harmless_are_dead(call, is_dead):
+    tree = SymbolTree.from_source(module("import math, tracker", cell(f"unused = {call}\nreturn x")))
+    assert bool(tree.eliminate_dead_code()) is is_dead
+
+
 def test_lint():
     part = cell("return x", "", name="Part")
     body = "if x:\n    y = self.part(x, x)\nz = -x\nreturn y\nprint(x)"
@@ -345,6 +365,16 @@ def test_constructor_arguments(key, value, expected):
     assert changes(tree)[1:] == [f"+self.conv = {expected}  # note"]
     with pytest.raises(ValueError, match="no parameter 'strides'"):
         tree.get_node("conv").set_init_arg("strides", 2)
+
+
+@pytest.mark.parametrize(
+    ("value", "code"),
+    [(enum.IntEnum("Width", {"WIDE": 8}).WIDE, "8"), (np.int64(8), "8"), (np.str_("a"), '"a"'), (np.True_, "True")],
+)
+def test_a_constant_of_another_library_is_written_as_a_plain_one(value, code):
+    tree = tree_of(CHAIN)
+    tree.get_node("fc").set_init_arg("out_channels", value)
+    assert changes(tree)[1] == f"+self.fc = nn.Dense(3, {code})"
 
 
 def test_the_arguments_of_a_new_layer_can_change_too():

@@ -152,6 +152,25 @@ def test_a_class_that_holds_itself_ends():
     assert named(tree.all_nodes()) == ["input_x", "inner", "return"]
 
 
+def test_classes_that_hold_each_other_end():
+    level = cell("return self.net(x)", "self.net = Net() if depth else None", name="Level")
+    tree = SymbolTree.from_source(module(level, cell("return self.level(x)", "self.level = Level()")), "Net")
+    assert tree.get_node("level.net").get_node_type() is NodeType.CallCell
+    assert len(tree.all_nodes()) == 6
+
+
+@pytest.mark.parametrize(("others", "type_name"), [("self.a", "Tanh"), ("*self.a", "")])
+def test_layers_that_are_assigned_together(others, type_name):
+    values = "nn.ReLU(), " * (1 + others.count("*")) + "nn.Tanh()"
+    assert tree_of("return self.b(x)", f"{others}, self.b = {values}").get_node("b").get_type_name() == type_name
+
+
+def test_one_root_or_leaf_needs_no_list():
+    text = module("from parts import Gate", cell("return self.gate(x)", "self.gate = Gate(3)"))
+    tree = SymbolTree.from_source(text, roots=str(TWIN_NET.parent), leaves="Gate")
+    assert repr(tree.get_node("gate")) == "<Node gate: CallCell Gate>"
+
+
 def test_very_deep_code_stays_opaque():
     tree = tree_of("y = " + " + ".join(["x"] * 500) + "\nreturn y")
     assert [node.get_node_type() for node in tree.nodes()] == [NodeType.Input, NodeType.Python, NodeType.Output]

@@ -183,6 +183,20 @@ def test_new_parameters_are_named_by_their_place(ms):
     assert parameter_names(new) == ["block.fc.weight", "head.weight"] and new.head.training
 
 
+def test_calls_that_shared_their_weights_still_do(ms):
+    tree = SymbolTree.create(load(cell("return self.fc(self.fc(x))")).Net())
+    replace_layers(tree, ms.nn.Dense, "nn.Dense(3, 3, has_bias=False)")
+    new = filled(ms, tree.get_network())
+    assert parameter_names(new) == ["fc.weight"]
+    check(ms, new, X @ new.fc.weight.asnumpy().T @ new.fc.weight.asnumpy().T)
+
+
+def test_a_layer_that_is_made_where_it_is_called_cannot_be_wrapped(ms):
+    tree = SymbolTree.create(load(cell("return nn.ReLU()(x)", "")).Net())
+    with pytest.raises(RewriteError, match="no layer to wrap"):
+        wrap_layers(tree, ms.nn.ReLU, importlib.import_module("half").Half)
+
+
 HOLDINGS = {
     "a helper method": ("self.fc = nn.Dense(3, 3)", "return self.step(x)\n"),
     "an index": ("self.cells_ = nn.CellList([nn.Dense(3, 3)])", "return self.cells_[0](x)"),
@@ -215,7 +229,6 @@ def test_wrapping_reaches_a_layer_however_it_is_held(ms, init, body):
     np.testing.assert_allclose(run(ms, tree.get_network(), X), expected, rtol=1e-5)
     tree.save()
     saved = load().Net()
-    assert run(ms, saved, X * 0 + 1).shape == expected.shape
     for parameter in saved.get_parameters():
         parameter.set_data(ms.Tensor(np.ones(parameter.shape, np.float32)))
     np.testing.assert_allclose(run(ms, saved, X), np.repeat(X.sum(1) + 1, 3) * 0.5, rtol=1e-5)

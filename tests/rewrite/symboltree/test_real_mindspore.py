@@ -13,17 +13,7 @@ def test_edited_networks_on_real_mindspore(release):
     real_python(release)
     tests = Path(__file__).with_name("test_networks.py")
     # The configuration of the suite needs hypothesis, which those environments lack.
-    options = [
-        "-q",
-        "--tb=short",
-        "--noconftest",
-        "-c",
-        os.devnull,
-        "-p",
-        "no:cacheprovider",
-        "--rootdir",
-        tests.parent,
-    ]
+    options = ["-q", "--tb=short", "--noconftest", "-c", os.devnull, "-pno:cacheprovider", "--rootdir", tests.parent]
     command = [REPOSITORY / "tools" / "python_with_msrewrite.sh", release, "-B", "-m", "pytest", *options, tests]
     environment = {**os.environ, "PYTHONPATH": str(REPOSITORY / "tests")}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)

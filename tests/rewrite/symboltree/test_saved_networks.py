@@ -10,7 +10,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msrewrite.rewrite import Node, NodeType, RewriteError, SymbolTree
+from msrewrite.rewrite import Node, NodeType, RewriteError, SymbolTree, replace_layers
 from msrewrite.runtime import running_as
 from support.trees import follow, like
 
@@ -116,6 +116,8 @@ def edit(tree, node, kind, loaded):
     elif kind in ("wrap", "wrap_as"):
         if node.get_instance() is not None:
             tree.replace(node, [like(node, loaded.Twice(node.get_instance()), "wrap_as" * (kind == "wrap_as"))])
+    elif kind == "every call":
+        replace_layers(tree, LAYERS, "Twice(LAYER)", where=node.shares_layer_with)
     elif kind == "erase":
         tree.erase(node)
     elif kind == "argument" and node.get_type_name() == "Affine":
@@ -124,7 +126,7 @@ def edit(tree, node, kind, loaded):
         node.get_sub_tree(shared=True)
 
 
-KINDS = st.sampled_from(["follow", "precede", "replace", "wrap", "wrap_as", "erase", "argument", "share"])
+KINDS = st.sampled_from(["follow", "precede", "replace", "wrap", "wrap_as", "every call", "erase", "argument", "share"])
 
 
 @settings(max_examples=40)

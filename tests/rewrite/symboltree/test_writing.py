@@ -1,11 +1,12 @@
 """How edits show in constructors, classes, imports and files."""
 
-import subprocess
+import shutil
 
 import pytest
 
 from msrewrite.rewrite import CellNotFoundError, Node, RewriteError, SymbolTree, replace_layers, wrap_layers
 from support import FIXTURES
+from support.command import git
 from support.trees import cell, changes, follow, layer, like, module, tree_of
 
 WRAP = "class Wrap(nn.Cell):\n    pass\n"
@@ -20,9 +21,7 @@ def swap(tree, path, name=""):
 
 @pytest.fixture
 def project(tmp_path):
-    for file in (FIXTURES / "symboltree").glob("*.py"):
-        (tmp_path / file.name).write_bytes(file.read_bytes())
-    return tmp_path
+    return shutil.copytree(FIXTURES / "symboltree", tmp_path / "project", ignore=shutil.ignore_patterns("__pycache__"))
 
 
 @pytest.mark.parametrize("name", ["", "fc"])
@@ -61,6 +60,28 @@ def test_wrapping_follows_each_assignment():
     tree = SymbolTree.from_source(module(WRAP, cell("return x if self.fc is None else self.fc(x)", init)))
     wrap_layers(tree, "Dense", "Wrap")
     assert "            self.fc = nn.Dense(3, 9)\n            self.fc_1 = Wrap(self.fc)\n" in tree.get_code()
+
+
+@pytest.mark.parametrize("annotation", ["", ": nn.Cell"])
+def test_a_wrapper_under_a_new_name_renames_the_assignment(annotation):
+    tree = SymbolTree.from_source(module(WRAP, cell("return self.fc(x)", f"self.fc{annotation} = nn.Dense(3, 3)")))
+    old = tree.get_node("fc")
+    tree.replace(
+        old, [Node.create_call_cell("Wrap(L)", old.get_targets(), old.get_args(), name="w", layers={"L": old})]
+    )
+    assert changes(tree)[1::2] == [f"+self.w{annotation} = Wrap(nn.Dense(3, 3))", "+return self.w(x)"]
+
+
+@pytest.mark.parametrize(
+    ("make", "expected"), [("nn.Dense(3, 3, 'ones')",) * 2, ("Wrap(LAYER)", "Wrap(nn.Dense(3, 3))")]
+)
+def test_a_layer_that_is_called_again_has_one_successor_under_its_own_name(make, expected):
+    text = module(WRAP, cell("x = self.fc(x)\nreturn self.fc(self.fc(x))"))
+    tree = SymbolTree.from_source(text)
+    first, _, last = replace_layers(tree, "Dense", make)
+    assert changes(tree) == ["-self.fc = nn.Dense(3, 3)", f"+self.fc = {expected}"]
+    assert first.shares_layer_with(last) and not first.shares_layer_with(tree.get_node("act"))
+    assert tree.undo() and tree.get_code() == text
 
 
 def test_a_class_without_constructor_gets_one_and_imports_follow():
@@ -240,7 +261,7 @@ def test_the_patch_says_what_save_does(project):
     patch = tree.diff(project).encode()
     assert sorted(path.name for path in tree.save()) == ["parts.py", "twin_net.py"]
     assert tree.diff() == ""
-    subprocess.run(["git", "apply", "--reverse"], input=patch, cwd=project, check=True)
+    git("apply", "--reverse", input=patch, cwd=project)
     assert contents(project) == before
 
 
