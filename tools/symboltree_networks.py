@@ -12,6 +12,7 @@ import multiprocessing
 import os
 import random
 import sys
+import traceback
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -85,8 +86,6 @@ def in_child(task: Callable[[], Any], seconds: int = 300) -> Any:
         try:
             sender.send(task())
         except BaseException as error:
-            import traceback
-
             frame = traceback.extract_tb(error.__traceback__)[-1]
             text = " ".join(str(error).split())[:200]
             sender.send(RuntimeError(f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}: {text}"))

@@ -6,19 +6,9 @@ import ast
 import difflib
 from collections.abc import Collection, Iterator, Sequence
 
+from .syntax import bound_name, imports, parse, span
+
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-
-
-def parse(data: bytes) -> ast.Module | None:
-    try:
-        return ast.parse(data)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def span(node: ast.AST) -> range:
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))  # pyright: ignore
-    return range(first, (getattr(node, "end_lineno", None) or first) + 1)
 
 
 class Change:
@@ -41,7 +31,7 @@ class Change:
         matcher = difflib.SequenceMatcher(None, old_keys, new_keys, autojunk=False)
         edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
         retyped = _new_lines(old, new) if edits else set()
-        old_imports: set[object] = set(_imports(self.old_tree))
+        old_imports = _imported(self.old_tree)
         for _, start, _, first, last in edits:
             if first == last and after:  # a removal: mark a neighbour in the same block, if there is one
                 follows = first < len(after) and (first == 0 or after[first][1] == before[start][1])
@@ -57,7 +47,9 @@ class Change:
     def ran(self, executed: Collection[int]) -> set[int]:
         return {line for line, needs in self._needs.items() if all(not need.isdisjoint(executed) for need in needs)}
 
-    def _add(self, statement: ast.stmt, scope: tuple[str, ...], retyped: set[int], old_imports: set[object]) -> None:
+    def _add(
+        self, statement: ast.stmt, scope: tuple[str, ...], retyped: set[int], old_imports: Collection[object]
+    ) -> None:
         assert self.new_tree
         header = _header(statement)
         needs = [set(header)]
@@ -69,13 +61,13 @@ class Change:
         self._needs.update(dict.fromkeys(retyped.intersection(header) or header[:1], needs))
         self.targets.update(self._needs.keys() & header, readers if not scope else ())
 
-    def _readers(self, statement: ast.stmt, scope: tuple[str, ...], old_imports: set[object]) -> set[int]:
+    def _readers(self, statement: ast.stmt, scope: tuple[str, ...], old_imports: Collection[object]) -> set[int]:
         """The lines that read a global or an attribute of `self` that the statement binds."""
         assert self.new_tree
         names: set[str] = set()
         attributes: set[str] = set()
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
-            names = {binding[0] for binding in _imports(statement) if binding not in old_imports}
+            names = {binding[0] for binding in _imported(statement) if binding not in old_imports}
         elif isinstance(statement, ast.Assign):
             names = {target.id for target in statement.targets if isinstance(target, ast.Name) and not scope}
             attributes = {target.attr for target in statement.targets if _is_own_attribute(target)}  # pyright: ignore
@@ -96,11 +88,8 @@ def _is_own_attribute(node: ast.AST) -> bool:
     return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "self"
 
 
-def _imports(tree: ast.AST) -> Iterator[tuple[str, str | None, str]]:
-    for node in ast.walk(tree):
-        if isinstance(node, (ast.Import, ast.ImportFrom)):
-            for alias in node.names:
-                yield (alias.asname or alias.name).partition(".")[0], getattr(node, "module", None), alias.name
+def _imported(tree: ast.AST) -> set[tuple[str, str, str]]:
+    return {(bound_name(alias), module, alias.name) for module, alias in imports(tree)}
 
 
 def old_line(old: bytes, new: bytes, line: int) -> int:

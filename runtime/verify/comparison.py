@@ -51,6 +51,7 @@ class Comparison:
         other_kernels = (plan.old_python or plan.new_python) and not plan.is_one_release
         self._floor = KERNEL_TOLERANCE if other_kernels else 0.0
         self._seed = baseline.trial.seed
+        self._own_weights = baseline.trial.gains is None
         self._new_blueprint = baseline.blueprint
         self._remarks = list(baseline.remarks)
         self._obstacles: list[str] = []
@@ -58,24 +59,21 @@ class Comparison:
         self._compared: list[str] = []
 
     def run(self, network: str) -> Result:
-        own_weights = self._baseline.trial.gains is None
-        if own_weights or (
+        if self._own_weights or (
             self._attempt("construction", self._build) and self._attempt("parameters", self._parameters)
         ):
             if self._attempt("outputs", self._outputs):
                 self._attempt("training", self._training)
                 if not self._differences:
                     self._attempt("gradients", self._gradients)
-            if not own_weights:
+            if not self._own_weights:
                 self._attempt("initialisers", self._initialisers)
+        verdict, reason = Verdict.EQUIVALENT, ""
         if self._differences:
-            verdict, reason = Verdict.DIFFERS, ""
+            verdict = Verdict.DIFFERS
             self._remarks += self._obstacles
-        else:
-            verdict, reason = (
-                Verdict.NOT_VERIFIED if self._obstacles else Verdict.EQUIVALENT,
-                "; ".join(self._obstacles),
-            )
+        elif self._obstacles:
+            verdict, reason = Verdict.NOT_VERIFIED, "; ".join(self._obstacles)
         inputs, remarks = tuple(map(str, self._baseline.inputs)), tuple(dict.fromkeys(self._remarks))
         return Result(network, inputs, verdict, "", reason, tuple(self._differences), tuple(self._compared), remarks)
 
@@ -181,10 +179,9 @@ class Comparison:
 
     def _values(self, aspect: str, outcome: Outcome) -> list[Value]:
         """What is compared. With the networks' own weights, parameters need not correspond."""
-        own_weights = self._baseline.trial.gains is None
         if aspect == "gradients":
-            return [value for value in outcome.values if not own_weights or value.label.startswith("input ")]
-        state = [] if own_weights else outcome.state
+            return [value for value in outcome.values if not self._own_weights or value.label.startswith("input ")]
+        state = [] if self._own_weights else outcome.state
         # 2.10 keeps another moving variance, whatever the code says.
         return outcome.values + [v for v in state if self._plan.is_one_release or "moving_variance" not in v.label]
 

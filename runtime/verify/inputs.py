@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Union
@@ -85,9 +86,12 @@ def _parse_tensor(text: str) -> Drawn:
     dtype, span = match[2] or "float32", (float(match[3]), float(match[4])) if match[3] else None
     if dtype not in _DTYPES:
         raise ValueError(f"bad input {text!r}: the dtype must be one of {', '.join(_DTYPES)}")
-    if span and not (span[0] < span[1] if dtype.startswith(("float", "complex")) else int(span[0]) < int(span[1])):
+    is_float = dtype.startswith(("float", "complex"))
+    if span and max(map(abs, span)) >= (1e300 if is_float else 2**63):
+        raise ValueError(f"bad input {text!r}: the range is too wide to draw from")
+    if span and not (span[0] < span[1] if is_float else int(span[0]) < int(span[1])):
         raise ValueError(f"bad input {text!r}: the range is empty (its end is not included)")
-    if not 0 < np.prod(shape, dtype=float) <= _MOST_ELEMENTS:
+    if not 0 < math.prod(shape) <= _MOST_ELEMENTS:
         raise ValueError(f"bad input {text!r}: it must have from 1 to {_MOST_ELEMENTS} elements")
     return Drawn(shape, dtype, span)
 
@@ -113,10 +117,14 @@ def draw(inputs: Sequence[Input], seed: int, turn: int, extreme: bool = False) -
     return [values(item) for item in inputs]
 
 
+def tensors_of(inputs: Sequence[Input]) -> list[Drawn]:
+    """The tensors that `draw` would make."""
+    members = (member for item in inputs for member in (item.members if isinstance(item, Group) else [item]))
+    return [member for member in members if isinstance(member, Drawn)]
+
+
 def element_count(inputs: Sequence[Input]) -> int:
-    """How many numbers `draw` would make."""
-    tensors = [member for item in inputs for member in (item.members if isinstance(item, Group) else [item])]
-    return sum(int(np.prod(tensor.shape, dtype=float)) for tensor in tensors if isinstance(tensor, Drawn))
+    return sum(math.prod(tensor.shape) for tensor in tensors_of(inputs))
 
 
 def is_random(inputs: Sequence[Input]) -> bool:

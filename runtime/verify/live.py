@@ -57,8 +57,6 @@ def compare_live(
         if (mode := ms.get_context("mode")) != ms.PYNATIVE_MODE:
             undo.callback(ms.set_context, mode=mode)
             ms.set_context(mode=ms.PYNATIVE_MODE)
-        if ms.get_seed() is not None:
-            undo.callback(ms.set_seed, ms.get_seed())
         chance = Chance(ms, user, undo, functions=ms.nn.Cell.__module__.startswith("msrewrite"))
         sides = [
             _LiveSide(side, Subject(ms, net, user, chance), user, undo) for side, net in (("old", old), ("new", new))

@@ -39,6 +39,8 @@ class Plan(NamedTuple):
         return self.source == self.target and self.old_python == self.new_python
 
     def checked(self) -> Plan:
+        if isinstance(self.skip, str):
+            raise ValueError(f"`skip` takes a list, as in [{self.skip!r}]")
         for aspect in self.skip:
             if aspect not in SKIPPABLE:
                 raise ValueError(f"cannot skip {aspect!r}: choose from {', '.join(SKIPPABLE)}")

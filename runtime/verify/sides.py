@@ -19,6 +19,11 @@ class SideError(Exception):
         return f"the {self.side} code {self.failure.cause}{f' ({site})' if site else ''}"
 
 
+def is_over_limit(reason: str) -> bool:
+    """Whether a side was stopped for its time or memory, so that another try would only wait as long again."""
+    return reason.endswith(("(--timeout)", "(--memory)"))
+
+
 class Side(Protocol):
     """Both methods raise SideError."""
 

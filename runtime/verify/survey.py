@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from .baseline import Baseline, establish
-from .changes import Change, old_line, parse
+from .changes import Change, old_line
 from .comparison import Comparison
 from .guessing.arguments import ArgumentGuesser, without_unread_settings
 from .guessing.candidates import Candidate, find_candidates
@@ -21,6 +21,7 @@ from .plan import Network, Plan
 from .probe.messages import Site
 from .results import Difference, Report, Result, Verdict
 from .sides import SideError
+from .syntax import bound_name, fault_of, imports, parse
 from .trees import import_recipe
 from .worker import Worker
 from .workspace import Workspace
@@ -86,7 +87,7 @@ class Survey:
 
     def _unchecked(self, path: str) -> set[int]:
         change = self._changes.get(path)
-        return set(change.lines) - change.ran(self._executed.get(path, ())) if change else set()
+        return change.lines - change.ran(self._executed.get(path, ())) if change else set()
 
     def _project(self, root: str) -> Project:
         if root not in self._projects:
@@ -98,7 +99,8 @@ class Survey:
         module, folders = import_recipe(self._workspace.old, path, root)
         for side in (self._old, self._new):
             side.choose_module(module, folders, argv)
-        return self._project(folders[0]), module if folders[0] == "." else path
+        is_importable = folders[0] == "." and "." not in PurePosixPath(path).stem
+        return self._project(folders[0]), module if is_importable else path
 
     def _candidates(self, path: str, project: Project) -> tuple[ast.Module | None, list[Candidate]]:
         """The old file, and the networks that both sides define, with the new side's line numbers."""
@@ -121,12 +123,16 @@ class Survey:
     def _check_file(self, path: str, targets: Collection[int] | None, inputs: Sequence[Input]) -> bool:
         """Check its networks, largest first, until the lines in `targets` have run. False if it has none."""
         data, new_data = self._workspace.read(path)
-        if b"import" not in data:
+        text = data.replace(b"\0", b"")  # so that UTF-16 is found, and reported
+        if b"import" not in text:
             return False
         project = self._project(import_recipe(self._workspace.old, path)[1][0])
         tree, candidates = self._candidates(path, project)
-        if tree is None and b"def construct" in data:
-            self._results.append(Result(path, (), Verdict.NOT_VERIFIED, path, "the old code is not valid Python"))
+        if tree is None and b"def construct" in text:
+            reason = f"the old code is not valid Python: {fault_of(data)}"
+            self._results.append(
+                Result(self._workspace.shown_path(path, "old"), (), Verdict.NOT_VERIFIED, path, reason)
+            )
             return True
         if targets is not None:
             candidates = [candidate for candidate in candidates if not candidate.reach.isdisjoint(targets)]
@@ -177,11 +183,8 @@ class Survey:
                 executed.setdefault(site.path, set()).add(site.line)
             for file, lines in sorted(executed.items()):
                 self._executed.setdefault(file, set()).update(lines)
-                ran += (
-                    [Site(file, line) for line in sorted(self._changes[file].ran(lines))]
-                    if file in self._changes
-                    else []
-                )
+                if file in self._changes:
+                    ran += [Site(file, line) for line in sorted(self._changes[file].ran(lines))]
         differences = tuple(map(self._on_both_sides, result.differences))
         return result._replace(network=f"{label}:{expression}", path=path, ran=tuple(ran), differences=differences)
 
@@ -199,11 +202,9 @@ class Survey:
         stem, root = PurePosixPath(helper).stem, import_recipe(self._workspace.old, helper)[1][0]
         for path, tree in Project(self._workspace.new / root).mentioning(stem):
             names = {
-                alias.asname or alias.name.partition(".")[0]
-                for node in ast.walk(tree)
-                if isinstance(node, (ast.Import, ast.ImportFrom))
-                for alias in node.names
-                if stem in (alias.name.rpartition(".")[2], (getattr(node, "module", None) or "").rpartition(".")[2])
+                bound_name(alias)
+                for module, alias in imports(tree)
+                if stem in (alias.name.rpartition(".")[2], module.rpartition(".")[2])
             }
             lines = {node.lineno for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in names}
             importer = Path(root, path).as_posix()

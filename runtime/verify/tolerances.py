@@ -103,6 +103,8 @@ def extent(old: Value, new: Value) -> str:
 
 def weakness(value: Value, other: Value | None) -> str | None:
     """Why an output is no evidence. `other` is the same output for other inputs, if there can be others."""
+    if value.dtype.endswith(" object"):
+        return f"is a {value.dtype} that cannot be looked into"
     if value.data is None or not value.data.size:
         return "holds no numbers"
     finite = value.data[np.isfinite(value.data)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import collections
 import os
 import shutil
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from .changes import parse
+from .syntax import imported_modules, parse
 
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages", "kernel_meta"}
 # Networks read settings and small tables as they are built. Datasets and checkpoints are left behind.
@@ -67,15 +66,6 @@ def copy_tree(source: Path, copy: Path, recursive: bool = True) -> None:
                 raise ValueError(f"cannot read {entry.path}: {error.strerror}") from None
 
 
-def imported_modules(tree: ast.AST | None) -> Iterator[tuple[int, str]]:
-    """The level and dotted name of each import."""
-    for node in ast.walk(tree) if tree else ():
-        if isinstance(node, ast.Import):
-            yield from ((0, alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.level, node.module or ""
-
-
 def import_root(file: Path, top: Path | None) -> tuple[Path, bool]:
     """The folder from which `file` is meant to be imported, no higher than `top`; and whether it imports neighbours."""
     folders = [folder for folder in file.parents if top is None or folder.is_relative_to(top)][:8]
@@ -102,7 +92,7 @@ def import_recipe(top: Path, path: str, root: str | None = None) -> tuple[str, l
     """The module name of the file at `path` under `top`, and the folders to search, its root first."""
     root = root or import_root(top / path, top)[0].relative_to(top).as_posix()
     file = PurePosixPath(path)
-    if any("." in part for part in file.relative_to(root).with_suffix("").parts[:-1]):
-        root = str(file.parent)  # no dotted name can pass through such a folder
+    if any("." in part for part in file.relative_to(root).with_suffix("").parts):
+        root = str(file.parent)  # no dotted name can pass through such a folder, or end in such a file
     module = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
     return module, list(dict.fromkeys([root, *map(str, file.parents)]))

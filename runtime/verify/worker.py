@@ -106,7 +106,7 @@ class Worker:
         if self._starting:
             self._starting = False
             try:
-                version, _ = self._await(max(_START_SECONDS, self._plan.timeout))
+                version, _ = self._await(max(_START_SECONDS, self._plan.timeout), watch_memory=False)
             except SideError as error:
                 self.close()
                 where = self._python or f"the runtime as {self._release}"
@@ -143,7 +143,7 @@ class Worker:
         with suppress(OSError):  # it has died, which waiting for the reply will show
             send(self._process.stdin, (name, arguments))
 
-    def _await(self, seconds: float) -> tuple[Any, set[Site]]:
+    def _await(self, seconds: float, watch_memory: bool = True) -> tuple[Any, set[Site]]:
         deadline, message = time.monotonic() + seconds, None
         for poll in itertools.count(1):
             try:
@@ -152,7 +152,7 @@ class Worker:
             except queue.Empty:
                 if time.monotonic() > deadline:
                     raise self._stopped(f"gives no result in {seconds:g} s (--timeout)") from None
-                if self._megabytes(with_children=poll % _POLLS_PER_CENSUS == 0) > self._plan.memory:
+                if watch_memory and self._megabytes(with_children=poll % _POLLS_PER_CENSUS == 0) > self._plan.memory:
                     raise self._stopped(f"takes more than {self._plan.memory} MB of memory (--memory)") from None
         if message is None:
             raise self._stopped(self._cause_of_death())
@@ -163,7 +163,7 @@ class Worker:
         return reply, {Site(*line) for line in lines}
 
     def _family(self, with_children: bool = True) -> list[Any]:
-        import psutil  # here, so that a quick check does not wait for it
+        import psutil  # here, so that a check whose steps are all quick never loads it
 
         assert self._process
         with suppress(psutil.Error):

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import ast
 import filecmp
+import io
+import tokenize
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from .trees import copy_tree, import_root, walk
@@ -22,6 +25,7 @@ class Workspace:
         self.subjects: list[str] = []
         """The files in which to look for networks."""
         self._single: str | None = None
+        self._old_name: str | None = None
         self._new_name: str | None = None
 
     def take_paths(self, old: Path, new: Path) -> None:
@@ -43,16 +47,16 @@ class Workspace:
         old, new = old.absolute(), new.absolute()
         (old_root, old_imports), (new_root, new_imports) = import_root(old, None), import_root(new, None)
         old_path, new_path = old.relative_to(old_root).as_posix(), new.relative_to(new_root).as_posix()
+        self._old_name, self._new_name = old_path, new_path
         # A file kept apart from its project borrows the other side's.
         if new_imports and not old_imports:
             old_root, old_path = new_root, new_path
         copy_tree(old_root, self.old, recursive=old_imports or new_imports)
         copy_tree(new_root if new_imports or not old_imports else old_root, self.new, old_imports or new_imports)
         self._take_pair(_importable(old_path), old.read_bytes(), new.read_bytes())
-        self._new_name = new_path
 
     def take_sources(self, old: str, new: str, name: str) -> None:
-        self._take_pair(name, old.encode(), new.encode())
+        self._take_pair(name, _as_declared(old), _as_declared(new))
 
     def take_edits(self, top: Path, edits: Mapping[str, bytes], recursive: bool) -> None:
         """The folder `top`, and the same with some files replaced."""
@@ -66,8 +70,7 @@ class Workspace:
     def _take_pair(self, path: str, old: bytes, new: bytes) -> None:
         _write(self.old / path, old)
         _write(self.new / path, new)
-        self._find_changes()
-        self.changed = [other for other in self.changed if other == path]
+        self.changed = [] if old == new else [path]
         self.subjects, self._single = [path], path
 
     def _find_changes(self) -> None:
@@ -107,11 +110,20 @@ class Workspace:
 
     def _is_called(self, place: str) -> bool:
         name = place.removesuffix(".py").replace("/", ".").rpartition(".")[2]
-        return name in (Path(path).stem for path in (self._single, self._new_name) if path)
+        return name in (Path(path).stem for path in (self._single, self._old_name, self._new_name) if path)
 
     def shown_path(self, path: str, side: str) -> str:
-        """Of two files, the new one runs under the old one's name, but is reported under its own."""
-        return self._new_name if self._new_name and side == "new" and path == self._single else path
+        """Two files run under one name, but each is reported under its own."""
+        own = self._new_name if side == "new" else self._old_name
+        return own if own and path == self._single else path
+
+
+def _as_declared(source: str) -> bytes:
+    """Text that was read from a file may still name that file's encoding, by which it will be imported."""
+    data = source.encode("utf-8", "surrogatepass")
+    with suppress(SyntaxError, UnicodeError):
+        return source.encode(tokenize.detect_encoding(io.BytesIO(data).readline)[0].removesuffix("-sig"))
+    return data
 
 
 def _importable(path: str) -> str:

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support import FIXTURES, REPOSITORY
+from support import FIXTURES, fences
 from support.command import COMMAND, msrewrite
 from support.trees import cell, module
 
@@ -102,7 +102,7 @@ def test_a_closed_pipe_is_no_error():
 
 
 def test_the_example_of_the_guide(monkeypatch):
-    guide = (REPOSITORY / "docs" / "symboltree.md").read_text(encoding="utf-8")
-    arguments, expected = re.search(r"\$ msrewrite tree (.*?)\n(.*?)```", guide, re.DOTALL).groups()
+    (example,) = fences("docs/symboltree.md", "console")
+    arguments, _, expected = example.removeprefix("$ msrewrite tree ").partition("\n")
     monkeypatch.chdir(FIXTURES / "symboltree")
     assert show(*arguments.split()) == expected

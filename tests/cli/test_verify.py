@@ -1,47 +1,46 @@
 """The command `verify`, `migrate --verify`, and the examples of their manual."""
 
 import json
-import re
 import shlex
 import shutil
-import subprocess
 
 import pytest
 
-from msrewrite.cli.main import main
-from support import REPOSITORY
-from support.verifying import NEW, OLD, PAIR, cell, write_files
+from support import fences
+from support.command import git, msrewrite, write_files
+from support.verifying import NEW, OLD, PAIR, cell
 
-MANUAL = (REPOSITORY / "docs/verifying.md").read_text(encoding="utf-8")
+MANUAL = "docs/verifying.md"
 WRONG = NEW.replace("x + out", "x - out")
 
 
-def fences(language):
-    return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)
-
-
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch):
     shutil.copytree(PAIR, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
+
+    def run(line):
+        outcome = msrewrite(*shlex.split(line))
+        return outcome.status, outcome.out, outcome.err
+
+    return run
 
 
-@pytest.mark.parametrize("example", fences("console"), ids=["guessed", "named"])
+@pytest.mark.parametrize("example", fences(MANUAL, "console"), ids=["guessed", "named"])
 def test_the_manuals_commands(run, example):
     command, _, output = example.removeprefix("$ msrewrite ").partition("\n")
     assert run(command) == (0, output, "")
 
 
 def test_the_manuals_python(run):
-    (example,) = fences("python")
+    (example,) = fences(MANUAL, "python")
     names = {}
     exec(example, names)
     assert names["report"].results
 
 
 def test_the_manuals_configuration(run, tmp_path):
-    write_files(tmp_path, {"new/pyproject.toml": fences("toml")[0]})
+    write_files(tmp_path, {"new/pyproject.toml": fences(MANUAL, "toml")[0]})
     status, out, _ = run("verify old new --format json")
     report = json.loads(out)
     assert (status, report["version"], report["verdict"], report["unchecked"]) == (0, 1, "equivalent", [])
@@ -60,10 +59,35 @@ def test_two_files_are_reported_under_their_own_names(run, tmp_path):
     assert difference["error"] > 1
 
 
+def test_a_file_with_a_dot_in_its_name(run, tmp_path):
+    write_files(tmp_path, {"a/net_v1.0.py": OLD, "b/net_v1.0.py": NEW})
+    status, out, _ = run("verify a b")
+    options = out.splitlines()[0].removeprefix("equivalent: ")
+    assert (status, options) == (0, "--net 'net_v1.0.py:Network(num_classes=10)' --input 2,3,32,32")
+    assert run(f"verify a b {options}")[1] == out
+
+
+def test_an_old_file_apart_from_its_project_keeps_its_name(run, tmp_path):
+    write_files(tmp_path, {"before.v1.py": OLD, "new/src/network.py": WRONG})
+    assert "old before.v1.py:15\n    new src/network.py:15" in run("verify before.v1.py new/src/network.py")[1]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(OLD + "print 'done'\n", "line 44: Missing parentheses"), (OLD.encode("utf-16"), "it is UTF-16")],
+    ids=["Python 2", "UTF-16"],
+)
+def test_old_code_that_cannot_be_read_is_named_with_the_cause(run, tmp_path, content, cause):
+    write_files(tmp_path, {"before.py": content})
+    status, out, _ = run("verify before.py new/src/network.py")
+    assert status == 2
+    assert out.startswith(f"not verified: before.py\n  the old code is not valid Python: {cause}")
+
+
 @pytest.mark.parametrize("new", ["old", "old/src/network.py"])
 def test_a_git_revision_stands_for_old(run, tmp_path, new):
-    for command in ("init -q", "add old", "-c user.name=t -c user.email=t@example.com commit -qm old"):
-        subprocess.run(["git", *command.split()], check=True)
+    for command in ("init -q", "add old", "commit -qm old"):
+        git(*command.split())
     write_files(tmp_path, {"old/src/network.py": WRONG})
     status, out, _ = run(f"verify HEAD {new}")
     assert status == 1

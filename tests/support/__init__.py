@@ -1,6 +1,7 @@
 """Helpers that several test folders share."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -16,3 +17,8 @@ def real_python(release):
     if not python.exists():
         pytest.fail(f"{python} is missing: run tools/install_mindspore.sh")
     return python
+
+
+def fences(page, language):
+    """The code of each fenced block of that language in a page of the repository."""
+    return re.findall(rf"^```{language}\n(.*?)^```", (REPOSITORY / page).read_text(encoding="utf-8"), re.M | re.S)

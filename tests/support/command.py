@@ -59,10 +59,11 @@ def msrewrite_process(*args, env=(), prelude="", **options):
 
 
 def write_files(folder, files):
-    """Write texts or bytes by relative path, with their line ends as they are."""
+    """Write texts or bytes by relative path, with their line ends as they are. Gives the folder."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
 
 
 def git(*args, **options):

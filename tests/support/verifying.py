@@ -41,13 +41,6 @@ def only_result(old, new, **options):
     return result
 
 
-def write_files(folder, files):
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text, encoding="utf-8")
-    return folder
-
-
 def assert_caught(name, **options):
     before, after, aspect, layer, line = WRONG_PORTS[name]
     assert before in NEW

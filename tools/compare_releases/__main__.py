@@ -53,6 +53,8 @@ def compare(folder: Path, only: re.Pattern[str], show_known: bool) -> int:
     call_worker(SOURCE, "plan", folder / "plan.json")
     planned = dict.fromkeys(Probe(*row) for row in json.loads((folder / "plan.json").read_text()))
     probes = [probe for probe in planned if only.search(probe.api)]
+    if not probes:
+        sys.exit(f"no API matches {only.pattern!r}")
     old = outcomes(SOURCE, probes, folder)
     probes = [probe for probe in probes if "value" in old[probe]]
     new = {release: outcomes(release, probes, folder) for release in TARGETS}

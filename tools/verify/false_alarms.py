@@ -38,7 +38,7 @@ def main() -> int:
         f"to {args.to}: {counts['equivalent']} of {len(results)} equivalent, {counts['differs']} differ, "
         f"{counts['not verified']} not verified"
     )
-    return int(counts["equivalent"] < len(results))
+    return int(not results or counts["equivalent"] < len(results))
 
 
 if __name__ == "__main__":

@@ -199,9 +199,11 @@ def main() -> None:
             if (child := os.fork()) == 0:  # a mutant may crash MindSpore
                 try:
                     judge_network(name, entry, root, args.log.resolve(), args.each)
-                finally:
                     os._exit(0)
-            os.waitpid(child, 0)
+                finally:
+                    os._exit(1)
+            if os.waitpid(child, 0)[1]:
+                print(f"{name}: the judge stopped early, so the log lacks some of its mutants", file=sys.stderr)
 
 
 if __name__ == "__main__":

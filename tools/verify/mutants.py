@@ -50,7 +50,7 @@ def main() -> int:
     print(dict(Counter(mutant["mutation"][0] for mutant in silent.values())))
     quiet, loud = (Counter(outcomes[name] for name in group) for group in (silent, raising))
     print(f"{len(judged)} mutants; {len(silent)} differ silently: {dict(quiet)}; {len(raising)} raise: {dict(loud)}")
-    return int("equivalent" in outcomes.values() or quiet["right layer"] < 0.95 * len(silent))
+    return int(not silent or "equivalent" in outcomes.values() or quiet["right layer"] < 0.95 * len(silent))
 
 
 if __name__ == "__main__":

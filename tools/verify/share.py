@@ -100,7 +100,7 @@ def main() -> int:
         f"to {args.to}: {answered} of {len(drawn)} files get a verdict ({answered / max(1, len(drawn)):.0%}; "
         f"{counts['differs']} differ; {partly} also hold a network that gets none), drawn from {len(files)}"
     )
-    return int(2 * answered < len(drawn))
+    return int(not drawn or 2 * answered < len(drawn))
 
 
 if __name__ == "__main__":

@@ -7,12 +7,14 @@ import builtins
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from .candidates import Candidate, last_name
+from ..syntax import bound_name, last_name
+from .candidates import Candidate
 from .names import IMAGE, NETWORK, SETTINGS, WIDTH, fixed_value, usual_value
 from .project import NOTHING, Project, literal
 from .uses import METHODS, Uses, setting_read
 
 _MOST_CALLS = 2
+_NEED_THEIR_PLACE = {"super", "input"}
 
 
 class ArgumentGuesser:
@@ -83,10 +85,7 @@ class ArgumentGuesser:
             free = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
             if fixed := fixed_value(name):
                 bound[name] = fixed
-            elif all(word in self._globals or word in vars(builtins) for word in free) and not free & {
-                "super",
-                "input",
-            }:
+            elif free - self._globals <= vars(builtins).keys() and not free & _NEED_THEIR_PLACE:
                 bound[name] = ast.unparse(node)
             elif (setting := setting_read(node, "config")) and setting[-1] in self.project.values:
                 bound[name] = repr(self.project.values[setting[-1]])
@@ -174,6 +173,6 @@ def _global_names(tree: ast.Module) -> Iterator[str]:
         if isinstance(node, (ast.ClassDef, ast.FunctionDef)):
             yield node.name
         elif isinstance(node, (ast.Import, ast.ImportFrom)):
-            yield from ((alias.asname or alias.name).partition(".")[0] for alias in node.names)
+            yield from map(bound_name, node.names)
         elif isinstance(node, ast.Assign):
             yield from (target.id for target in node.targets if isinstance(target, ast.Name))

@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple, Union
 
-from ..changes import span
+from ..syntax import imports, last_name, span
 
 Definition = Union[ast.ClassDef, ast.FunctionDef]
 
 _TRAINING_BASE = re.compile(r"TrainOneStep|Optimizer|^(Adam\w*|Momentum|SGD|RMSProp|Lamb)$|LearningRateSchedule")
+_OPTIMISER = re.compile(r"optimi[sz]er|^opt(im)?_")
 _SCRIPT = re.compile(r"_*(main|train|eval|test|run|export|infer|predict|load)(_|$|uate)")
 
 
@@ -40,10 +41,6 @@ class Candidate(NamedTuple):
         return [[argument.arg for argument in found.args.args] if found else [] for found in methods]
 
 
-def last_name(node: ast.AST) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
 def method(classes: Collection[Definition], name: str) -> ast.FunctionDef | None:
     methods = (node for owner in classes if isinstance(owner, ast.ClassDef) for node in owner.body)
     return next((node for node in methods if isinstance(node, ast.FunctionDef) and node.name == name), None)
@@ -64,14 +61,12 @@ def find_candidates(tree: ast.Module, is_project_cell: Callable[[str], bool]) ->
     """In the order of the file. `is_project_cell` tells whether an imported name is a Cell of the project."""
     defined = definitions(tree)
     layer_modules, layers = {"nn"}, set()
-    for node in ast.walk(tree):
-        if isinstance(node, (ast.Import, ast.ImportFrom)):
-            for alias in node.names:
-                full = f"{getattr(node, 'module', None) or ''}.{alias.name}".lstrip(".")
-                if full == "mindspore.nn":
-                    layer_modules.add(alias.asname or "nn")
-                elif full.startswith("mindspore.nn."):
-                    layers.add(alias.asname or alias.name)
+    for module, alias in imports(tree):
+        full = f"{module}.{alias.name}".lstrip(".")
+        if full == "mindspore.nn":
+            layer_modules.add(alias.asname or "nn")
+        elif full.startswith("mindspore.nn."):
+            layers.add(alias.asname or alias.name)
     networks: set[str] = set()
 
     def makes_network(node: ast.expr) -> bool:
@@ -85,10 +80,7 @@ def find_candidates(tree: ast.Module, is_project_cell: Callable[[str], bool]) ->
     def is_network(node: Definition) -> bool:
         if isinstance(node, ast.FunctionDef):
             return not _SCRIPT.match(node.name) and any(map(makes_network, _returned_calls(node)))
-        constructor = method([node], "__init__")
-        if any(_TRAINING_BASE.search(last_name(base)) for base in node.bases) or (
-            constructor and any(re.search(r"optimi[sz]er|^opt(im)?_", a.arg) for a in constructor.args.args)
-        ):
+        if _trains(node):
             return False
         return any(map(makes_network, node.bases)) or bool(node.bases and method([node], "construct"))
 
@@ -112,6 +104,15 @@ def find_candidates(tree: ast.Module, is_project_cell: Callable[[str], bool]) ->
         body = construct.body[ast.get_docstring(construct) is not None :] if construct else []
         candidates.append(Candidate(name, function, scope, reach, name in parts, body[0].lineno if body else 0))
     return candidates
+
+
+def _trains(cls: ast.ClassDef) -> bool:
+    """Whether it is a training step or an optimiser, or its constructor takes or makes one."""
+    constructor = method([cls], "__init__")
+    nodes = list(ast.walk(constructor)) if constructor else []
+    used = [*cls.bases, *(node.func for node in nodes if isinstance(node, ast.Call))]
+    given = [argument.arg for argument in constructor.args.args] if constructor else []
+    return any(_TRAINING_BASE.search(last_name(node)) for node in used) or any(map(_OPTIMISER.search, given))
 
 
 def _closure(name: str, uses: dict[str, set[str]]) -> set[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ..results import Result, Verdict
+from ..sides import is_over_limit
 from .candidates import Candidate
 
 _MOST_IDLE_CHECKS = 2
@@ -27,7 +28,7 @@ def cover(
         result = attempt(candidate)
         if result.verdict is Verdict.NOT_VERIFIED:
             failed.append((candidate, result))
-            if result.reason.endswith(("(--timeout)", "(--memory)")):
+            if is_over_limit(result.reason):
                 waiting = [other for other in waiting if not other.reach > candidate.reach]
             continue
         idle = idle + 1 if pending() == before else 0

@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..changes import parse
+from ..syntax import last_name, parse
 from ..trees import walk
-from .candidates import last_name, method
+from .candidates import method
 
 _MOST_FILES = 400
 _LONGEST_VALUE = 400
@@ -35,15 +35,12 @@ class Project:
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._trees: dict[str, ast.Module | None] = {}
 
     @cached_property
     def _files(self) -> dict[str, bytes]:
         wanted = (item for item in walk(self._root) if item[0].endswith((".py", ".yaml", ".yml", ".json")))
         return {path: Path(entry.path).read_bytes() for path, entry in itertools.islice(wanted, _MOST_FILES)}
-
-    @cached_property
-    def _trees(self) -> dict[str, ast.Module | None]:
-        return {}
 
     def mentioning(self, word: str) -> Iterator[tuple[str, ast.Module]]:
         """The Python files whose text holds `word`."""

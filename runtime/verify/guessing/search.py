@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from ..baseline import Baseline, NoEvidence, establish
 from ..inputs import Input, element_count
-from ..probe.messages import Blueprint, Failure
-from ..sides import SideError
+from ..probe.messages import Blueprint
+from ..sides import SideError, is_over_limit
 from ..worker import Worker
 from .arguments import ArgumentGuesser
 from .candidates import Candidate, method
@@ -54,7 +54,7 @@ def find_network(
                     if "too many weights" in error.failure.cause and expressions is not too_large:
                         too_large.append(expression)
                         break
-                    if _is_final(error.failure):
+                    if is_over_limit(error.failure.cause):
                         raise GaveUp(expression, str(error)) from None
                     hint = "; give its arguments with --net" * error.failure.conclusive
                     unbuilt.insert(
@@ -98,9 +98,8 @@ def find_inputs(
         except SideError as error:
             errors.append(error)
             failure = error.failure
-            if _is_final(failure) or sum(not e.failure.conclusive or isinstance(e, NoEvidence) for e in errors) > (
-                2 if blueprint.intakes else 5
-            ):
+            uninformative = sum(not e.failure.conclusive or isinstance(e, NoEvidence) for e in errors)
+            if is_over_limit(failure.cause) or uninformative > (2 if blueprint.intakes else 5):
                 break
             # Failures of these kinds are not about shapes, so trying larger ones would only cost time.
             if sum(bool(_UNRELATED.match(e.failure.cause)) and e.failure.site == failure.site for e in errors) > 3:
@@ -109,11 +108,6 @@ def find_inputs(
                 refusals.add((failure.layer, failure.given))
                 waiting[:0] = corrections(guess, failure)
     raise min(errors, key=lambda error: (error.failure.conclusive, not isinstance(error, NoEvidence)))
-
-
-def _is_final(failure: Failure) -> bool:
-    """Whether another guess would only wait as long again."""
-    return bool(re.search(r"\(--(timeout|memory)\)$", failure.cause))
 
 
 def _grouped(candidate: Candidate | None, blueprint: Blueprint) -> dict[str, int]:

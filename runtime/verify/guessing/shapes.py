@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..inputs import Drawn, Fixed, Group, Input
+from ..inputs import Drawn, Fixed, Group, Input, tensors_of
 from ..probe.messages import Blueprint, Failure, Intake
 from .names import BATCH, IMAGE, LENGTH, WIDTH
 
@@ -47,6 +47,8 @@ def first_guesses(blueprint: Blueprint, grouped: dict[str, int], sizes: Iterable
 
     styles = range(4 if len(names) > 1 or grouped else 1)
     yield from (guess(shapes[0], style) for style in styles)
+    if not intakes and any(_LABELS.search(name.lower()) for name in names[1:]):
+        yield guess((BATCH, WIDTH), 1)  # a classifier's loss: scores, and the index of a class
     yield from (guess(shape, style) for style in styles[:2] for shape in shapes[1:])
     if not intakes:
         yield tuple(Drawn((BATCH, WIDTH), "int32", (1, 100)) for _ in names)
@@ -117,11 +119,10 @@ def corrections(guess: Guess, failure: Failure) -> list[Guess]:
     if len(given) < 2 or given[intake.axis] == intake.width or intake.rank not in (0, len(given)):
         return []
     ratio = intake.width / given[intake.axis]
-    tensors = [item for item in _tensors(guess) if len(item.shape) > 1 and "float" in item.dtype]
+    tensors = [item for item in tensors_of(guess) if len(item.shape) > 1 and "float" in item.dtype]
     found = []
-    if intake.kind == "dense" and any(
-        len(item.shape) > 3 for item in tensors
-    ):  # flattened: the image has the wrong size
+    is_flattened_image = intake.kind == "dense" and any(len(item.shape) > 3 for item in tensors)
+    if is_flattened_image:
         side = max(item.shape[-1] for item in tensors)
         near = sorted((IMAGE, *_IMAGE_SIZES, 96, 112, 227, 299), key=lambda size: abs(size - side * math.sqrt(ratio)))
         for size in dict.fromkeys([near[0], round(side * math.sqrt(ratio)), near[1]]):
@@ -139,7 +140,7 @@ def corrections(guess: Guess, failure: Failure) -> list[Guess]:
 
         found.append(_each(guess, widened))
     return [
-        option for option in found if all(math.prod(item.shape[1:]) <= _LARGEST_SAMPLE for item in _tensors(option))
+        option for option in found if all(math.prod(item.shape[1:]) <= _LARGEST_SAMPLE for item in tensors_of(option))
     ]
 
 
@@ -153,11 +154,6 @@ def _from_message(guess: Guess, message: str) -> list[Guess]:
         for had, wanted in zip(shapes, reversed(shapes))
         if index and isinstance(item, Drawn) and item.shape == had and 0 < math.prod(wanted[1:]) <= _LARGEST_SAMPLE
     ]
-
-
-def _tensors(guess: Guess) -> Iterable[Drawn]:
-    for item in guess:
-        yield from item.members if isinstance(item, Group) else [item] if isinstance(item, Drawn) else ()
 
 
 def _each(guess: Guess, change: Callable[[Drawn], Drawn]) -> Guess:

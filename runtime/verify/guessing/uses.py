@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from keyword import iskeyword
 from typing import Any
 
-from .candidates import last_name
+from ..syntax import last_name
 from .names import SETTINGS
 from .project import literal
 

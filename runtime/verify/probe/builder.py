@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import os
 import sys
 from contextlib import ExitStack, suppress
@@ -67,7 +67,7 @@ class Builder:
         self._chance.restart(0)
         self._room = float("inf")
         self._ms.set_context(mode=self._modes.get(module, self._ms.PYNATIVE_MODE))
-        loaded = importlib.import_module(module)
+        loaded = _import(module)
         self._modes[module] = self._ms.get_context("mode")
         if not self._user.path(getattr(loaded, "__file__", None) or ""):
             raise Refused(f"has the same name as the installed module {module}")
@@ -101,3 +101,13 @@ class Builder:
         self._room -= float(np.prod(parameter.shape))
         if self._room < 0:
             raise Refused("has too many weights to be tried unasked")
+
+
+def _import(module: str) -> Any:
+    """A file such as `net_v1.0.py` in the working directory has no name by which `import` finds it."""
+    if "." not in module or not os.path.isfile(f"{module}.py"):
+        return importlib.import_module(module)
+    spec: Any = importlib.util.spec_from_file_location(module.replace(".", "_"), os.path.abspath(f"{module}.py"))
+    loaded = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(loaded)
+    return loaded

@@ -41,6 +41,8 @@ class Chance:
         self._measuring = False
         undo.callback(np.random.set_state, np.random.get_state())
         undo.callback(random.setstate, random.getstate())
+        if ms.get_seed() is not None:  # this reseeds NumPy, so it is put back before NumPy's state is
+            undo.callback(self._set_seed, ms.get_seed())
         for name in dir(np.random.RandomState):
             if not name.startswith("_") and hasattr(np.random, name):
                 patch(undo, np.random, name, functools.partial(self._numpy, name))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
@@ -39,6 +40,8 @@ class Server:
         self._builder = Builder(ms, self.user, chance, self._for_life, real=not release)
         self.coverage.install(self.user, self._for_life)
         guards.install(self.user, os.path.dirname(top))
+        gc.freeze()
+        gc.enable()
         return str(ms.__version__)
 
     def load(self, module: str, folders: list[str], argv: list[str]) -> None:

@@ -8,7 +8,6 @@ import contextlib
 import doctest
 import importlib
 import importlib.util
-import re
 import sys
 import types
 
@@ -25,7 +24,7 @@ from msrewrite.rewrite import (
     replace_layers,
     wrap_layers,
 )
-from support import FIXTURES, REPOSITORY
+from support import FIXTURES, fences
 from support.trees import cell, changes, constant, follow, layer, like, module, named, names
 
 X = np.array([[-1.5, 0.5, 2.0], [3.0, -0.25, -2.0]], np.float32)
@@ -446,7 +445,7 @@ def test_a_notebook_cell(ms, monkeypatch):
 
 
 def test_the_examples_of_the_guide(ms):
-    blocks = re.findall(r"```pycon\n(.*?)```", (REPOSITORY / "docs/symboltree.md").read_text("utf-8"), re.DOTALL)
+    blocks = fences("docs/symboltree.md", "pycon")
     examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "symboltree.md", None, 0)
     result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
     assert result.attempted > 30 and not result.failed

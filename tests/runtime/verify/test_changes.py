@@ -6,7 +6,7 @@ import pytest
 
 from msrewrite.runtime.verify.changes import Change
 from msrewrite.runtime.verify.trees import copy_tree, import_recipe
-from support.verifying import write_files
+from support.command import write_files
 
 SOURCE = b'''\
 class Net:

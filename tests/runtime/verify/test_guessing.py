@@ -12,7 +12,8 @@ from msrewrite.runtime.verify.guessing.candidates import find_candidates
 from msrewrite.runtime.verify.inputs import Drawn
 from msrewrite.runtime.verify.probe.messages import Failure
 from msrewrite.runtime.verify.sides import SideError
-from support.verifying import HEADER, cell, write_files
+from support.command import write_files
+from support.verifying import HEADER, cell
 
 NETWORKS = {
     "flattened": (
@@ -30,6 +31,15 @@ NETWORKS = {
     "joined": (
         cell("return self.conv(ops.Concat(1)((a, b)))", "self.conv = nn.Conv2d(12, 2, 1)", "a, b"),
         ("Net()", "2,6,16,16", "2,6,16,16"),
+    ),
+    "loss": (
+        cell(
+            "return self.loss(logits, self.one_hot(label, logits.shape[1], *self.values))",
+            "self.one_hot, self.loss = ops.OneHot(), nn.SoftmaxCrossEntropyWithLogits()\n"
+            "self.values = ms.Tensor(0.9, ms.float32), ms.Tensor(0.1, ms.float32)",
+            "logits, label",
+        ),
+        ("Net()", "2,16", "2:int32"),
     ),
     "settings": (
         cell("return self.dense(x)", "self.dense = nn.Dense(cfg.model.width, cfg['outputs'])").replace(
@@ -103,6 +113,8 @@ def test_cells_and_factories_are_told_from_the_rest():
         class Step(nn.TrainOneStepCell): pass
         class Trainer(nn.Cell):
             def __init__(self, optimizer): pass
+        class Update(nn.Cell):
+            def __init__(self, net): self.update = nn.Adam(net.trainable_params())
         class Reader(object): pass
         def conv(width): return nn.Conv2d(width, width, 3)
         def wide():

@@ -3,7 +3,8 @@
 import socket
 
 from msrewrite.runtime import verify_code
-from support.verifying import cell, only_result, write_files
+from support.command import write_files
+from support.verifying import cell, only_result
 
 GOOD = cell("return self.dense(x)", "self.dense = nn.Dense(4, 4)")
 EDITED = GOOD.replace("self.dense(x)", "self.dense(x) * 1")

@@ -29,6 +29,13 @@ def test_networks_with_different_draws_of_the_same_weights_are_equivalent_and_le
     assert hooks == (ms.nn.Cell.__call__, np.random.normal, ms.set_seed)
 
 
+def test_the_callers_random_stream_goes_on_where_it_was(ms):
+    ms.set_seed(5)
+    np.random.rand()
+    verify_networks(ms.nn.Tanh(), ms.nn.Tanh(), inputs=["2,3"])
+    assert (ms.get_seed(), np.random.rand()) == (5, np.random.RandomState(5).rand(2)[1])
+
+
 def test_the_layer_that_differs_is_named(ms):
     with pytest.raises(AssertionError, match=r"first part in layer 2 \(ReLU\)"):
         assert_equivalent(stack(ms, ms.nn.ReLU), stack(ms, ms.nn.Tanh), inputs=[np.eye(6, dtype=np.float32)])

@@ -13,8 +13,8 @@ from msrewrite.runtime.verify.inputs import Drawn, Group, draw, parse_input
 from msrewrite.runtime.verify.probe.messages import Site, Step, Value, receive, send
 from msrewrite.runtime.verify.probe.values import sketch
 from msrewrite.runtime.verify.results import list_sites
+from msrewrite.runtime.verify.syntax import imported_modules
 from msrewrite.runtime.verify.tolerances import error, tolerance
-from msrewrite.runtime.verify.trees import imported_modules
 from support import REPOSITORY
 
 NAN, INF = float("nan"), float("inf")
@@ -101,7 +101,23 @@ def test_inputs_keep_to_their_range():
     assert (set(numbers), numbers.dtype, flag) == ({3, 4}, np.int32, True)
 
 
-@pytest.mark.parametrize("text", ["", "2x3", "2,-1", "2,0", "2:float", "2:int32:1..1", "=x", "[2;]", "99999,99999", 3])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "2x3",
+        "2,-1",
+        "2,0",
+        "2:float",
+        "2:int32:1..1",
+        "=x",
+        "[2;]",
+        "99999,99999",
+        "2:0..1e999",
+        "2:int64:0..1e30",
+        3,
+    ],
+)
 def test_bad_inputs_are_refused(text):
     with pytest.raises(ValueError, match="bad input"):
         parse_input(text)

@@ -57,10 +57,26 @@ def test_agreement_on_a_dead_output_is_no_evidence(body, reason):
     assert reason in result.reason
 
 
+def test_an_output_that_cannot_be_compared_is_said():
+    source = cell("return x * 2, None, slice(x)")
+    assert only_result(source, source, **INPUT).remarks[0].startswith("the output[2] is a slice object")
+
+
+def test_source_keeps_its_meaning_under_its_coding_comment():
+    source = "# coding: gbk\n" + cell("return x * len('卷积')")
+    assert_equivalent(source, cell("return x * 2"), **INPUT)
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_python_only_warns_of_is_valid():
+    source = cell(r"return x * len('\d')")
+    assert_equivalent(source, source)
+
+
 def test_an_early_mistake_survives_a_deep_stack():
     stack = "self.body = nn.SequentialCell([nn.Dense(6, 6, activation='relu') for _ in range(40)])"
     result = only_result(cell("return self.body(x)", stack), cell("return self.body(x * 1.5)", stack), **INPUT)
-    assert result.verdict != "equivalent"
+    assert (result.verdict, result.differences[0].aspect) == ("differs", "outputs")
 
 
 def test_numpy_draws_and_unregistered_layers_are_shared():
@@ -101,6 +117,7 @@ def test_a_run_is_repeatable_and_follows_its_seed():
     ("options", "message"),
     [
         ({"skip": ["outputs"]}, "cannot skip"),
+        ({"skip": "training"}, "takes a list"),
         ({"seed": -1}, "seed"),
         ({"timeout": 0}, "limits"),
         ({"target": "3.0"}, "unknown MindSpore release"),
