@@ -10,10 +10,8 @@ from ..rewrite.edits import Edit, EditSet
 from .dispatch import Question
 from .findings import Status
 from .judge import Judge
+from .rule import Settled
 from .workspace import Workspace
-
-# The commonest fixes remove no name and leave nothing for another rule, so their result needs no new analysis.
-_SETTLING_RULES = frozenset({"bce-reduction", "dropout-layer", "initialisers", "load-params", "sink-mode"})
 
 
 class Mark(NamedTuple):
@@ -52,9 +50,7 @@ class Answers:
                 self.reports.setdefault(question.node, []).append(mark)
             if outcome.edits and taken.add(outcome.edits):
                 self.fixed.append(mark)
-                is_plain = question.rule.name in _SETTLING_RULES and workspace.checkpoint() == checkpoint
-                # A fix that stands at a class, and not at its call, ports one call at a time.
-                self.are_settled &= is_plain and question.call is not None
+                self.are_settled &= isinstance(outcome, Settled) and workspace.checkpoint() == checkpoint
             else:
                 workspace.roll_back(checkpoint)
                 self.are_settled &= not outcome.edits

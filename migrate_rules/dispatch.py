@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from ..releases import MEASURED, V1_10, Release
-from ..rewrite.names import CELL, DATASET, TENSOR, lineage, name_of
+from ..rewrite.names import lineage, name_of
 from ..rewrite.syntax import is_read
-from ..rewrite.values import DefinedInstance, Instance, Method, Name
+from ..rewrite.values import DefinedInstance
 from .rule import Handler, Outcome, Rule
 from .rulebook import Rulebook
 from .site import CallSite, Site
-from .target import LAYER_INPUTS, call_problem, signature_on
+from .target import call_problem, signature_on
 from .usage import Call
 from .workspace import Workspace
 
@@ -57,43 +57,9 @@ def questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
 
 
 def rejected_call_questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
-    for call, _ in rejected_calls(workspace):
+    for call, _ in workspace.changes.rejected_calls:
         for handler in book.handlers["rejected"].get(None, ()):
             yield Question(handler.rule, call.node, partial(handler.function, CallSite(workspace, call, None)), call)
-
-
-@lru_cache(maxsize=1)
-def rejected_calls(workspace: Workspace) -> list[tuple[Call, str]]:
-    """The calls whose arguments the target does not take, each with the reason."""
-    calls = [*workspace.usage.calls, *_layer_calls(workspace)]
-    for node, name in changed_members(workspace):
-        if call := workspace.resolver.index.call_of(node):
-            calls.append(Call(call, name, "method"))
-    return [(call, problem) for call in calls if (problem := workspace.target.call_problem(call))]
-
-
-@lru_cache(maxsize=1)
-def changed_members(workspace: Workspace) -> list[tuple[ast.Attribute, Name]]:
-    """Reads of attributes that an instance of a MindSpore class no longer has, or that have changed."""
-    resolver, target = workspace.resolver, workspace.target
-    classes = {TENSOR, CELL, DATASET, *(reference.name.canonical for reference in workspace.usage.references)}
-    attributes, found = resolver.index.attributes, []
-    for name in sorted({name for cls in classes for name in attributes.keys() & target.changed_members(cls)}):
-        for node in filter(is_read, attributes[name]):
-            value = resolver.value(node)
-            if isinstance(value, Method) and name in target.changed_members(value.cls):
-                dotted = f"{value.cls}.{name}"
-                found.append((node, Name(dotted, name_of(dotted).canonical)))
-    return found
-
-
-def _layer_calls(workspace: Workspace) -> Iterator[Call]:
-    """Calls of layers that pass an input by keyword."""
-    resolver = workspace.resolver
-    for call in dict.fromkeys(resolver.index.parents[keyword] for keyword in resolver.index.nodes(ast.keyword)):
-        if isinstance(call, ast.Call) and any(keyword.arg in LAYER_INPUTS for keyword in call.keywords):
-            if isinstance(layer := resolver.value(call.func), Instance) and CELL in lineage(layer.cls):
-                yield Call(call, name_of(f"{layer.cls}.construct"))
 
 
 def _method_calls(workspace: Workspace, name: str) -> Iterator[Call]:

@@ -11,6 +11,8 @@ _STRING = r'''"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""|"[^"\\\n]*(?:\\.[^"\\\n]*
 _STRINGS = _STRING + "|" + _STRING.replace('"', "'")
 # With one group around alternatives that each start with a literal, the search skips ahead at C speed.
 _PROSE = re.compile(rf"({_STRINGS}|#[^\n]*(?:\n#[^\n]*)*)", re.DOTALL)
+_FIELD = re.compile(r"{([^{}]*)")
+_KEY = re.compile(r"""'[^']*'|"[^"]*\"""")
 _IMPORT = re.compile(r"import(?<!\wimport)(?: *\([^)]*\)|[ *][^\n;]*)")
 _FROM = re.compile(r"\bfrom +([\w. ]+?) *$")
 _ATTRIBUTE = re.compile(r"\.\s*([^\W\d]\w*)")
@@ -19,6 +21,8 @@ _FLAT_CALL = re.compile(r"\([^()]*(?:\([^()]*\)[^()]*)*\)")
 _BRACKET = re.compile(r"[()\[\]{}]")
 _KEYWORD = re.compile(r"\s*(\w+)\s*=(?!=)")
 _SPACE = re.compile(r"\s+")
+_LINE_END = re.compile(r" *(?:\n|$)")
+_TOP_LEVEL = re.compile(r"\n\S")
 _RECEIVER = re.compile(r"(?<![\w.])(\w+)(?:\.\w+)?$")
 STRING_MARK = "$"
 
@@ -40,6 +44,11 @@ class Mention(NamedTuple):
         return self.code[self.end + 1 : self._closing()]
 
     @property
+    def flat_arguments(self) -> tuple[str, ...]:
+        """The call's arguments, with "~" for each part of them that is in brackets."""
+        return _flat_arguments(self.text)
+
+    @property
     def shape(self) -> tuple[int, tuple[str, ...], bool]:
         """How many arguments the call has by position, its keywords, and whether it has `*` or `**` besides."""
         return _shape(self.text)
@@ -50,17 +59,39 @@ class Mention(NamedTuple):
         return is_unpacked or positional > positions or any(keyword in passed for keyword in keywords)
 
     @property
+    def in_brackets(self) -> bool:
+        count = self.code.count
+        return any(count(left, 0, self.start) != count(right, 0, self.start) for left, right in ("()", "[]", "{}"))
+
+    @property
     def is_statement(self) -> bool:
         """Whether the call is a statement of its own, so that nothing uses its result."""
-        before, after = self.code[: self.start], self.code[self._closing() + 1 :].partition("\n")[0]
-        in_brackets = sum(map(before.count, "([{")) != sum(map(before.count, ")]}"))
-        return not (in_brackets or before.rpartition("\n")[2].strip() or after.strip())
+        before = self.code[self.code.rfind("\n", 0, self.start) + 1 : self.start]
+        return not before.strip() and bool(_LINE_END.match(self.code, self._closing() + 1)) and not self.in_brackets
 
     @property
     def owner(self) -> str:
         """For an attribute: the variable that it, or the attribute before it, is read from. Empty if there is none."""
         match = _RECEIVER.search(self.code, max(self.start - 24, 0), self.start)
         return match[1] if match else ""
+
+    @property
+    def owner_is_assigned(self) -> bool:
+        """For an attribute: whether anything but an import may bind its owner, which then stands without a dot."""
+        return bool(self.owner) and _stands_alone(self.code, self.owner)
+
+    @property
+    def is_own(self) -> bool:
+        """For an attribute: whether it is read from `self` in a class that gives it a value itself."""
+        code, name = self.code, self.code[self.start + 1 : self.end]
+        if not code.endswith("self", 0, self.start) or self.owner != "self":
+            return False
+        start = code.rfind("\nclass ", 0, self.start) + 1
+        after = _TOP_LEVEL.search(code, start)
+        end = after.start() if after else len(code)
+        if not start or self.start > end or code.find(" class ", start, end) > 0:
+            return False
+        return code.find(f" self.{name} = ", start, end) > 0 or code.find(f" def {name}(", start, end) > 0
 
     @property
     def block(self) -> str:
@@ -90,7 +121,7 @@ class Glimpse:
             if prose[0] == "#":
                 pieces[place] = ""
             elif "{" in prose and "f" in pieces[place - 1][-2:].lower():
-                pieces[place] = f"({', '.join(re.findall(r'{([^{}]*)', prose))})"
+                pieces[place] = f"({', '.join(_KEY.sub(STRING_MARK, field) for field in _FIELD.findall(prose))})"
             else:
                 pieces[place] = STRING_MARK
         code = "".join(pieces).replace("\\\n", " ")
@@ -125,12 +156,26 @@ class Glimpse:
         """Each mention of an attribute of that name, from its dot on."""
         return (Mention(self.code, *match.span()) for match in _member_pattern(name).finditer(self.code))
 
+    def provided_members(self, name: str) -> Iterator[Mention]:
+        """Those mentions of an attribute that may be an instance's of MindSpore's, unlike `np.argmax`."""
+        for mention in self.members(name):
+            if not mention.is_own and (mention.owner not in self._imported or mention.owner_is_assigned):
+                yield mention
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return {local for local, _, _ in self.imports}
+
+
+def _flat_arguments(text: str) -> tuple[str, ...]:
+    while (flat := _NESTED.sub("~", text)) != text:
+        text = flat
+    return tuple(filter(None, map(str.strip, text.split(","))))
+
 
 @lru_cache(maxsize=4096)
 def _shape(text: str) -> tuple[int, tuple[str, ...], bool]:
-    while (flat := _NESTED.sub("~", text)) != text:
-        text = flat
-    arguments = [argument for argument in map(str.strip, text.split(",")) if argument]
+    arguments = _flat_arguments(text)
     keywords = tuple(match[1] for match in map(_KEYWORD.match, arguments) if match)
     unpacked = sum(argument[0] == "*" for argument in arguments)
     return len(arguments) - len(keywords) - unpacked, keywords, bool(unpacked)
@@ -151,6 +196,11 @@ def _items(module: str | None, names: str) -> tuple[tuple[str, str, str], ...]:
 def _chain_pattern(name: str) -> re.Pattern[str]:
     name = re.escape(name)
     return re.compile(rf"{name}(?<![\w.]{name})\b((?:\s*\.\s*\w+)*) *")
+
+
+@lru_cache(maxsize=16)
+def _stands_alone(code: str, name: str) -> bool:
+    return re.search(rf"{name}(?<![\w.]{name})(?![\w.])", code) is not None
 
 
 @lru_cache(maxsize=512)

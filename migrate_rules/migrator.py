@@ -1,7 +1,8 @@
 """Migrates one text: analyse, apply the fixes that do not touch each other, and again until none is left.
 
 Going round has three merits. Rules compose without knowing of each other, every result has been parsed, and what is
-reported comes from the final text, so a second run reports the same.
+reported comes from the final text, so a second run reports the same. As in a second run, a text that the prefilter
+holds back is not analysed.
 """
 
 from __future__ import annotations
@@ -12,12 +13,13 @@ from pathlib import Path
 
 from ..rewrite.edits import Edit, apply_edits, moved_offsets
 from ..rewrite.errors import SourceError
-from ..rewrite.import_items import drop_orphans
+from ..rewrite.import_items import drop_orphans, may_orphan
 from ..rewrite.project import Project
+from ..rewrite.reparse import check_syntax
 from ..rewrite.scopes import bound_name
-from ..rewrite.source import Source
+from ..rewrite.source import Lines
 from .answers import Answers, Mark
-from .dispatch import questions, rejected_call_questions, rejected_calls
+from .dispatch import questions, rejected_call_questions
 from .evidence import later_api
 from .findings import Finding, Migration, Status
 from .judge import Judge
@@ -69,20 +71,23 @@ class _Migrator:
     def run(self) -> Migration:
         workspace = self._original
         for _ in range(MAX_PASSES):
-            edits, reports = self._one_pass(workspace)
-            text, marks = apply_edits(workspace.source.text, edits), [*self._marks, *(reports or ())]
-            offsets = moved_offsets((mark.offset for mark in marks), edits)
-            self._marks = [mark._replace(offset=offset) for mark, offset in zip(marks, offsets)]
+            edits, is_last = self._one_pass(workspace)
+            if not edits:
+                return self._migration(workspace.source)
+            text = apply_edits(workspace.source.text, edits)
+            offsets = moved_offsets((mark.offset for mark in self._marks), edits)
+            self._marks = [mark._replace(offset=offset) for mark, offset in zip(self._marks, offsets)]
             try:
-                if reports is not None:
-                    return self._migration(Source(text) if edits else workspace.source)
+                if is_last or self._leave_nothing(workspace, edits, text):
+                    check_syntax(workspace.source, workspace.resolver.index, edits)
+                    return self._migration(Lines(text))
                 workspace = self._analyse(text)
             except SourceError as error:
                 return self._failure(f"the port of line {error.line} would not parse")
         return self._failure(f"the rule {self._marks[-1].rule} keeps finding more to rewrite")
 
-    def _one_pass(self, workspace: Workspace) -> tuple[list[Edit], list[Mark] | None]:
-        """The edits of the first stage that has any and, if no pass need follow, what is left to report.
+    def _one_pass(self, workspace: Workspace) -> tuple[list[Edit], bool]:
+        """The edits of the first stage that has any, and whether no pass need follow. The last also marks the reports.
 
         Arguments are ported before names, while the old name still says what they mean.
         """
@@ -90,10 +95,10 @@ class _Migrator:
         answers = Answers(workspace, Judge(workspace, book, lambda: self._later_api, self._helpers))
         edits = answers.take(questions(workspace, book))
         is_last = answers.are_settled and not (
-            rejected_calls(workspace)
+            workspace.changes.rejected_calls
             or self._orphans(workspace)
-            or any(mover.questions(False))
-            or any(mover.questions(True))
+            or any(mover.questions(inline=False))
+            or any(mover.questions(inline=True))
         )
         if not edits and not is_last:
             edits = (
@@ -105,12 +110,21 @@ class _Migrator:
         self._marks += answers.fixed
         self._helpers.update(name for name, _, _ in workspace.helpers)
         if edits and not is_last:
-            return edits, None
+            return edits, False
         explained = {node for node, marks in answers.reports.items() if any(m.status is Status.MANUAL for m in marks)}
         calls = [node for node in (*explained, *map(workspace.resolver.index.call_of, explained)) if node]
         explained |= {*calls, *(call.func for call in calls if isinstance(call, ast.Call))}
         answers.take(question for question in missing_api(workspace, book) if question.node not in explained)
-        return edits, [mark for marks in answers.reports.values() for mark in marks]
+        self._marks += (mark for marks in answers.reports.values() for mark in marks)
+        return edits, True
+
+    def _leave_nothing(self, workspace: Workspace, edits: list[Edit], text: str) -> bool:
+        """Whether it shows without analysis that the edits, which give `text`, leave nothing to do or to report."""
+        return not (
+            prefilter(self._book).screen(text, self._project, self._path).passes
+            or may_orphan(workspace.resolver, edits)
+            or self._orphans(workspace)
+        )
 
     def _orphans(self, workspace: Workspace) -> list[Edit]:
         if workspace is self._original:
@@ -130,7 +144,7 @@ class _Migrator:
         }
         return drop_orphans(workspace.resolver, lost - were_idle)
 
-    def _migration(self, source: Source) -> Migration:
+    def _migration(self, source: Lines) -> Migration:
         marks = sorted(dict.fromkeys(self._marks), key=lambda mark: mark.offset)
         position = source.position
         findings = tuple(Finding(self._path, *position(m.offset), m.rule, m.message, m.status) for m in marks)

@@ -10,7 +10,7 @@ from ..releases import MEASURED, V1_10, surface
 from ..rewrite.names import imported_name, is_mindspore, name_of
 from ..rewrite.syntax import is_read
 from ..rewrite.values import DefinedInstance
-from .dispatch import Question, changed_members, rejected_calls
+from .dispatch import Question
 from .rule import Rule, manual
 from .rulebook import Rulebook
 from .rules.safety_net import MISSING_NAME, REJECTED_ARGUMENTS
@@ -24,7 +24,7 @@ def missing_api(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
     for node, dotted in _missing_names(workspace):
         rule, advice = book.advice(dotted) or (MISSING_NAME, _general_advice(target, dotted))
         yield _report(rule, node, f"`{dotted.removeprefix('mindspore.')}` {_is_absent(target, dotted)}: {advice}")
-    for call, problem in rejected_calls(workspace):
+    for call, problem in workspace.changes.rejected_calls:
         if _is_reportable(target, call, problem):
             name = call.name.canonical.removeprefix("mindspore.")
             yield _report(
@@ -60,7 +60,7 @@ def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
                 dotted = _first_missing(target, name.dotted, imported)
                 if not _is_assigned(workspace, dotted):
                     yield node, dotted
-    for node, name in changed_members(workspace):
+    for node, name in workspace.changes.members:
         is_said = name.dotted.rpartition(".")[0] in lost_classes
         if not (is_said or target.has(name.dotted) or _is_assigned(workspace, name.dotted)):
             yield node, name.canonical if ".layer." not in name.canonical else name.dotted

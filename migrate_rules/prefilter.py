@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..releases import V1_10, Signature, surface
-from ..rewrite.names import CELL, DATASET, TENSOR, is_mindspore, lineage, may_be_mindspore, name_of
+from ..rewrite.names import CELL, is_mindspore, lineage, may_be_mindspore, name_of
 from ..rewrite.project import Project
 from .glimpse import Glimpse, Mention
+from .rule import Condition
 from .rulebook import Rulebook
 from .target import LAYER_INPUTS, signature_on
 
@@ -56,7 +57,7 @@ class Prefilter:
         self._book, self._target = book, book.target
         self._profile = cache(self._make_profile)
         self._member = cache(self._make_member)
-        self._methods: dict[str, list[Callable[[Mention], object] | None]] = {}
+        self._methods: dict[str, list[Condition]] = {}
         for name, handlers in book.handlers["method"].items():
             self._methods.setdefault(name.rpartition(".")[2], []).extend(entry.only_if for entry in handlers)
 
@@ -82,28 +83,24 @@ class Prefilter:
                 yield from self._uses(glimpse, local, meaning, names)
             elif local == "*" or (meaning != local and _may_be_passed_on(spelled, project, path)):
                 yield f"{spelled} may be MindSpore's"
-        # `np.argmax` is no method of MindSpore's.
-        libraries = {local for local, _, _ in glimpse.imports if local in _LIBRARIES or local in ("np", "tf")}
-
-        def members(name: str) -> Iterator[Mention]:
-            return (mention for mention in glimpse.members(name) if mention.owner not in libraries)
-
         for method in self._methods.keys() & glimpse.attributes:
-            for call in members(method):
-                if call.is_called and any(condition is None or condition(call) for condition in self._methods[method]):
+            for call in glimpse.provided_members(method):
+                if call.is_called and _may_concern(self._methods[method], call):
                     yield f".{method}"
-        yield from self._book.handlers["attribute"].keys() & glimpse.attributes
+        for name in self._book.handlers["attribute"].keys() & glimpse.attributes:
+            conditions = [entry.only_if for entry in self._book.handlers["attribute"][name]]
+            if any(_may_concern(conditions, read) for read in glimpse.members(name)):
+                yield f".{name}"
         for entries in self._book.handlers["node"].values():
             whole = Mention(glimpse.code, 0, 0)
             yield from (entry.rule.name for entry in entries if entry.only_if is None or entry.only_if(whole))
-        classes = {TENSOR, CELL, DATASET, *filter(lineage, names)}
-        for cls in classes:
-            for name in self._target.changed_members(cls) & glimpse.attributes:
-                profile, old = self._member(f"{cls}.{name}")
-                for use in members(name):
-                    if profile.always or (use.is_called and _is_rejected(profile, use) and not _is_foreign(old, use)):
-                        yield f".{name} has changed"
-        if len(classes) > 3 and _LAYER_INPUT.search(glimpse.code):
+        for cls, name in self._target.changed_among(names, glimpse.attributes):
+            profile, old = self._member(f"{cls}.{name}")
+            for use in glimpse.provided_members(name):
+                if profile.always or (use.is_called and _is_rejected(profile, use) and not _is_foreign(old, use)):
+                    yield f".{name} has changed"
+        keywords = (Mention(glimpse.code, match.end(), match.end()) for match in _LAYER_INPUT.finditer(glimpse.code))
+        if any(name != CELL and CELL in lineage(name) for name in names) and any(each.in_brackets for each in keywords):
             yield "a layer may get an input by keyword"
 
     def _uses(self, glimpse: Glimpse, local: str, meaning: str, names: set[str]) -> Iterator[str]:
@@ -145,6 +142,10 @@ class Prefilter:
 
     def _make_member(self, dotted: str) -> tuple[_Profile, Signature | None]:
         return _Profile({}, not self._target.has(dotted), (), self._signatures(dotted)), signature_on(V1_10, dotted)
+
+
+def _may_concern(conditions: list[Condition], mention: Mention) -> bool:
+    return any(condition is None or condition(mention) for condition in conditions)
 
 
 def _is_foreign(old: Signature | None, call: Mention) -> bool:

@@ -25,6 +25,14 @@ class Outcome(NamedTuple):
     evident: bool = False
 
 
+class Settled(Outcome):
+    """A fix that removes no name, changes no value's kind and leaves nothing for any rule: it needs no new analysis."""
+
+
+def settled(outcome: Outcome | None) -> Outcome | None:
+    return outcome and Settled(*outcome)
+
+
 def fix(*edits: Edit, message: str = "", evident: bool = False) -> Outcome:
     """Rewrite the site. With `evident`, this spelling fails on the target, so it cannot be code written for it."""
     return Outcome(Status.FIXED, message, edits, evident)
@@ -129,9 +137,9 @@ class Rule:
         """Mentions that hand one of these functions or classes on, so that its calls cannot be seen."""
         return self._on("value", map(full_name, names))
 
-    def on_attribute(self, *attributes: str) -> Callable[[SiteHandler], SiteHandler]:
+    def on_attribute(self, *attributes: str, only_if: Condition = None) -> Callable[[SiteHandler], SiteHandler]:
         """Every read of an attribute of one of these names, whatever its owner."""
-        return self._on("attribute", attributes)
+        return self._on("attribute", attributes, only_if)
 
     def on_node(self, *kinds: type[ast.AST], only_if: Condition = None) -> Callable[[SiteHandler], SiteHandler]:
         """Every syntax node of these types; for an operator such as `ast.Div`, the operations that use it."""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import difflib
+from collections.abc import Iterable, Iterator, Set
 from functools import cache, lru_cache
 
 from ..releases import MEASURED, V1_10, V2_0, Release, Signature, surface
-from ..rewrite.names import CELL, ROOT, TENSOR, lineage
+from ..rewrite.names import CELL, DATASET, ROOT, TENSOR, lineage
 from .usage import Call
 
 # The inputs of layers that have been renamed.
@@ -70,6 +71,12 @@ class Target:
 
     def call_problem(self, call: Call) -> str | None:
         return next(filter(None, (call_problem(release, call) for release in self.measured)), None)
+
+    def changed_among(self, used: Iterable[str], attributes: Set[str]) -> Iterator[tuple[str, str]]:
+        """Each class and attribute that has changed, for a file that uses these canonical names and attributes."""
+        for cls in {TENSOR, CELL, DATASET, *used}:
+            if changed := self.changed_members(cls):
+                yield from ((cls, name) for name in attributes & changed)
 
     def _changed_members(self, cls: str) -> frozenset[str]:
         """The attributes of a class of 1.10 or 2.0 that the target lacks, or that take other arguments there."""

@@ -16,6 +16,7 @@ from ..rewrite.resolver import Resolver
 from ..rewrite.source import Source
 from ..rewrite.statements import insert_before
 from ..rewrite.syntax import FUNCTIONS
+from .changes import Changes
 from .rule import full_name
 from .target import Target
 from .usage import Usage
@@ -31,6 +32,7 @@ class Workspace:
         self.resolver = Resolver(self.source, path, project)
         self.usage = Usage(self.resolver, packages)
         self.target = target
+        self.changes = Changes(self.usage, target)
         self.imports = ImportEditor(self.resolver, target.measured)
         self.helpers: list[tuple[str, ast.stmt, str]] = []
 

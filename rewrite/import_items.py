@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from .edits import Edit
 from .flow import is_shared
@@ -78,3 +78,14 @@ def drop_orphans(resolver: Resolver, were_used: Collection[str]) -> list[Edit]:
         if not (at_module_level and is_shared(resolver, bound_name(alias))):
             changes[alias] = None
     return change_imports(resolver, changes)
+
+
+def may_orphan(resolver: Resolver, edits: Iterable[Edit]) -> bool:
+    """Whether the edits touch every line on which some import is used."""
+    position = resolver.source.position
+    lines = {line for edit in edits for line in range(position(edit.start)[0], position(edit.end)[0] + 1)}
+    for _, alias in resolver.imports:
+        if any(node.lineno in lines for node in resolver.index.names.get(bound_name(alias), ())):
+            if all(use.lineno in lines for use in resolver.scopes.uses(bound_name(alias), alias)):
+                return True
+    return False

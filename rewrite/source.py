@@ -22,20 +22,40 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 _TOO_DEEP = f"nested too deeply: the limits are 200 brackets and {MAX_NESTING} chained operators"
 
 
-class Source:
-    """A module's text with its syntax tree. Offsets count characters."""
+class Lines:
+    """A text, and where its lines start. Offsets count characters."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tree = parse(text)
-        self._ascii = text.isascii()
-        self._relocated: dict[ast.AST, Span] = {}
 
     @cached_property
     def line_starts(self) -> list[int]:
         if "\r" not in self.text:
             return [0, *itertools.accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]])]
         return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """Line and column, both from 1."""
+        line = bisect.bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def line_start(self, offset: int) -> int:
+        return self.line_starts[self.position(offset)[0] - 1]
+
+    def line_end(self, offset: int) -> int:
+        """Where the line's own text ends, before its line end."""
+        match = _LINE_END.search(self.text, offset)
+        return match.start() if match else len(self.text)
+
+
+class Source(Lines):
+    """A module's text with its syntax tree."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.tree = parse(text)
+        self._ascii = text.isascii()
+        self._relocated: dict[ast.AST, Span] = {}
 
     @cached_property
     def newline(self) -> str:
@@ -62,19 +82,6 @@ class Source:
     def code(self, node: ast.AST) -> str:
         start, end = self.span(node)
         return self.text[start:end]
-
-    def position(self, offset: int) -> tuple[int, int]:
-        """Line and column, both from 1."""
-        line = bisect.bisect_right(self.line_starts, offset)
-        return line, offset - self.line_starts[line - 1] + 1
-
-    def line_start(self, offset: int) -> int:
-        return self.line_starts[self.position(offset)[0] - 1]
-
-    def line_end(self, offset: int) -> int:
-        """Where the line's own text ends, before its line end."""
-        match = _LINE_END.search(self.text, offset)
-        return match.start() if match else len(self.text)
 
     def indent(self, node: ast.AST) -> str:
         """The white space that starts the node's first line."""

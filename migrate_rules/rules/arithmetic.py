@@ -16,7 +16,7 @@ from ._porting import is_cast, is_kind, on_tensor, pin_defaults, replace_callee,
 _SLASH = re.compile(r"/(?<!//)(?<![\s(]\d\. /)(?<![\s(]\d\.\d /)(?!/|=? *(?:\d+[.e]|\.\d|float\())")
 # What can make a Tensor evidently one of integers: a dtype, an index, a count, or data without a float dtype.
 _INTEGER_SOURCE = re.compile(
-    r"int(?:\d|\s*[,)])|rg_?[mM](?:ax|in)|sum\s*\(|dtype\s*=\s*\$|(?:astype|[cC]ast)\b[^\n]*\$"
+    r"int(?:\d|(?<!\wint)(?<!type=int)\s*[,)])|rg_?[mM](?:ax|in)|sum\s*\(|dtype\s*=\s*\$|(?:astype|[cC]ast)\b[^\n]*\$"
     r"|Tensor\s*\((?![^()\n]*(?:\([^()\n]*\)[^()\n]*)?\.float\d+\))|Parameter\s*\((?!Tensor|initializer)"
 )
 

@@ -8,7 +8,7 @@ import re
 from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
 from ...rewrite.values import Instance, Items, Method, Name, Plain
-from ..rule import Outcome, Rule, fix, review
+from ..rule import Outcome, Rule, fix, review, settled
 from ..site import Site
 
 # Each operator that 2.10 applies in place, with how tightly it binds.
@@ -81,7 +81,7 @@ def assign_a_new_tensor(site: Site) -> Outcome | None:
     # Parentheses also keep the order in which floats are added.
     if "(" not in site.source.text[operator_at:start] and _strength(node.value) <= strength:
         edits += [Edit(start, start, "("), Edit(end, end, ")")]
-    return fix(*edits)
+    return fix(*edits) if symbol == "/" else settled(fix(*edits))  # other rules look at a division
 
 
 def _is_compiled(site: Site, depth: int = _CALL_DEPTH) -> bool:

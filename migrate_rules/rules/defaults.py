@@ -9,7 +9,8 @@ from ...releases import V2_0, V2_10, surface
 from ...rewrite.flow import other_files_with, reads_of, stored_in
 from ...rewrite.names import imported_name, name_of
 from ...rewrite.project import module_stem
-from ..rule import Outcome, Rule, fix, review
+from ..glimpse import Mention
+from ..rule import Outcome, Rule, fix, review, settled
 from ..site import CallSite, Site
 from ..usage import Call
 from ._porting import is_alias, last_name, pin_defaults
@@ -26,9 +27,9 @@ BCE = Rule(
 )
 
 
-@BCE.on_call("nn.BCELoss")
+@BCE.on_call("nn.BCELoss", only_if=lambda call: "reduction" not in call.shape[1])
 def keep_reduction(site: CallSite) -> Outcome | None:
-    return pin_defaults(site, {"reduction": site.string("none")})
+    return settled(pin_defaults(site, {"reduction": site.string("none")}))
 
 
 @BCE.on_value("nn.BCELoss")
@@ -52,8 +53,22 @@ INITIALISERS = Rule(
 _LAYERS = ["nn.Dense", *(f"nn.Conv{rank}d{kind}" for rank in "123" for kind in ("", "Transpose"))]
 
 
-@INITIALISERS.on_call(*_LAYERS)
+def _may_lack_initialiser(call: Mention) -> bool:
+    positional, keywords, is_unpacked = call.shape
+    if "weight_init" not in keywords:
+        return True
+    # Dense has a bias by default. A convolution has none, and takes `has_bias` as its ninth argument.
+    is_convolution = "Conv" in call.code[call.start : call.end] and positional < 9 and not is_unpacked
+    has_no_bias = "has_bias=False" in call.flat_arguments if "has_bias" in keywords else is_convolution
+    return "bias_init" not in keywords and not has_no_bias
+
+
+@INITIALISERS.on_call(*_LAYERS, only_if=_may_lack_initialiser)
 def keep_initialisers(site: CallSite) -> Outcome | None:
+    return settled(_pin_initialisers(site))
+
+
+def _pin_initialisers(site: CallSite) -> Outcome | None:
     defaults = {"weight_init": site.string("normal")}
     if site.setting("has_bias") is not False:
         defaults["bias_init"] = site.string("zeros")
@@ -69,7 +84,7 @@ def port_chosen_layer(site: Site) -> Outcome | None:
     calls = [call for read in reads or () if (call := site.index.call_of(read)) and _holds_only_layers(site, read)]
     if reads and len(calls) == len(reads):
         name, signature = name_of(site.name), surface(V2_0).signature(site.name)
-        outcomes = [keep_initialisers(CallSite(site.workspace, Call(call, name), signature)) for call in calls]
+        outcomes = [_pin_initialisers(CallSite(site.workspace, Call(call, name), signature)) for call in calls]
         return next(filter(None, outcomes), None)
     advice = 'Where this class is called, pass weight_init="normal" and bias_init="zeros" unless others are passed.'
     return None if is_alias(site, site.node) else review(f"{INITIALISERS.reason} {advice}")
@@ -104,7 +119,7 @@ def keep_sinking(site: CallSite) -> Outcome | None:
     names = ["dataset_sink_mode", *["valid_dataset_sink_mode"] * (last_name(site) == "fit")]
     outcome = pin_defaults(site, dict.fromkeys(names, "True"))
     if site.is_certain or outcome is None:
-        return outcome
+        return settled(outcome)
     has_own_keyword = any(keyword.arg in ("callbacks", "sink_size") for keyword in site.node.keywords)
     is_named_so = getattr(site.receiver, "id", "") == "model" and site.resolver.scopes.is_taken("Model")
     if (has_own_keyword or is_named_so) and last_name(site) != "fit":

@@ -136,7 +136,7 @@ CELL_CAST = Rule(
 )
 
 
-@CELL_CAST.on_attribute("cast")
+@CELL_CAST.on_attribute("cast", only_if=lambda read: not read.is_own and read.owner_is_assigned)
 def use_cast_function(site: Site) -> Outcome | None:
     value = site.value(site.node)
     if not isinstance(value, Method) or CELL not in lineage(value.cls) or site.target.has(f"{value.cls}.cast"):

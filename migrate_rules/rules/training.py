@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ...releases import V2_0
 from ...rewrite.flow import reads_of, stored_in
 from ...rewrite.syntax import literal
 from ...rewrite.values import Items, TensorValue
-from ..rule import Outcome, Rule, fix, review
+from ..glimpse import Mention
+from ..rule import Outcome, Rule, fix, review, settled
 from ..site import CallSite, Site
 from ._porting import is_alias, wrap_values
 
@@ -35,7 +37,7 @@ def take_first_list(site: CallSite) -> Outcome | None:
         return review(f"{LOAD_PARAMS.reason} Take [0] where the result is used.")
     is_local = isinstance(target, ast.Name) and site.index.enclosing(target, ast.FunctionDef) is not None
     is_unused = target is not None and is_local and not reads_of(site.resolver, target)
-    return None if is_unused else fix(site.append(site.node, "[0]"))
+    return None if is_unused else settled(fix(site.append(site.node, "[0]")))
 
 
 VJP = Rule(
@@ -100,9 +102,14 @@ SGD_GROUPS = Rule(
           result = weight
     """,
 )
+_ALL_PARAMETERS = re.compile(r"\s*(?:params=)?[\w.]+\.(?:trainable_params|get_parameters)\(\)\s*(?:,|$)")
 
 
-@SGD_GROUPS.on_call("nn.SGD", only_if=lambda call: "{" in call.code or "group" in call.code.lower())
+def _may_pass_groups(call: Mention) -> bool:
+    return not _ALL_PARAMETERS.match(call.text) and ("{" in call.code or "group" in call.code.lower())
+
+
+@SGD_GROUPS.on_call("nn.SGD", only_if=_may_pass_groups)
 def report_group_decay(site: CallSite) -> Outcome | None:
     groups = site.arg("params")
     made = site.resolver.definition(groups) if groups else None
