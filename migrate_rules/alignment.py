@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Sequence
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _WORD = re.compile(r"\w+|\S")
 _MOST_COMPARISONS = 10_000
 
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends, as Python counts them: `str.splitlines` would also split at a form feed."""
-    return _LINE.findall(text)
+    return io.StringIO(text, newline="").readlines()
 
 
 class Alignment:

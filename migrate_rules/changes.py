@@ -28,17 +28,24 @@ class Changes:
 
     @cached_property
     def members(self) -> list[tuple[ast.Attribute, Name]]:
-        """Reads of attributes that an instance of a MindSpore class no longer has, or that have changed."""
+        """Reads of attributes that an instance of a MindSpore class no longer has, or may not take in this form."""
         resolver, target = self._resolver, self._target
         attributes, found = resolver.index.attributes, []
         used = {reference.name.canonical for reference in self._usage.references}
-        for name in sorted({name for _, name in target.changed_among(used, attributes.keys())}):
-            for node in filter(is_read, attributes[name]):
+        for name, classes in sorted(target.changed_among(used, attributes.keys()).items()):
+            for node in attributes[name]:
+                # Telling what an owner is takes long, so it comes last.
+                if not is_read(node) or all(self._fits(node, f"{cls}.{name}") for cls in classes):
+                    continue
                 value = resolver.value(node)
                 if isinstance(value, Method) and name in target.changed_members(value.cls):
-                    dotted = f"{value.cls}.{name}"
-                    found.append((node, Name(dotted, name_of(dotted).canonical)))
+                    found.append((node, name_of(f"{value.cls}.{name}")))
         return found
+
+    def _fits(self, node: ast.Attribute, dotted: str) -> bool:
+        """Whether the target would take this use of an attribute, if it were the one of that name."""
+        call = self._resolver.index.call_of(node)
+        return self._target.has(dotted) and not (call and self._target.call_problem(Call(call, name_of(dotted))))
 
     def _layer_calls(self) -> Iterator[Call]:
         """Calls of layers that pass an input by keyword."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..releases import MEASURED, V1_10, Release
@@ -14,7 +14,7 @@ from ..rewrite.values import DefinedInstance
 from .rule import Handler, Outcome, Rule
 from .rulebook import Rulebook
 from .site import CallSite, Site
-from .target import call_problem, signature_on
+from .target import call_problem, signature_of
 from .usage import Call
 from .workspace import Workspace
 
@@ -36,7 +36,7 @@ def questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
         for handler in by_call.get(call.name.canonical, ()):
             yield from _about_call(workspace, handler, call)
     for name, handlers in book.handlers["method"].items():
-        for call in _method_calls(workspace, name):
+        for call in _method_calls(workspace, name) if name.rpartition(".")[2] in index.attributes else ():
             for handler in handlers:
                 yield from _about_call(workspace, handler, call)
     for reference in usage.references:
@@ -80,9 +80,10 @@ def _about_call(workspace: Workspace, handler: Handler, call: Call) -> Iterator[
     """A call that the release before the change would not take is not of that release, and so is no site."""
     before = _release_before(handler.rule.release)
     if handler.rule.release == V1_10 or not call_problem(before, call):
-        signature = signature_on(before, call.name.dotted) or signature_on(before, call.name.canonical)
+        signature = signature_of(before, call.name)
         yield Question(handler.rule, call.node, partial(handler.function, CallSite(workspace, call, signature)), call)
 
 
+@cache
 def _release_before(release: Release) -> Release:
     return max((measured for measured in MEASURED if measured < release), default=V1_10)

@@ -8,7 +8,6 @@ from functools import cache
 
 from ..releases import MEASURED, V1_10, V2_0, surface
 from ..rewrite.names import TENSOR, imported_name, is_mindspore
-from ..rewrite.syntax import is_read
 from .guards import Guard, Guards
 from .target import call_problem, signature_on
 from .workspace import Workspace
@@ -32,20 +31,27 @@ def _signs(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
             if _is_new(reference.name.dotted) and (reference.node is reference.root or not _is_new(root)):
                 yield reference.node, f"`{reference.name.dotted}`"
     for call in usage.calls:
-        if call_problem(V1_10, call) and not call.node.keywords and not call_problem(V2_0, call):
+        if not call.node.keywords and call_problem(V1_10, call) and not call_problem(V2_0, call):
             if signature_on(V2_0, call.name.canonical):
                 yield call.node, f"this form of `{call.name.canonical.rpartition('.')[2]}`"
         for keyword in call.node.keywords:
             if keyword.arg and _is_new_keyword(call.name.canonical, keyword.arg):
                 yield call.node, f"`{call.name.canonical.rpartition('.')[2]}({keyword.arg}=)`"
-    for name, nodes in resolver.index.attributes.items():
+    for name in filter(_tensor_attributes().__contains__, resolver.index.attributes):
         is_new = _is_new(f"{TENSOR}.{name}") and "torch" not in workspace.source.text  # the new methods are PyTorch's
-        for node in filter(is_read, nodes) if is_new or surface(V1_10).row(f"{TENSOR}.{name}") else ():
+        for node in resolver.index.attributes[name]:
             method_call = resolver.index.call_of(node)
             keywords = [keyword.arg for keyword in method_call.keywords if keyword.arg] if method_call else []
             if method_call and (is_new or any(_is_new_keyword(f"{TENSOR}.{name}", keyword) for keyword in keywords)):
                 if usage.owner_class(node.value) == TENSOR:
                     yield node, f"this form of `Tensor.{name}`"
+
+
+@cache
+def _tensor_attributes() -> frozenset[str]:
+    """The attributes that a Tensor has in any release."""
+    classes = (surface(release).definition(cls) for release in MEASURED for cls in surface(release).lineage(TENSOR))
+    return frozenset(name for definition in classes if definition for name in definition.attributes)
 
 
 @cache

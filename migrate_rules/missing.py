@@ -14,7 +14,7 @@ from .dispatch import Question
 from .rule import Rule, manual
 from .rulebook import Rulebook
 from .rules.safety_net import MISSING_NAME, REJECTED_ARGUMENTS
-from .target import Target, call_problem, signature_on
+from .target import Target, call_problem, signature_of, signature_on
 from .usage import Call
 from .workspace import Workspace
 
@@ -98,7 +98,7 @@ def _general_advice(target: Target, dotted: str) -> str:
 
 def _parameters(target: Target, call: Call) -> str:
     release = next(release for release in target.measured if call_problem(release, call))
-    signature = signature_on(release, call.name.dotted) or signature_on(release, call.name.canonical)
+    signature = signature_of(release, call.name)
     if signature is None:
         return "change the call"
     unknown = signature.unknown(keyword.arg for keyword in call.node.keywords if keyword.arg)

@@ -5,6 +5,7 @@ It may let through a file that needs nothing, but must never hold back one that 
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
@@ -94,9 +95,9 @@ class Prefilter:
         for entries in self._book.handlers["node"].values():
             whole = Mention(glimpse.code, 0, 0)
             yield from (entry.rule.name for entry in entries if entry.only_if is None or entry.only_if(whole))
-        for cls, name in self._target.changed_among(names, glimpse.attributes):
-            profile, old = self._member(f"{cls}.{name}")
-            for use in glimpse.provided_members(name):
+        for name, classes in self._target.changed_among(names, glimpse.attributes).items():
+            members = [self._member(f"{cls}.{name}") for cls in classes]
+            for use, (profile, old) in itertools.product(glimpse.provided_members(name), members):
                 if profile.always or (use.is_called and _is_rejected(profile, use) and not _is_foreign(old, use)):
                     yield f".{name} has changed"
         keywords = (Mention(glimpse.code, match.end(), match.end()) for match in _LAYER_INPUT.finditer(glimpse.code))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import difflib
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Set
 from functools import cache, lru_cache
 
 from ..releases import MEASURED, V1_10, V2_0, Release, Signature, surface
 from ..rewrite.names import CELL, DATASET, ROOT, TENSOR, lineage
+from ..rewrite.values import Name
 from .usage import Call
 
 # The inputs of layers that have been renamed.
@@ -23,21 +24,33 @@ def signature_on(release: Release, dotted: str) -> Signature | None:
     return signature
 
 
+def signature_of(release: Release, name: Name) -> Signature | None:
+    return signature_on(release, name.dotted) or signature_on(release, name.canonical)
+
+
 def call_problem(release: Release, call: Call) -> str | None:
     """Why the release rejects the call's arguments; None if it takes them or its signature is not known."""
+    return _problem((release,), call.name, *_shape(call))
+
+
+def _shape(call: Call) -> tuple[int, tuple[str, ...], bool]:
+    """How many arguments go by position, the keywords, and whether these are all."""
     node = call.node
     positional = len(node.args) - [*map(type, node.args)].count(ast.Starred)
     keywords = tuple([keyword.arg for keyword in node.keywords if keyword.arg]) if node.keywords else ()
     complete = call.form != "partial" and (positional, len(keywords)) == (len(node.args), len(node.keywords))
-    return _problem(release, call.name.dotted, call.name.canonical, positional - call.skipped, keywords, complete)
+    return positional - call.skipped, keywords, complete
 
 
 @lru_cache(maxsize=8192)
 def _problem(
-    release: Release, dotted: str, canonical: str, positional: int, keywords: tuple[str, ...], complete: bool
+    releases: tuple[Release, ...], name: Name, positional: int, keywords: tuple[str, ...], complete: bool
 ) -> str | None:
-    signature = signature_on(release, dotted) or signature_on(release, canonical)
-    return signature.problem(positional, keywords, complete=complete) if signature else None
+    for release in releases:
+        signature = signature_of(release, name)
+        if problem := signature and signature.problem(positional, keywords, complete=complete):
+            return problem
+    return None
 
 
 class Target:
@@ -70,13 +83,15 @@ class Target:
         return True
 
     def call_problem(self, call: Call) -> str | None:
-        return next(filter(None, (call_problem(release, call) for release in self.measured)), None)
+        return _problem(self.measured, call.name, *_shape(call))
 
-    def changed_among(self, used: Iterable[str], attributes: Set[str]) -> Iterator[tuple[str, str]]:
-        """Each class and attribute that has changed, for a file that uses these canonical names and attributes."""
+    def changed_among(self, used: Iterable[str], attributes: Set[str]) -> dict[str, list[str]]:
+        """The changed attributes, each with its classes, for a file that uses these canonical names and attributes."""
+        classes: dict[str, list[str]] = {}
         for cls in {TENSOR, CELL, DATASET, *used}:
-            if changed := self.changed_members(cls):
-                yield from ((cls, name) for name in attributes & changed)
+            for name in self.changed_members(cls) & attributes:
+                classes.setdefault(name, []).append(cls)
+        return classes
 
     def _changed_members(self, cls: str) -> frozenset[str]:
         """The attributes of a class of 1.10 or 2.0 that the target lacks, or that take other arguments there."""

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from .errors import SourceError
-from .files import read_source
+from .files import StrPath, read_source
 
 MAX_CHARACTERS_SEARCHED = 60_000_000
 _PROJECT_MARKS = frozenset({".git", "pyproject.toml", "setup.py"})
@@ -24,12 +24,13 @@ class Project:
     def __init__(self, roots: Sequence[Path]) -> None:
         self._roots = {Path(os.path.abspath(root)) for root in (*roots, os.curdir)}
         self._folders_above = lru_cache(maxsize=256)(self._climb)
+        self._root_of = lru_cache(maxsize=256)(self._find_root)
         self.text = lru_cache(maxsize=64)(self._text)
         self._listing = lru_cache(maxsize=1024)(self._list)
         self._tree = lru_cache(maxsize=1)(self._read_tree)
         self._search = lru_cache(maxsize=32)(self._search_tree)
 
-    def _text(self, path: Path) -> str:
+    def _text(self, path: StrPath) -> str:
         """A file's text; empty if it cannot be read."""
         try:
             return read_source(path).text
@@ -41,9 +42,6 @@ class Project:
             return frozenset(os.listdir(folder))
         except OSError:
             return frozenset()
-
-    def _search_path(self, path: Path) -> list[Path]:
-        return self._folders_above(os.path.dirname(os.path.abspath(path)))
 
     def _climb(self, start: str) -> list[Path]:
         """The folders from which a script of the project may run, nearest to the file first."""
@@ -61,9 +59,8 @@ class Project:
         """The file of a module as `importer` imports it; a relative name starts with dots."""
         level = len(module) - len(module.lstrip("."))
         parts = [part for part in module.split(".") if part]
-        folders = (
-            list(Path(os.path.abspath(importer)).parents)[level - 1 : level] if level else self._search_path(importer)
-        )
+        path = os.path.abspath(importer)
+        folders = list(Path(path).parents)[level - 1 : level] if level else self._folders_above(os.path.dirname(path))
         for folder in folders:
             if parts and not {parts[0], f"{parts[0]}.py"} & self._listing(folder):
                 continue
@@ -73,12 +70,15 @@ class Project:
                     return file
         return None
 
-    def files_with(self, path: Path, word: str) -> dict[Path, str] | None:
+    def files_with(self, path: Path, word: str) -> dict[str, str] | None:
         """The other files of the file's project that hold a word, with their texts; None if there are too many."""
-        path = Path(os.path.abspath(path))
-        with_code = [folder for folder in self._search_path(path) if self._has_code(folder)]
-        found = self._search(with_code[-1], word) if with_code else {}
-        return None if found is None else {other: text for other, text in found.items() if other != path}
+        own = os.path.abspath(path)
+        root = self._root_of(os.path.dirname(own))
+        found = self._search(root, word) if root else {}
+        return None if found is None else {other: text for other, text in found.items() if other != own}
+
+    def _find_root(self, folder: str) -> Path | None:
+        return next(filter(self._has_code, reversed(self._folders_above(folder))), None)
 
     def _has_code(self, folder: Path) -> bool:
         """A folder that holds only projects often has an empty __init__.py, which makes no project of it."""
@@ -90,26 +90,26 @@ class Project:
         files = self.files_with(path, name)
         if files is None:
             return True
-        folder, stem = Path(os.path.abspath(path)).parent, module_stem(path)
+        folder, stem = os.path.dirname(os.path.abspath(path)), module_stem(path)
         is_package = path.name == "__init__.py"
         return any(
             (stem in text and _takes(text, stem, name))
-            or (is_package and file.parent == folder and _takes(text, ".", name))
+            or (is_package and os.path.dirname(file) == folder and _takes(text, ".", name))
             for file, text in files.items()
         )
 
-    def _search_tree(self, root: Path, word: str) -> dict[Path, str] | None:
+    def _search_tree(self, root: Path, word: str) -> dict[str, str] | None:
         texts = self._tree(root)
         return None if texts is None else {file: text for file, text in texts.items() if word in text}
 
-    def _read_tree(self, root: Path) -> dict[Path, str] | None:
+    def _read_tree(self, root: Path) -> dict[str, str] | None:
         texts, size = {}, 0
         for folder, subfolders, files in os.walk(root):
             is_environment = "pyvenv.cfg" in files or "conda-meta" in subfolders
             subfolders[:] = [
                 sub for sub in subfolders if not (is_environment or sub[0] == "." or sub == "site-packages")
             ]
-            for file in (Path(folder, file) for file in files if file.endswith(".py")):
+            for file in (os.path.join(folder, file) for file in files if file.endswith(".py")):
                 texts[file] = self._text(file)
                 size += len(texts[file])
                 if size > MAX_CHARACTERS_SEARCHED:

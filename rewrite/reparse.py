@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import bisect
+import re
 from collections.abc import Sequence
 from operator import attrgetter
 
@@ -32,20 +33,23 @@ def _statements_parse(source: Source, index: SyntaxIndex, edits: Sequence[Edit])
         if not place:
             return False
         by_statement.setdefault(statements[place - 1], []).append(edit)
-    return all(_fits(source, statement, its_edits) for statement, its_edits in by_statement.items())
-
-
-def _fits(source: Source, statement: ast.stmt, edits: list[Edit]) -> bool:
-    start, end = source.span(statement)
-    start, end = source.line_start(start), source.line_end(end)
-    if not is_alone(source, statement) or any(edit.end > end for edit in edits):
-        return False
-    code = apply_edits(source.text[start:end], (Edit(e.start - start, e.end - start, e.text) for e in edits))
-    # The statements around it stand for the rest of its block, with which the indentation must still agree.
-    indent = source.indent(statement)
+    blocks = [_as_block(source, statement, its_edits) for statement, its_edits in by_statement.items()]
     try:
-        block = parse(f"{'if _:' * bool(indent)}\n{indent}before\n{code}\n{indent}after\n").body
+        parsed = parse("".join(filter(None, blocks))).body
     except SourceError:
         return False
-    is_joined = source.text[start - 3 : start].rstrip("\r\n").endswith("\\")
-    return not is_joined and (len(block) == 1 and len(getattr(block[0], "body", ())) > 2 if indent else len(block) > 2)
+    return len(parsed) == len(blocks) and all(len(getattr(block, "body", ())) > 2 for block in parsed)
+
+
+def _as_block(source: Source, statement: ast.stmt, edits: list[Edit]) -> str | None:
+    """The edited lines of a statement between two others, with which their indentation must agree."""
+    start, end = source.span(statement)
+    start, end = source.line_start(start), source.line_end(end)
+    is_joined = source.text[max(start - 3, 0) : start].rstrip("\r\n").endswith("\\")
+    if is_joined or not is_alone(source, statement) or any(edit.end > end for edit in edits):
+        return None
+    code = apply_edits(source.text[start:end], (Edit(e.start - start, e.end - start, e.text) for e in edits))
+    indent = source.indent(statement)
+    if not indent:
+        indent, code = " ", " " + re.sub(r"\r\n|\r|\n", "\n ", code)
+    return f"if _:\n{indent}before\n{code}\n{indent}after\n"

@@ -19,7 +19,7 @@ _LEAF_FIELDS = frozenset(
 
 class _ChildFields(dict[type, tuple[str, ...]]):
     def __missing__(self, kind: Any) -> tuple[str, ...]:
-        holds_no_nodes = kind.__name__ in ("Constant", "Global", "Nonlocal", "MatchSingleton", "str")
+        holds_no_nodes = kind.__name__ in ("Constant", "Global", "Nonlocal", "MatchSingleton", "NoneType", "str")
         self[kind] = () if holds_no_nodes else tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
         return self[kind]
 
@@ -32,22 +32,33 @@ class SyntaxIndex:
 
     def __init__(self, tree: ast.Module) -> None:
         self.tree = tree
-        parents: dict[ast.AST, ast.AST] = {}
+        parents: dict[Any, ast.AST] = {}
         by_type: defaultdict[type, list[Any]] = defaultdict(list)
         # This loop is the hottest in a migration, hence no calls but the list's own.
         # Names and constants are half of all nodes and have no children, so they skip the queue.
         queue: list[Any] = [tree]
-        name, constant = ast.Name, ast.Constant
+        name, constant, attribute, call = ast.Name, ast.Constant, ast.Attribute, ast.Call
         names, constants = by_type[name], by_type[constant]
         for node in queue:
             kind = type(node)
             by_type[kind].append(node)
-            for field in _CHILD_FIELDS[kind]:
-                child = getattr(node, field)
-                for item in child if type(child) is list else (child,):
-                    if item is not None:
-                        parents[item] = node
-                        (names if type(item) is name else constants if type(item) is constant else queue).append(item)
+            if kind is attribute:
+                children = (node.value,)
+            elif kind is call:
+                children = (node.func, *node.args, *node.keywords)
+            else:
+                children = []
+                for field in _CHILD_FIELDS[kind]:
+                    child = getattr(node, field)
+                    if type(child) is list:
+                        children += child
+                    elif child is not None:
+                        children.append(child)
+            for child in children:
+                parents[child] = node
+                kind = type(child)
+                (names if kind is name else constants if kind is constant else queue).append(child)
+        parents.pop(None, None)  # a gap in a list, such as the key of `**` in a dictionary
         self.parents = parents
         self._by_type = by_type
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Callable
+from functools import lru_cache
 
 from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
 from ...rewrite.values import Instance, Items, Method, Name, Plain
-from ..rule import Outcome, Rule, fix, review, settled
+from ..glimpse import Mention
+from ..rule import Condition, Outcome, Rule, fix, review, settled
 from ..site import Site
 
 # Each operator that 2.10 applies in place, with how tightly it binds.
@@ -19,32 +22,36 @@ _TAKES_SIZES = frozenset(
     "reshape view tile zeros ones fill broadcastto slice stridedslice range split resizenearestneighbor resizebilinear "
     "resizebilinearv2 pad".split()
 )
-_DEFINITION = re.compile(r"^([ \t]*)(?:async\s+)?(?:def|class)\s+(\w+)", re.MULTILINE)
-_AUGMENTED = re.compile(r"[-+*/%]=(?!\s*\([^()]*,\s*\)\s*$)", re.MULTILINE)
-_SLASH = re.compile(r"(?<!/)/(?![/=]|\s*(?:\d+[.e]|\.\d))")
+_DEFINITION = re.compile(r"def(?<!\wdef) +(\w+)")
+_COMPILER = re.compile(r"ms_function|jit\b")
+_AUGMENTED = re.compile(r"=(?<=[-+*/%]=)(?!\s*\([^()]*,\s*\)\s*$)", re.MULTILINE)
+_SLASH = re.compile(r"/(?<!//)(?![/=]|\s*(?:\d+[.e]|\.\d))")
 _FLOAT_BEFORE = re.compile(r"(?<![\w.])\d+\.\d*\s*$")
 _CALL_DEPTH = 3
 
 
+@lru_cache(maxsize=1)
 def _compiled_text(code: str) -> str:
     """At least those parts of a file's code that `_is_compiled` holds for."""
-    if "ms_function" in code or "jit" in code:
+    if ("ms_function" in code or "jit" in code) and _COMPILER.search(code):
         return code
-    heads = list(_DEFINITION.finditer(code)) if "construct" in code else []
-    bodies: dict[str, str] = {}
-    for place, head in enumerate(heads):
-        end = next((later.start() for later in heads[place + 1 :] if len(later[1]) <= len(head[1])), len(code))
-        if "def" in head[0].split():
-            bodies[head[2]] = bodies.get(head[2], "") + code[head.end() : end]
-    text = bodies.pop("construct", "")
+    heads: dict[str, list[Mention]] = {}
+    for head in _DEFINITION.finditer(code) if "construct" in code else ():
+        heads.setdefault(head[1], []).append(Mention(code, *head.span()))
+    text = "".join(head.block for head in heads.pop("construct", ()))
     for _ in range(_CALL_DEPTH):
-        text += "".join(bodies.pop(name) for name in list(bodies) if name in text)
+        called = [name for name in heads if name in text]
+        text += "".join(head.block for name in called for head in heads.pop(name))
     return text
 
 
 def _may_divide_integers(code: str) -> bool:
     slashes = (slash.start() for slash in _SLASH.finditer(code))
     return any(not _FLOAT_BEFORE.search(code, max(place - 20, 0), place) for place in slashes)
+
+
+def _in_compiled_text(test: Callable[[str], object]) -> Condition:
+    return lambda file: test(file.code) and test(_compiled_text(file.code))
 
 
 IN_PLACE = Rule(
@@ -65,7 +72,7 @@ IN_PLACE = Rule(
 )
 
 
-@IN_PLACE.on_node(ast.AugAssign, only_if=lambda file: _AUGMENTED.search(_compiled_text(file.code)))
+@IN_PLACE.on_node(ast.AugAssign, only_if=_in_compiled_text(_AUGMENTED.search))
 def assign_a_new_tensor(site: Site) -> Outcome | None:
     node: ast.AugAssign = site.node
     if isinstance(node.target, ast.Attribute) or type(node.op) not in _IN_PLACE or isinstance(node.value, _SEQUENCES):
@@ -135,18 +142,25 @@ INTEGER_QUOTIENT = Rule(
 )
 
 
-@INTEGER_QUOTIENT.on_node(ast.Div, only_if=lambda file: _may_divide_integers(_compiled_text(file.code)))
+@INTEGER_QUOTIENT.on_node(ast.Div, only_if=_in_compiled_text(_may_divide_integers))
 def keep_integer_quotient(site: Site) -> Outcome | None:
     node = site.node
     if not isinstance(node, ast.BinOp) or not _is_compiled(site):
         return None
-    operands = [_kind(site, operand) for operand in (node.left, node.right)]
-    if "other" in operands or site.resolver.canonical(getattr(site.parent(), "func", node)) == "builtins.int":
+    if site.resolver.canonical(getattr(site.parent(), "func", node)) == "builtins.int":
+        return None
+    # Telling what a Tensor is takes long, and the divisor is usually the simpler operand.
+    kinds = (_kind(site, operand) for operand in (node.right, node.left))
+    if (first := next(kinds)) == "other":
         return None
     if not _is_used_as_size(site, node):
+        if first != "int" or next(kinds) != "int":
+            return None
         advice = "write `//` if the code ran in graph mode and relied on it"
-        doubt = f"`{site.code(node)}` was cut to an integer in graph mode on 1.x, though not in PyNative mode: {advice}"
-        return None if "unknown" in operands else review(doubt)
+        quotient = site.code(node)
+        return review(f"`{quotient}` was cut to an integer in graph mode on 1.x, though not in PyNative mode: {advice}")
+    if next(kinds) == "other":
+        return None
     slash = site.source.text.index("/", site.span(node.left)[1])
     return fix(Edit(slash, slash, "/"), evident=True)  # a float is no size on any release
 
