@@ -33,6 +33,8 @@ class Mention(NamedTuple):
     code: str
     start: int
     end: int
+    among_tensors: bool = True
+    """False if nothing in the file can be told to be a Tensor, or to be compiled."""
 
     @property
     def is_called(self) -> bool:
@@ -115,6 +117,7 @@ class Glimpse:
     """`code` is the text without comments and imports. STRING_MARK stands for a string, but fields stay."""
 
     def __init__(self, text: str) -> None:
+        self.text = text
         pieces = _PROSE.split(text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " "))
         for place in range(1, len(pieces), 2):
             prose = pieces[place]
@@ -152,18 +155,18 @@ class Glimpse:
             rest = match[1]
             yield _SPACE.sub("", rest) if " " in rest or "\n" in rest else rest, Mention(self.code, *match.span())
 
-    def members(self, name: str) -> Iterator[Mention]:
+    def members(self, name: str, among_tensors: bool) -> Iterator[Mention]:
         """Each mention of an attribute of that name, from its dot on."""
-        return (Mention(self.code, *match.span()) for match in _member_pattern(name).finditer(self.code))
+        return (Mention(self.code, *m.span(), among_tensors) for m in _member_pattern(name).finditer(self.code))
 
-    def provided_members(self, name: str) -> Iterator[Mention]:
+    def provided_members(self, name: str, among_tensors: bool) -> Iterator[Mention]:
         """Those mentions of an attribute that may be an instance's of MindSpore's, unlike `np.argmax`."""
-        for mention in self.members(name):
-            if not mention.is_own and (mention.owner not in self._imported or mention.owner_is_assigned):
+        for mention in self.members(name, among_tensors):
+            if not mention.is_own and (mention.owner not in self.imported or mention.owner_is_assigned):
                 yield mention
 
     @cached_property
-    def _imported(self) -> set[str]:
+    def imported(self) -> set[str]:
         return {local for local, _, _ in self.imports}
 
 

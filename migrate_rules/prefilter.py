@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..releases import V1_10, Signature, surface
-from ..rewrite.names import CELL, is_mindspore, lineage, may_be_mindspore, name_of
+from ..rewrite.names import CELL, TENSOR, is_mindspore, lineage, may_be_mindspore, name_of
 from ..rewrite.project import Project
-from .glimpse import Glimpse, Mention
+from ..rewrite.results import gives_tensors
+from .glimpse import STRING_MARK, Glimpse, Mention
 from .rule import Condition
 from .rulebook import Rulebook
 from .target import LAYER_INPUTS, signature_on
@@ -84,20 +85,21 @@ class Prefilter:
                 yield from self._uses(glimpse, local, meaning, names)
             elif local == "*" or (meaning != local and _may_be_passed_on(spelled, project, path)):
                 yield f"{spelled} may be MindSpore's"
+        among_tensors = _may_hold_tensors(glimpse, names)
         for method in self._methods.keys() & glimpse.attributes:
-            for call in glimpse.provided_members(method):
+            for call in glimpse.provided_members(method, among_tensors):
                 if call.is_called and _may_concern(self._methods[method], call):
                     yield f".{method}"
         for name in self._book.handlers["attribute"].keys() & glimpse.attributes:
             conditions = [entry.only_if for entry in self._book.handlers["attribute"][name]]
-            if any(_may_concern(conditions, read) for read in glimpse.members(name)):
+            if any(_may_concern(conditions, read) for read in glimpse.members(name, among_tensors)):
                 yield f".{name}"
         for entries in self._book.handlers["node"].values():
-            whole = Mention(glimpse.code, 0, 0)
+            whole = Mention(glimpse.code, 0, 0, among_tensors)
             yield from (entry.rule.name for entry in entries if entry.only_if is None or entry.only_if(whole))
         for name, classes in self._target.changed_among(names, glimpse.attributes).items():
-            members = [self._member(f"{cls}.{name}") for cls in classes]
-            for use, (profile, old) in itertools.product(glimpse.provided_members(name), members):
+            members = [self._member(f"{cls}.{name}") for cls in classes if among_tensors or cls != TENSOR]
+            for use, (profile, old) in itertools.product(glimpse.provided_members(name, among_tensors), members):
                 if profile.always or (use.is_called and _is_rejected(profile, use) and not _is_foreign(old, use)):
                     yield f".{name} has changed"
         keywords = (Mention(glimpse.code, match.end(), match.end()) for match in _LAYER_INPUT.finditer(glimpse.code))
@@ -143,6 +145,15 @@ class Prefilter:
 
     def _make_member(self, dotted: str) -> tuple[_Profile, Signature | None]:
         return _Profile({}, not self._target.has(dotted), (), self._signatures(dotted)), signature_on(V1_10, dotted)
+
+
+def _may_hold_tensors(glimpse: Glimpse, names: set[str]) -> bool:
+    """Whether a file that uses these canonical names has any of the things by which the resolver knows a Tensor."""
+    if any(word in glimpse.text for word in ("Tensor", "construct", "asnumpy")) or any(map(gives_tensors, names)):
+        return True
+    ours = {local for local, meaning, _ in glimpse.imports if is_mindspore(meaning)}
+    dtypes = (cast.text.strip().partition(".") for cast in glimpse.members("astype", True) if cast.is_called)
+    return any(first in ours or (first != STRING_MARK and first not in glimpse.imported) for first, _, _ in dtypes)
 
 
 def _may_concern(conditions: list[Condition], mention: Mention) -> bool:

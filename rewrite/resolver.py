@@ -113,7 +113,10 @@ class Resolver:
     def _name(self, node: ast.Name) -> Value:
         if sole := self.scopes.sole_import(node.id):
             return self.binder_value(sole)
-        if bindings := self.scopes.reaching(node.id, node):
+        bindings = self.scopes.reaching(node.id, node)
+        if len(bindings) == 1:
+            return self.binder_value(bindings[0].node)
+        if bindings:
             return self._merge(self.binder_value(binding.node) for binding in self._live(bindings))
         return self._unbound(node.id)
 
@@ -175,7 +178,7 @@ class Resolver:
         if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             return Defined(node)
         if isinstance(node, ast.arg):
-            return self._parameter(node)
+            return self.value(node)
         if isinstance(parent, (ast.Assign, ast.AnnAssign, ast.NamedExpr)):
             annotated = self._annotated(parent.annotation) if isinstance(parent, ast.AnnAssign) else None
             return (self.value(parent.value) if parent.value else None) or annotated
@@ -423,6 +426,7 @@ def _constant(_: Resolver, node: ast.Constant) -> Value:
 
 _EVALUATORS: dict[type, Callable[[Resolver, Any], Value]] = {
     ast.Name: Resolver._name,
+    ast.arg: Resolver._parameter,
     ast.Attribute: Resolver._attribute,
     ast.Call: Resolver._call,
     ast.Subscript: Resolver._subscript,

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 
-from .names import CELL, DATASET, TENSOR, lineage
+from .names import CELL, COMPILERS, DATASET, TENSOR, lineage
 from .values import Instance, Items, Method, Name, Plain, TensorValue, Value, is_float, is_integer
 
 Resolve = Callable[[ast.expr], Value]
@@ -14,6 +15,7 @@ Resolve = Callable[[ast.expr], Value]
 _DTYPE = re.compile(r"(?:(?:mindspore|numpy)(?:\.[\w.]+)?\.)?(u?int\d+|float\d+|bool)_?")
 _PYTHON_DTYPES = {"builtins.int": "int64", "builtins.float": "float", "builtins.bool": "bool"}
 _TENSOR_MAKERS = {TENSOR, "mindspore.Parameter", "mindspore.common.initializer.initializer"}
+_MODEL = "mindspore.Model"
 _OPERATOR_HOMES = ("mindspore.ops.", "mindspore.numpy.")
 
 
@@ -52,6 +54,13 @@ _ARRAY_LIBRARIES = ("numpy.", "cv2.", "scipy.", "pandas.", "torch.", "PIL.", "sk
 
 def _key(dotted: str) -> str:
     return dotted.rpartition(".")[2].replace("_", "").lower()
+
+
+@cache
+def gives_tensors(canonical: str) -> bool:
+    """Whether the use of a name can make a value evidently a Tensor."""
+    is_listed = canonical in {*_TENSOR_MAKERS, *COMPILERS} or canonical.startswith(_OPERATOR_HOMES)
+    return is_listed or not {CELL, TENSOR, _MODEL}.isdisjoint(lineage(canonical))
 
 
 def dtype_named(node: ast.expr, resolve: Resolve) -> str | None:
@@ -130,7 +139,7 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
             return _operator_result(name, call, [call.func.value, *call.args], resolve)
         if DATASET in lineage(callee.cls) and name in _DATASET_METHODS:
             return Instance(DATASET)
-        if name == "predict" and "mindspore.Model" in lineage(callee.cls):
+        if name == "predict" and _MODEL in lineage(callee.cls):
             return TensorValue()
         return resolve(call.func.value) if name in RETURNS_SELF else None
     receiver = resolve(call.func.value)

@@ -7,6 +7,7 @@ import bisect
 import itertools
 from collections import defaultdict
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from .syntax import FUNCTIONS, SyntaxIndex, end_of, is_read, start_of
@@ -14,6 +15,7 @@ from .syntax import FUNCTIONS, SyntaxIndex, end_of, is_read, start_of
 Position = tuple[int, int]
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = frozenset({*FUNCTIONS, ast.ClassDef, ast.Lambda, *COMPREHENSIONS})
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _START, _END = (0, 0), (1 << 30, 0)
 _PATTERN_FIELDS = {"MatchAs": "name", "MatchStar": "name", "MatchMapping": "rest"}
@@ -35,15 +37,16 @@ class Scopes:
 
     def __init__(self, index: SyntaxIndex) -> None:
         self.index = index
-        self._scopes: dict[ast.AST, ast.AST] = {}
         self._bindings: dict[str, dict[ast.AST, list[Binding]]] = {}
-        self._sole_imports: dict[str, ast.alias | None] = {}
         self._uses: dict[str, dict[ast.AST, list[ast.Name]]] = {}
         self._begins: dict[tuple[str, ast.AST], list[Position]] = {}
 
     @cached_property
-    def _other_binders(self) -> dict[str, list[ast.AST]]:
+    def _binders(self) -> dict[str, list[ast.AST]]:
         binders: defaultdict[str, list[ast.AST]] = defaultdict(list)
+        for name in self.index.nodes(ast.Name):
+            if type(name.ctx) is not ast.Load:
+                binders[name.id].append(name)
         for argument in self.index.nodes(ast.arg):
             binders[argument.arg].append(argument)
         for alias in self.index.nodes(ast.alias):
@@ -62,58 +65,30 @@ class Scopes:
 
     def scope_of(self, node: ast.AST) -> ast.AST:
         """The module, class, function, lambda or comprehension in which the node is evaluated."""
-        parents, trail = self.index.parents, []
-        while node not in self._scopes:
-            parent = parents.get(node)
-            if parent is None or self._is_inside(node, parent, trail):
-                self._scopes[node] = parent or node
-            else:
-                trail.append(node)
-                node = parent
-        scope = self._scopes[node]
-        # A comprehension's clause and a parameter list each hold nodes of two scopes, so they are never cached.
-        self._scopes.update((step, scope) for step in trail if not isinstance(step, (ast.comprehension, ast.arguments)))
-        if isinstance(node, (ast.comprehension, ast.arguments)):
-            del self._scopes[node]
-        return scope
-
-    def _is_inside(self, node: ast.AST, parent: ast.AST, trail: list[ast.AST]) -> bool:
-        if isinstance(parent, (*FUNCTIONS, ast.ClassDef, ast.Lambda)):
-            if isinstance(node, ast.arguments):
-                return len(trail) == 1 and isinstance(trail[0], ast.arg)
-            return isinstance(node, ast.stmt) or isinstance(parent, ast.Lambda)
-        if isinstance(parent, COMPREHENSIONS):
-            return not (node is parent.generators[0] and trail and trail[-1] is parent.generators[0].iter)
-        return False
+        parents, start, below = self.index.parents, node, None
+        while parent := parents.get(node):
+            if type(parent) in _SCOPES and _is_inside(parent, node, below, start):
+                return parent
+            below, node = node, parent
+        return node
 
     def sole_import(self, name: str) -> ast.alias | None:
         """The import at the top level that is the name's only binding: the usual case, which needs no scopes."""
-        if name not in self._sole_imports:
-            binders, parents = self._other_binders.get(name, []), self.index.parents
-            alias = binders[0] if len(binders) == 1 and isinstance(binders[0], ast.alias) else None
-            is_sole = (
-                alias
-                and parents[parents[alias]] is self.index.tree
-                and all(map(is_read, self.index.names.get(name, ())))
-            )
-            self._sole_imports[name] = alias if is_sole else None
-        return self._sole_imports[name]
+        binders, parents = self._binders.get(name, ()), self.index.parents
+        alias = binders[0] if len(binders) == 1 else None
+        return alias if isinstance(alias, ast.alias) and parents[parents[alias]] is self.index.tree else None
 
     def is_taken(self, name: str) -> bool:
         """Whether the file uses or binds the name anywhere."""
-        return name in self.index.names or name in self._other_binders
+        return name in self.index.names or name in self._binders
 
     def bindings(self, name: str) -> dict[ast.AST, list[Binding]]:
         """All bindings of a name by scope, each list in source order."""
         if name not in self._bindings:
-            stores = [node for node in self.index.names.get(name, ()) if not is_read(node)]
-            found = defaultdict(list)
-            for node in stores + self._other_binders.get(name, []):
-                binding = self._binding(name, node)
-                found[binding.scope].append(binding)
-            self._bindings[name] = {scope: sorted(rows, key=lambda row: row.begins) for scope, rows in found.items()}
-            for scope, rows in self._bindings[name].items():
-                self._begins[name, scope] = [row.begins for row in rows]
+            found = self._bindings[name] = {}
+            bindings = [self._binding(name, node) for node in self._binders.get(name, ())]
+            for binding in sorted(bindings, key=attrgetter("begins")):
+                found.setdefault(binding.scope, []).append(binding)
         return self._bindings[name]
 
     def _binding(self, name: str, node: ast.AST) -> Binding:
@@ -166,9 +141,12 @@ class Scopes:
 
     def _reaching_in(self, name: str, scope: ast.AST, use: ast.AST, later: bool) -> list[Binding]:
         """With `later`, the use is in a function, which may run after any of the bindings that follow it."""
-        bindings, begins, position = self._bindings[name][scope], self._begins[name, scope], start_of(use)
-        if later and len(bindings) == 1:
+        bindings, position = self._bindings[name][scope], start_of(use)
+        if len(bindings) == 1 and (later or bindings[0].begins <= position < bindings[0].certain_until):
             return bindings
+        if (name, scope) not in self._begins:
+            self._begins[name, scope] = [binding.begins for binding in bindings]
+        begins = self._begins[name, scope]
         first_after = bisect.bisect_right(begins, position)
         found, certain = [], _START
         for place in range(first_after - 1, -1, -1):
@@ -216,6 +194,15 @@ class Scopes:
 
     def _reads(self, node: ast.Name) -> bool:
         return is_read(node) or isinstance(self.index.parents[node], (ast.AugAssign, ast.Delete))
+
+
+def _is_inside(scope: ast.AST, child: ast.AST, grandchild: ast.AST | None, start: ast.AST) -> bool:
+    """Whether `start`, which lies under these nodes, is evaluated in the scope; defaults and the like are not."""
+    if isinstance(scope, COMPREHENSIONS):
+        return not (child is scope.generators[0] and grandchild is scope.generators[0].iter)
+    if isinstance(child, ast.arguments):
+        return grandchild is start and isinstance(start, ast.arg)
+    return isinstance(child, ast.stmt) or isinstance(scope, ast.Lambda)
 
 
 def bound_name(alias: ast.alias) -> str:

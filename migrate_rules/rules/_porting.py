@@ -12,12 +12,18 @@ from ...rewrite.flow import configured, reads_of, stored_in
 from ...rewrite.names import CELL, lineage
 from ...rewrite.syntax import literal
 from ...rewrite.values import Instance, Plain, TensorValue
+from ..glimpse import Mention
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
 
 
 def last_name(site: Site) -> str:
     return site.name.rpartition(".")[2]
+
+
+def among_tensors(call: Mention) -> bool:
+    """The `only_if` of a method that is ported by `on_tensor` alone, with nothing `suggestive`."""
+    return call.among_tensors
 
 
 def on_tensor(site: CallSite, port: Callable[[], Outcome | None], *, suggestive: bool = False) -> Outcome | None:

@@ -8,9 +8,10 @@ import re
 from ...releases import V2_0, V2_10
 from ...rewrite.results import dtype_of
 from ...rewrite.values import TensorValue, is_float, is_integer
+from ..glimpse import Mention
 from ..rule import Outcome, Rule, fix, manual
 from ..site import CallSite, Site
-from ._porting import is_cast, is_kind, on_tensor, pin_defaults, replace_callee, visible_calls
+from ._porting import among_tensors, is_cast, is_kind, on_tensor, pin_defaults, replace_callee, visible_calls
 
 # A division, unless by a float literal or of one.
 _SLASH = re.compile(r"/(?<!//)(?<![\s(]\d\. /)(?<![\s(]\d\.\d /)(?!/|=? *(?:\d+[.e]|\.\d|float\())")
@@ -54,18 +55,19 @@ def divide_with_real_div(site: CallSite) -> Outcome | None:
     return fix(replace_callee(site, f"{site.spell('ops.RealDiv')}()"))
 
 
-def _may_divide_integer_tensors(code: str) -> bool:
-    return bool(_SLASH.search(code) and _INTEGER_SOURCE.search(code))
+def _may_divide_integer_tensors(file: Mention) -> bool:
+    return file.among_tensors and bool(_SLASH.search(file.code) and _INTEGER_SOURCE.search(file.code))
 
 
-@DIVISION.on_node(ast.Div, only_if=lambda file: _may_divide_integer_tensors(file.code))
+@DIVISION.on_node(ast.Div, only_if=_may_divide_integer_tensors)
 def divide_integer_tensors(site: Site) -> Outcome | None:
     node = site.node
     operands = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.target, node.value]
-    values = [site.value(operand) for operand in operands]
-    if not any(isinstance(value, TensorValue) and is_integer(value.dtype) for value in values):
+    if _has_float(site, operands[::-1]):  # the divisor is usually the quicker to tell
         return None
-    if _has_float(site, operands) or not (isinstance(node, ast.BinOp) or site.is_pure(node.target)):
+    if not any(isinstance(value, TensorValue) and is_integer(value.dtype) for value in map(site.value, operands)):
+        return None
+    if not (isinstance(node, ast.BinOp) or site.is_pure(node.target)):
         return None
     quotient = f"{site.spell('ops.RealDiv')}()({', '.join(map(site.code, operands))})"
     return fix(
@@ -86,7 +88,7 @@ SUM = Rule(
 
 
 @SUM.on_call("numpy.sum")
-@SUM.on_method("Tensor.sum")
+@SUM.on_method("Tensor.sum", only_if=among_tensors)
 def keep_sum_dtype(site: CallSite) -> Outcome | None:
     value = site.value(site.receiver or site.arg("a"))
     dtype = value.dtype if isinstance(value, TensorValue) else None
@@ -138,7 +140,7 @@ CLIP_DTYPE = Rule(
 )
 
 
-@CLIP_DTYPE.on_method("Tensor.clip")
+@CLIP_DTYPE.on_method("Tensor.clip", only_if=among_tensors)
 def keep_clip_dtype(site: CallSite) -> Outcome | None:
     bounds = [bound for name in ("min", "max") if (bound := site.arg(name))]
     if not site.is_certain:

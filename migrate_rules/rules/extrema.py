@@ -12,7 +12,16 @@ from ...rewrite.statements import insert_after
 from ...rewrite.syntax import literal
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
-from ._porting import as_primitive, is_cast, last_name, on_tensor, pin_defaults, visible_calls, wrap_values
+from ._porting import (
+    among_tensors,
+    as_primitive,
+    is_cast,
+    last_name,
+    on_tensor,
+    pin_defaults,
+    visible_calls,
+    wrap_values,
+)
 
 MAX_MIN = Rule(
     "max-min-pair",
@@ -63,7 +72,7 @@ def keep_last_axis(site: CallSite) -> Outcome | None:
 
 
 @ARGMAX.on_call("numpy.argmax")
-@ARGMAX.on_method("Tensor.argmax")
+@ARGMAX.on_method("Tensor.argmax", only_if=among_tensors)
 def keep_int32(site: CallSite) -> Outcome | None:
     def port() -> Outcome | None:
         if site.form == "partial" or _ignores_dtype(site, site.node):
@@ -92,7 +101,7 @@ AXIS = Rule(
 )
 
 
-@AXIS.on_method("Tensor.max", "Tensor.min")
+@AXIS.on_method("Tensor.max", "Tensor.min", only_if=among_tensors)
 def name_axis(site: CallSite) -> Outcome | None:
     def port() -> Outcome:
         if site.has_star:
@@ -108,7 +117,7 @@ def name_axis(site: CallSite) -> Outcome | None:
     return on_tensor(site, port) if is_one_axis else None
 
 
-@AXIS.on_method("Tensor.argmax")
+@AXIS.on_method("Tensor.argmax", only_if=among_tensors)
 def flatten_explicitly(site: CallSite) -> Outcome | None:
     """Only `None` by position means all elements in both modes."""
 

@@ -11,6 +11,7 @@ from ..glimpse import STRING_MARK
 from ..rule import Outcome, Rule, fix
 from ..site import CallSite, Site
 from ._porting import (
+    among_tensors,
     as_function,
     as_primitive,
     is_alias,
@@ -182,7 +183,7 @@ REPEAT = Rule(
 )
 
 
-@REPEAT.on_method("Tensor.repeat")
+@REPEAT.on_method("Tensor.repeat", only_if=among_tensors)
 def use_numpy_repeat(site: CallSite) -> Outcome | None:
     def port() -> Outcome:
         outcome = as_function(site, site.spell("numpy.repeat"), REPEAT.reason)
