@@ -116,11 +116,15 @@ DIFFERENCES = (
 
 def notes_for(names: Iterable[str], options: Options) -> tuple[Note, ...]:
     """The notes for a file that uses these canonical names."""
-    source, target = options.source or V1_10, target_of(options.target)
-    if source == options.target:
-        return ()
-    rows = [DIFFERENCES[place] for place in sorted({place for name in names for place in _concerning(name)})]
-    return tuple(Note(row.topic, row.message) for row in rows if source < row.release and target.includes(row.release))
+    source = options.source or V1_10
+    return _notes(frozenset().union(*map(_concerning, names)), source, options.target)
+
+
+@lru_cache(maxsize=1024)
+def _notes(places: frozenset[int], source: Release, target: Release) -> tuple[Note, ...]:
+    rows = [DIFFERENCES[place] for place in sorted(places)] if source != target else []
+    crossed = (row for row in rows if source < row.release and target_of(target).includes(row.release))
+    return tuple(Note(row.topic, row.message) for row in crossed)
 
 
 @lru_cache(maxsize=4096)

@@ -7,16 +7,15 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from ..releases import V1_10, Signature, surface
 from ..rewrite.names import CELL, TENSOR, is_mindspore, lineage, may_be_mindspore, name_of
 from ..rewrite.project import Project
-from ..rewrite.results import gives_tensors
-from .glimpse import STRING_MARK, Glimpse, Mention
+from .glimpse import Glimpse
+from .mention import Mention
 from .rule import Condition
 from .rulebook import Rulebook
 from .target import LAYER_INPUTS, signature_on
@@ -44,14 +43,14 @@ class Screening(NamedTuple):
 class _Profile(NamedTuple):
     """What a mention of one name has to be checked for."""
 
+    canonical: str
     verdicts: dict[object, bool]
     """Whether the signatures reject a call, by its shape, as far as has been asked."""
     always: bool = False
-    conditions: tuple[Callable[[Mention], object], ...] = ()
+    conditions: tuple[Condition, ...] = ()
     signatures: tuple[Signature, ...] = ()
     is_followed: bool = False
     """Whether its uses through a variable, a subclass or `partial` matter too."""
-    canonical: str = ""
 
 
 class Prefilter:
@@ -68,57 +67,48 @@ class Prefilter:
         if not any(word in text for word in self._book.words):
             is_foreign = project is None or any(name in text for name in _OTHER_FRAMEWORKS)
             return Screening(not is_foreign and bool(_BORROWS.search(text)), set())
-        names: set[str] = set()
-        return Screening(len(text) < _SHORT_TEXT or any(self.reasons(Glimpse(text), project, path, names)), names)
+        if len(text) < _SHORT_TEXT:
+            return Screening(True, set())
+        glimpse = Glimpse(text, project, path)
+        return Screening(any(self.reasons(glimpse)), glimpse.names)
 
-    def reasons(
-        self, glimpse: Glimpse, project: Project | None = None, path: str = "", names: set[str] | None = None
-    ) -> Iterator[str]:
-        """Why the file has to be analysed, the cheapest checks first. `names` gathers the canonical names met."""
-        names = set() if names is None else names
+    def reasons(self, glimpse: Glimpse) -> Iterator[str]:
+        """Why the file has to be analysed, the cheapest checks first."""
         if glimpse.is_malformed:
             yield "it may not parse"
+        uses: list[tuple[_Profile, Mention]] = []
         for local, meaning, spelled in glimpse.imports:
-            if spelled.partition(".")[0] in self._book.packages:
-                if local == "*" or self._is_gone(spelled, ""):
-                    yield spelled
-                yield from self._uses(glimpse, local, meaning, names)
-            elif local == "*" or (meaning != local and _may_be_passed_on(spelled, project, path)):
-                yield f"{spelled} may be MindSpore's"
-        among_tensors = _may_hold_tensors(glimpse, names)
-        for method in self._methods.keys() & glimpse.attributes:
-            for call in glimpse.provided_members(method, among_tensors):
-                if call.is_called and _may_concern(self._methods[method], call):
-                    yield f".{method}"
+            if spelled.partition(".")[0] not in self._book.packages:
+                if local == "*" or (meaning != local and _may_be_passed_on(spelled, glimpse)):
+                    yield f"{spelled} may be MindSpore's"
+            elif local == "*" or self._is_gone(spelled, ""):
+                yield spelled
+            else:
+                uses += [(self._profile(meaning + rest, meaning), mention) for rest, mention in glimpse.chains(local)]
+        glimpse.names.update(profile.canonical for profile, _ in uses)
+        yield from (profile.canonical for profile, mention in uses if _may_matter(profile, mention))
+        yield from self._attribute_reasons(glimpse)
+        for entries in self._book.handlers["node"].values():
+            yield from (entry.rule.name for entry in entries if _may_concern([entry.only_if], glimpse.at(0, 0)))
+        if any(name != CELL and CELL in lineage(name) for name in glimpse.names):
+            if any(glimpse.at(match.end(), match.end()).in_brackets for match in _LAYER_INPUT.finditer(glimpse.code)):
+                yield "a layer may get an input by keyword"
+
+    def _attribute_reasons(self, glimpse: Glimpse) -> Iterator[str]:
+        for name in self._methods.keys() & glimpse.attributes:
+            if any(
+                call.is_called and _may_concern(self._methods[name], call) for call in glimpse.provided_members(name)
+            ):
+                yield f".{name}()"
         for name in self._book.handlers["attribute"].keys() & glimpse.attributes:
             conditions = [entry.only_if for entry in self._book.handlers["attribute"][name]]
-            if any(_may_concern(conditions, read) for read in glimpse.members(name, among_tensors)):
+            if any(_may_concern(conditions, read) for read in glimpse.members(name)):
                 yield f".{name}"
-        for entries in self._book.handlers["node"].values():
-            whole = Mention(glimpse.code, 0, 0, among_tensors)
-            yield from (entry.rule.name for entry in entries if entry.only_if is None or entry.only_if(whole))
-        for name, classes in self._target.changed_among(names, glimpse.attributes).items():
-            members = [self._member(f"{cls}.{name}") for cls in classes if among_tensors or cls != TENSOR]
-            for use, (profile, old) in itertools.product(glimpse.provided_members(name, among_tensors), members):
+        for name, classes in self._target.changed_among(glimpse.names, glimpse.attributes).items():
+            members = [self._member(f"{cls}.{name}") for cls in classes if cls != TENSOR or glimpse.may_hold_tensors]
+            for (profile, old), use in itertools.product(members, glimpse.provided_members(name) if members else ()):
                 if profile.always or (use.is_called and _is_rejected(profile, use) and not _is_foreign(old, use)):
                     yield f".{name} has changed"
-        keywords = (Mention(glimpse.code, match.end(), match.end()) for match in _LAYER_INPUT.finditer(glimpse.code))
-        if any(name != CELL and CELL in lineage(name) for name in names) and any(each.in_brackets for each in keywords):
-            yield "a layer may get an input by keyword"
-
-    def _uses(self, glimpse: Glimpse, local: str, meaning: str, names: set[str]) -> Iterator[str]:
-        for rest, mention in glimpse.chains(local) if local != "*" else ():
-            profile = self._profile(meaning + rest, meaning)
-            names.add(profile.canonical)
-            if profile.always:
-                yield meaning + rest
-            elif mention.is_called:
-                if any(condition(mention) for condition in profile.conditions) or _is_rejected(profile, mention):
-                    yield f"{meaning}{rest}()"
-            elif (
-                profile.conditions or (profile.is_followed and _may_be_followed(profile, mention))
-            ) and not _is_type_test(mention):
-                yield f"{meaning}{rest} as a value"
 
     def _is_gone(self, dotted: str, imported: str) -> bool:
         return not self._target.has(dotted, imported) or bool(self._book.moves(dotted))
@@ -128,35 +118,31 @@ class Prefilter:
         calls = [entry.only_if for entry in handlers["call"].get(canonical, ())]
         only_as_value = [lambda mention: False] * (canonical in handlers["value"])
         if self._is_gone(dotted, imported) or canonical in handlers["name"] or None in calls:
-            return _Profile({}, always=True)
+            return _Profile(canonical, {}, always=True)
         if not is_mindspore(dotted):
-            return _Profile({}, conditions=(*filter(None, calls), *only_as_value))
+            return _Profile(canonical, {}, conditions=(*calls, *only_as_value))
         signatures, is_module = self._signatures(canonical), surface(V1_10).members(canonical) is not None
-        return _Profile(
-            {},
-            conditions=(*filter(None, calls), *only_as_value),
-            signatures=signatures,
-            is_followed=is_module or (bool(signatures) and canonical != CELL),
-            canonical=canonical,
-        )
+        is_followed = is_module or (bool(signatures) and canonical != CELL)
+        return _Profile(canonical, {}, False, (*calls, *only_as_value), signatures, is_followed)
 
     def _signatures(self, dotted: str) -> tuple[Signature, ...]:
         return tuple(filter(None, (signature_on(release, dotted) for release in self._target.measured)))
 
     def _make_member(self, dotted: str) -> tuple[_Profile, Signature | None]:
-        return _Profile({}, not self._target.has(dotted), (), self._signatures(dotted)), signature_on(V1_10, dotted)
+        profile = _Profile(dotted, {}, always=not self._target.has(dotted), signatures=self._signatures(dotted))
+        return profile, signature_on(V1_10, dotted)
 
 
-def _may_hold_tensors(glimpse: Glimpse, names: set[str]) -> bool:
-    """Whether a file that uses these canonical names has any of the things by which the resolver knows a Tensor."""
-    if any(word in glimpse.text for word in ("Tensor", "construct", "asnumpy")) or any(map(gives_tensors, names)):
+def _may_matter(profile: _Profile, mention: Mention) -> bool:
+    if profile.always:
         return True
-    ours = {local for local, meaning, _ in glimpse.imports if is_mindspore(meaning)}
-    dtypes = (cast.text.strip().partition(".") for cast in glimpse.members("astype", True) if cast.is_called)
-    return any(first in ours or (first != STRING_MARK and first not in glimpse.imported) for first, _, _ in dtypes)
+    if mention.is_called:
+        return _is_rejected(profile, mention) or _may_concern(profile.conditions, mention)
+    is_watched = bool(profile.conditions) or (profile.is_followed and _may_be_followed(profile, mention))
+    return is_watched and not _is_type_test(mention)
 
 
-def _may_concern(conditions: list[Condition], mention: Mention) -> bool:
+def _may_concern(conditions: Iterable[Condition], mention: Mention) -> bool:
     return any(condition is None or condition(mention) for condition in conditions)
 
 
@@ -179,14 +165,15 @@ def _is_rejected(profile: _Profile, call: Mention) -> bool:
     return profile.verdicts[shape]
 
 
-def _may_be_passed_on(spelled: str, project: Project | None, path: str) -> bool:
+def _may_be_passed_on(spelled: str, glimpse: Glimpse) -> bool:
     """Whether a name that is imported from another package may be one that it has from MindSpore."""
     module, _, name = spelled.rpartition(".")
     if not may_be_mindspore(name) or spelled.partition(".")[0] in _LIBRARIES:
         return False
+    project = glimpse.project
     if project is None or module.endswith(".") or not module.strip("."):
         return True
-    file = project.find_module(Path(path), module)
+    file = project.find_module(glimpse.path, module)
     return file is not None and not _is_only_defined(project.text(file), name)
 
 
@@ -204,7 +191,9 @@ def _may_be_followed(profile: _Profile, mention: Mention) -> bool:
     """Whether the name is assigned, subclassed, put in parentheses or given to `partial` or `getattr`."""
     line = mention.code[mention.code.rfind("\n", 0, mention.start) + 1 : mention.start]
     if _BASE_CLASS.fullmatch(line) and "def __init__(" in (body := mention.block) and "class " not in body:
-        return any(_is_rejected(profile, Mention(body, *call.span())) for call in _SUPER_INIT.finditer(body))
+        return any(
+            _is_rejected(profile, Mention(mention.file, body, *call.span())) for call in _SUPER_INIT.finditer(body)
+        )
     return not line.strip() or _BEFORE_VALUE.search(line) is not None
 
 

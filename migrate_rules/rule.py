@@ -12,7 +12,7 @@ from ..rewrite.edits import Edit
 from .findings import Status
 
 if TYPE_CHECKING:
-    from .glimpse import Mention
+    from .mention import Mention
     from .site import CallSite, Site
 
 

@@ -12,7 +12,7 @@ from ...rewrite.flow import configured, reads_of, stored_in
 from ...rewrite.names import CELL, lineage
 from ...rewrite.syntax import literal
 from ...rewrite.values import Instance, Plain, TensorValue
-from ..glimpse import Mention
+from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
 
@@ -23,7 +23,7 @@ def last_name(site: Site) -> str:
 
 def among_tensors(call: Mention) -> bool:
     """The `only_if` of a method that is ported by `on_tensor` alone, with nothing `suggestive`."""
-    return call.among_tensors
+    return call.file.may_hold_tensors
 
 
 def on_tensor(site: CallSite, port: Callable[[], Outcome | None], *, suggestive: bool = False) -> Outcome | None:

@@ -8,7 +8,7 @@ import re
 from ...releases import V2_0, V2_10
 from ...rewrite.results import dtype_of
 from ...rewrite.values import TensorValue, is_float, is_integer
-from ..glimpse import Mention
+from ..mention import Mention
 from ..rule import Outcome, Rule, fix, manual
 from ..site import CallSite, Site
 from ._porting import among_tensors, is_cast, is_kind, on_tensor, pin_defaults, replace_callee, visible_calls
@@ -55,8 +55,8 @@ def divide_with_real_div(site: CallSite) -> Outcome | None:
     return fix(replace_callee(site, f"{site.spell('ops.RealDiv')}()"))
 
 
-def _may_divide_integer_tensors(file: Mention) -> bool:
-    return file.among_tensors and bool(_SLASH.search(file.code) and _INTEGER_SOURCE.search(file.code))
+def _may_divide_integer_tensors(whole: Mention) -> bool:
+    return whole.file.may_hold_tensors and bool(_SLASH.search(whole.code) and _INTEGER_SOURCE.search(whole.code))
 
 
 @DIVISION.on_node(ast.Div, only_if=_may_divide_integer_tensors)

@@ -10,7 +10,8 @@ from functools import lru_cache
 from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
 from ...rewrite.values import Instance, Items, Method, Name, Plain
-from ..glimpse import Mention
+from ..glimpse import Glimpse
+from ..mention import Mention
 from ..rule import Condition, Outcome, Rule, fix, review, settled
 from ..site import Site
 
@@ -31,13 +32,14 @@ _CALL_DEPTH = 3
 
 
 @lru_cache(maxsize=1)
-def _compiled_text(code: str) -> str:
+def _compiled_text(file: Glimpse) -> str:
     """At least those parts of a file's code that `_is_compiled` holds for."""
+    code = file.code
     if ("ms_function" in code or "jit" in code) and _COMPILER.search(code):
         return code
     heads: dict[str, list[Mention]] = {}
     for head in _DEFINITION.finditer(code) if "construct" in code else ():
-        heads.setdefault(head[1], []).append(Mention(code, *head.span()))
+        heads.setdefault(head[1], []).append(file.at(*head.span()))
     text = "".join(head.block for head in heads.pop("construct", ()))
     for _ in range(_CALL_DEPTH):
         called = [name for name in heads if name in text]
@@ -51,7 +53,7 @@ def _may_divide_integers(code: str) -> bool:
 
 
 def _in_compiled_text(test: Callable[[str], object]) -> Condition:
-    return lambda file: test(file.code) and test(_compiled_text(file.code))
+    return lambda whole: test(whole.code) and test(_compiled_text(whole.file))
 
 
 IN_PLACE = Rule(

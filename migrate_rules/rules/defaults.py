@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
+from pathlib import Path
 
 from ...releases import V2_0, V2_10, surface
-from ...rewrite.flow import other_files_with, reads_of, stored_in
+from ...rewrite.flow import reads_of, stored_in
 from ...rewrite.names import imported_name, name_of
-from ...rewrite.project import module_stem
-from ..glimpse import Mention
+from ...rewrite.project import Project, module_stem
+from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review, settled
 from ..site import CallSite, Site
 from ..usage import Call
@@ -111,9 +112,13 @@ SINK_MODE = Rule(
 )
 
 
-@SINK_MODE.on_method(
-    "Model.train", "Model.eval", only_if=lambda call: call.text and "dataset_sink_mode" not in call.shape[1]
-)
+def _may_lack_sink_mode(call: Mention) -> bool:
+    keywords = call.shape[1]
+    may_be_model = "Model" in call.file.text or "callbacks" in keywords or "sink_size" in keywords
+    return bool(call.text) and "dataset_sink_mode" not in keywords and may_be_model
+
+
+@SINK_MODE.on_method("Model.train", "Model.eval", only_if=_may_lack_sink_mode)
 @SINK_MODE.on_method("Model.fit")
 def keep_sinking(site: CallSite) -> Outcome | None:
     names = ["dataset_sink_mode", *["valid_dataset_sink_mode"] * (last_name(site) == "fit")]
@@ -141,7 +146,12 @@ MODE = Rule(
 _SETS_MODE = re.compile(r"set_context\s*\((?:[^()]|\([^()]*\))*(?:\bmode\s*=|\*\*)")
 
 
-@MODE.on_call("set_context", only_if=lambda call: not _SETS_MODE.search(call.code))
+def _may_lack_mode(call: Mention) -> bool:
+    file = call.file
+    return not (_SETS_MODE.search(file.code) or (file.project and _is_library_of_a_mode(file.project, file.path)))
+
+
+@MODE.on_call("set_context", only_if=_may_lack_mode)
 def keep_graph_mode(site: CallSite) -> Outcome | None:
     """One fix for the whole file, since any mode that is set in it ends the search."""
     if site.form != "direct" or _SETS_MODE.search(site.source.text) or _neighbour_sets_mode(site):
@@ -166,14 +176,18 @@ def _neighbour_sets_mode(site: Site) -> bool:
     project, path = site.resolver.project, site.resolver.path
     if project is None or path is None:
         return False
-    stem = module_stem(path)
-    imports_this = re.compile(rf"^[ \t]*(?:from|import)[ \t][^\n]*\b{re.escape(stem)}\b", re.MULTILINE)
-    # A library may be reached by way of other files, so then a mode that is set anywhere in the project counts.
-    is_library = any(map(imports_this.search, other_files_with(site.resolver, stem)))
-    if is_library and any(map(_SETS_MODE.search, other_files_with(site.resolver, "set_context"))):
+    if _is_library_of_a_mode(project, path):
         return True
     names = {imported_name(statement, alias) for statement, alias in site.resolver.imports}
     files = (
         project.find_module(path, module) for name in names for module in (name, name.rpartition(".")[0]) if module
     )
     return any(_SETS_MODE.search(project.text(file)) for file in files if file)
+
+
+def _is_library_of_a_mode(project: Project, path: Path) -> bool:
+    """A file that is imported may be reached by way of others, so a mode that is set anywhere in the project counts."""
+    stem = module_stem(path)
+    imports_this = re.compile(rf"^[ \t]*(?:from|import)[ \t][^\n]*\b{re.escape(stem)}\b", re.MULTILINE)
+    is_library = any(map(imports_this.search, (project.files_with(path, stem) or {}).values()))
+    return is_library and any(map(_SETS_MODE.search, (project.files_with(path, "set_context") or {}).values()))

@@ -9,7 +9,7 @@ from ...releases import V2_0
 from ...rewrite.flow import reads_of, stored_in
 from ...rewrite.syntax import literal
 from ...rewrite.values import Items, TensorValue
-from ..glimpse import Mention
+from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review, settled
 from ..site import CallSite, Site
 from ._porting import is_alias, wrap_values

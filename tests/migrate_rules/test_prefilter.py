@@ -86,8 +86,10 @@ def test_division_of_an_integer_tensor_is_let_through(dividend):
 )
 def test_name_from_a_neighbour_counts_if_it_may_be_passed_on(tmp_path, neighbour, passes):
     (tmp_path / "losses.py").write_text("# Losses.\n" + neighbour)
-    glimpse = Glimpse("import mindspore\nfrom losses import BCELoss\nBCELoss()\n")
-    assert any(prefilter(rulebook(Options())).reasons(glimpse, Project([tmp_path]), str(tmp_path / "a.py"))) == passes
+    glimpse = Glimpse(
+        "import mindspore\nfrom losses import BCELoss\nBCELoss()\n", Project([tmp_path]), str(tmp_path / "a.py")
+    )
+    assert any(prefilter(rulebook(Options())).reasons(glimpse)) == passes
 
 
 def test_ordinary_code_is_held_back():
