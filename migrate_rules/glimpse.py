@@ -1,4 +1,4 @@
-"""A look at a file's text with regular expressions, about ten times cheaper than parsing and analysing it."""
+"""A look at a file's text with regular expressions, several times cheaper than parsing and analysing it."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ _WHOLE_FILE = 0
 class Suppressions:
     def __init__(self, text: str) -> None:
         self._rules_by_line: dict[int, set[str]] = {}
-        for line, comment in comments(text) if "msrewrite" in text else ():
+        for line, comment in comments(text):
             for whole_file, names in _DIRECTIVE.findall(comment):
                 rules = self._rules_by_line.setdefault(_WHOLE_FILE if whole_file else line, set())
                 rules.update(names.replace(",", " ").split() or [_EVERY_RULE])

@@ -15,6 +15,10 @@ class Edit(NamedTuple):
     end: int
     text: str
 
+    @property
+    def is_empty(self) -> bool:
+        return self.start == self.end and not self.text
+
     def trimmed(self, original: str) -> Edit:
         """The same change without the characters that it leaves as they are at either end."""
         old = original[self.start : self.end]

@@ -64,16 +64,12 @@ def _head(module: str | None) -> str:
     return f"from {module} import " if module else "import "
 
 
-def unused_imports(resolver: Resolver, names: Collection[str]) -> list[ast.alias]:
-    """The import items that bind one of `names` and that nothing in the file reads."""
-    items = [alias for _, alias in resolver.imports if bound_name(alias) in names]
-    return [alias for alias in items if not resolver.scopes.uses(bound_name(alias), alias)]
-
-
 def drop_orphans(resolver: Resolver, were_used: Collection[str]) -> list[Edit]:
     """Drop the imports of names in `were_used` that nothing reads any more, here or in the files around."""
     changes: dict[ast.alias, None] = {}
-    for alias in unused_imports(resolver, were_used):
+    for _, alias in resolver.imports:
+        if bound_name(alias) not in were_used or resolver.scopes.uses(bound_name(alias), alias):
+            continue
         at_module_level = resolver.scopes.scope_of(alias) is resolver.index.tree
         if not (at_module_level and is_shared(resolver, bound_name(alias))):
             changes[alias] = None

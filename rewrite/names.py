@@ -7,9 +7,9 @@ import builtins
 from functools import cache
 
 from ..releases import MEASURED, V1_10, surface
+from ..releases.surface import ROOT as ROOT
 from .values import Name
 
-ROOT = "mindspore"
 TENSOR = "mindspore.Tensor"
 CELL = "mindspore.nn.Cell"
 COMPILERS = frozenset({"mindspore.ms_function", "mindspore.jit"})

@@ -15,6 +15,7 @@ from .statements import is_alone
 from .syntax import SyntaxIndex
 
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Import, ast.ImportFrom)
+_CONTINUED = re.compile(r"\\(?:[\r\n]|$)")
 
 
 def check_syntax(source: Source, index: SyntaxIndex, edits: Sequence[Edit]) -> None:
@@ -45,10 +46,11 @@ def _as_block(source: Source, statement: ast.stmt, edits: list[Edit]) -> str | N
     """The edited lines of a statement between two others, with which their indentation must agree."""
     start, end = source.span(statement)
     start, end = source.line_start(start), source.line_end(end)
-    is_joined = source.text[max(start - 3, 0) : start].rstrip("\r\n").endswith("\\")
-    if is_joined or not is_alone(source, statement) or any(edit.end > end for edit in edits):
+    if not is_alone(source, statement) or any(edit.end > end for edit in edits):
         return None
     code = apply_edits(source.text[start:end], (Edit(e.start - start, e.end - start, e.text) for e in edits))
+    if _CONTINUED.search(source.text[max(start - 3, 0) : start] + code):
+        return None  # a backslash could join these lines to their neighbours
     indent = source.indent(statement)
     if not indent:
         indent, code = " ", " " + re.sub(r"\r\n|\r|\n", "\n ", code)

@@ -35,14 +35,15 @@ def insert_before(source: Source, statement: ast.stmt, text: str) -> Edit:
     """Add lines above a statement that starts its line, and above its decorators and the comments that lead it."""
     first = (getattr(statement, "decorator_list", None) or [statement])[0]
     line = first.lineno
-    while line > 3 and source.text[source.line_starts[line - 2] : source.line_starts[line - 1]].lstrip().startswith(
-        "#"
-    ):
+    while line > 3 and _line_above(source, line).startswith("#"):
         line -= 1
-    above = source.text[source.line_starts[line - 2] : source.line_starts[line - 1]] if line > 1 else ""
-    start = source.line_starts[(first.lineno if above.strip() else line) - 1]
+    start = source.line_starts[(first.lineno if _line_above(source, line) else line) - 1]
     indent = source.indent(statement)
     return Edit(start, start, "".join((indent + row if row else "") + source.newline for row in text.split("\n")))
+
+
+def _line_above(source: Source, line: int) -> str:
+    return source.text[source.line_starts[line - 2] : source.line_starts[line - 1]].strip() if line > 1 else ""
 
 
 def remove_statements(source: Source, index: SyntaxIndex, statements: Sequence[ast.stmt]) -> list[Edit]:

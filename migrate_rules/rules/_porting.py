@@ -109,9 +109,14 @@ def _spelled(site: Site, default: str) -> str:
     return f"${{{default}}}" if default.startswith("mindspore.") else default.replace("'", site.source.quote)
 
 
-def wrap_values(rule: Rule, *functions: str) -> None:
-    """Also port these functions where they are handed on instead of called."""
-    rule.on_value(*functions)(lambda site: None if is_alias(site, site.node) else through_wrapper(site))
+def wrap_values(rule: Rule, *names: str, port: Callable[[Site], Outcome | None] = through_wrapper) -> None:
+    """Also port these names where they are handed on instead of called. A variable that holds one is left alone."""
+    rule.on_value(*names)(lambda site: None if is_alias(site, site.node) else port(site))
+
+
+def use_helper(site: Site, name: str, definition: str) -> Outcome:
+    """Put a helper in place of the function or class that the site calls or hands on."""
+    return fix(site.replace(site.callee if isinstance(site, CallSite) else site.node, site.helper(name, definition)))
 
 
 def is_alias(site: Site, node: ast.expr) -> bool:

@@ -14,6 +14,7 @@ from ...rewrite.syntax import literal
 from ...rewrite.values import Items, Plain
 from ..rule import Outcome, Rule, fix, manual, review
 from ..site import CallSite
+from ._porting import last_name
 
 _MAP, _BATCH = "dataset.Dataset.map", "dataset.Dataset.batch"
 _KEPT_POSITIONS = 3
@@ -255,7 +256,7 @@ def use_padded_batch(site: CallSite) -> Outcome | None:
             arguments.remove(site.passed[name])
     renaming = site.rename(site.node.func, "padded_batch")
     edit = arguments.edit()
-    return fix(renaming, *[edit] * (edit.start < edit.end))
+    return fix(renaming) if edit.is_empty else fix(renaming, edit)
 
 
 DATASET_METHODS = Rule(
@@ -291,7 +292,7 @@ def _without_call(site: CallSite) -> Outcome:
     statement = site.parent()
     if isinstance(statement, ast.Expr) and site.receiver and site.is_pure(site.receiver):
         return fix(site.delete(statement))
-    return manual(f"`{site.name.rpartition('.')[2]}` is gone and nothing takes its place: remove the call")
+    return manual(f"`{last_name(site)}` is gone and nothing takes its place: remove the call")
 
 
 MINDRECORD = Rule(

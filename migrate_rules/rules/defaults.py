@@ -14,7 +14,7 @@ from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review, settled
 from ..site import CallSite, Site
 from ..usage import Call
-from ._porting import is_alias, last_name, pin_defaults
+from ._porting import is_alias, last_name, pin_defaults, wrap_values
 
 BCE = Rule(
     "bce-reduction",
@@ -33,9 +33,7 @@ def keep_reduction(site: CallSite) -> Outcome | None:
     return settled(pin_defaults(site, {"reduction": site.string("none")}))
 
 
-@BCE.on_value("nn.BCELoss")
-def report_unseen_loss(site: Site) -> Outcome | None:
-    return None if is_alias(site, site.node) else review(f'{BCE.reason} Where this is called, pass reduction="none".')
+wrap_values(BCE, "nn.BCELoss", port=lambda _: review(f'{BCE.reason} Where this is called, pass reduction="none".'))
 
 
 INITIALISERS = Rule(

@@ -57,9 +57,8 @@ JIT_OPTIONS = Rule(
 def drop_options(site: CallSite) -> Outcome | None:
     if outcome := pass_function_by_position(site):
         return outcome
-    if site.setting("jit_config") not in (None, ...) or isinstance(
-        site.arg("jit_config"), (ast.Call, ast.Name, ast.Attribute)
-    ):
+    is_computed = isinstance(site.arg("jit_config"), (ast.Call, ast.Name, ast.Attribute))
+    if is_computed or site.setting("jit_config") not in (None, ...):
         return manual("`jit` takes no `jit_config` on 2.10: pass its settings as `jit_level=` and `backend=`")
     dropped = [site.passed[name] for name in ("input_signature", "hash_args", "jit_config") if name in site.passed]
     if not dropped:

@@ -152,10 +152,11 @@ def name_positionals(site: CallSite) -> Outcome | None:
     if site.has_star and first < 6:
         return review(f"if `*` passes `{old[first]}` or a later argument, pass it by keyword: its position has changed")
     moved = {name: site.passed[name] for name in old[first : len(site.positional)] if name in site.passed}
-    if not moved or is_kind(site, site.arg("data_format") if "data_format" in moved else None, "int"):
+    data_format = site.arg("data_format") if "data_format" in moved else None
+    if not moved or is_kind(site, data_format, "int"):
         return None
     arguments = site.arguments()
     for name, argument in moved.items():
         arguments.set_keyword(argument, name)
-    evident = is_kind(site, site.arg("data_format") if "data_format" in moved else None, "str")
+    evident = is_kind(site, data_format, "str")
     return fix(arguments.edit(), message=f"`{old[first]}` has moved, so it is passed by keyword", evident=evident)

@@ -11,6 +11,7 @@ from ...rewrite.syntax import is_read
 from ...rewrite.values import Method
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
+from ._porting import use_helper
 
 PRELU = Rule(
     "prelu-clamp",
@@ -67,7 +68,7 @@ def clamp_by_hand(site: CallSite) -> Outcome | None:
     )
     if not are_equal or site.form != "direct":
         return None
-    return fix(site.replace(site.node.func, site.helper("Clamp", _CLAMP)))
+    return use_helper(site, "Clamp", _CLAMP)
 
 
 INHERITED = Rule(

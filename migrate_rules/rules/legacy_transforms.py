@@ -7,6 +7,7 @@ import ast
 from ...releases import V1_10, V2_10
 from ..rule import Outcome, Rule, fix
 from ..site import CallSite, Site
+from ._porting import last_name
 
 VISION, TRANSFORMS = "mindspore.dataset.vision", "mindspore.dataset.transforms"
 C_HOME, PY_HOME = f"{VISION}.c_transforms", f"{VISION}.py_transforms"
@@ -152,7 +153,7 @@ def use_stand_in(site: Site) -> Outcome:
     definition = _STAND_INS[site.name]
     name = definition.split()[1].rstrip(":")
     helper = site.helper(name, definition.replace(name, "$name"))
-    message = f"`{site.name.rpartition('.')[2]}` is gone, and no merged class gives its results: `{helper}` does"
+    message = f"`{last_name(site)}` is gone, and no merged class gives its results: `{helper}` does"
     return fix(site.replace(site.node, helper), message=message)
 
 

@@ -6,6 +6,7 @@ from ...releases import V2_0, V2_10
 from ...rewrite.syntax import literal
 from ..rule import Outcome, Rule, fix, manual
 from ..site import CallSite
+from ._porting import last_name
 
 QUANTISATION = Rule(
     "quantisation",
@@ -63,7 +64,7 @@ PARAMETER_SERVER.gone(
 @PARAMETER_SERVER.on_method(*(f"{cls}.set_param_{kind}" for cls in ("nn.Cell", "Parameter") for kind in ("ps", "fl")))
 def report_server_call(site: CallSite) -> Outcome | None:
     is_repeat = site.name.startswith("mindspore.Parameter") and not site.is_certain
-    return None if is_repeat else manual(f"`{site.name.rpartition('.')[2]}` is gone in {site.target}: {_SERVERS}")
+    return None if is_repeat else manual(f"`{last_name(site)}` is gone in {site.target}: {_SERVERS}")
 
 
 @PARAMETER_SERVER.on_call("nn.EmbeddingLookup", "nn.EmbeddingLookupThor")

@@ -13,7 +13,7 @@ from ...rewrite.values import Name
 from ..rule import Outcome, Rule, fix
 from ..site import CallSite, Site
 from ..usage import Call
-from ._porting import is_alias, is_kind, replace_callee
+from ._porting import is_alias, is_kind, replace_callee, use_helper, wrap_values
 
 INTERPOLATE = Rule(
     "interpolate",
@@ -40,12 +40,7 @@ _INTERPOLATE = '''
             return resize(x.expand_dims(2), (1, sizes[0])).squeeze(2)
         raise ValueError("mode must be linear or bilinear")
 '''
-
-
-@INTERPOLATE.on_value("ops.interpolate")
-def hand_on_interpolate(site: Site) -> Outcome | None:
-    helper = None if is_alias(site, site.node) else site.helper("interpolate_1x", _INTERPOLATE)
-    return fix(site.replace(site.node, helper)) if helper else None
+wrap_values(INTERPOLATE, "ops.interpolate", port=lambda site: use_helper(site, "interpolate_1x", _INTERPOLATE))
 
 
 @INTERPOLATE.on_call("ops.interpolate")
@@ -62,7 +57,7 @@ def port_interpolate(site: CallSite) -> Outcome | None:
     if tensor and not sizes and isinstance(factors, tuple) and site.is_pure(tensor):
         size = _scaled_size(site, tensor, [repr(factor) for factor in factors[2:]])
     if tensor is None or size is None or ... in (mode, sampling) or (mode, sampling) == ("linear", "asymmetric"):
-        return fix(site.replace(site.callee, site.helper("interpolate_1x", _INTERPOLATE)))
+        return use_helper(site, "interpolate_1x", _INTERPOLATE)
     if sampling == "asymmetric":
         code = f"{site.spell('ops.ResizeBilinearV2')}()({site.code(tensor)}, {size})"
         return fix(site.replace(site.node, code), evident=True)
@@ -152,48 +147,36 @@ _STAND_INS = {
 }
 
 
-def _stand_in(site: Site, node: ast.expr) -> Outcome:
-    return fix(site.replace(node, site.helper(*_STAND_INS[site.name])))
+def _stand_in(site: Site) -> Outcome:
+    return use_helper(site, *_STAND_INS[site.name])
 
 
 @RESIZE_PRIMITIVE.on_name("ops.ResizeBilinear")
 @RESIZE_LAYER.on_name("nn.ResizeBilinear")
 def replace_class(site: Site) -> Outcome | None:
     is_whole = getattr(site.value(site.node), "dotted", "").endswith("ResizeBilinear")
-    return (
-        None
-        if site.index.call_of(site.node) or is_alias(site, site.node) or not is_whole
-        else _stand_in(site, site.node)
-    )
+    return None if site.index.call_of(site.node) or is_alias(site, site.node) or not is_whole else _stand_in(site)
 
 
 @RESIZE_PRIMITIVE.on_call("ops.ResizeBilinear")
 def move_size_to_calls(site: CallSite) -> Outcome | None:
     if site.form != "direct" or is_alias(site, site.node.func):
         return None
-    size, calls, target = (
-        site.arg("size"),
-        calls_of(site.resolver, site.node),
-        stored_in(site.resolver, configured(site.resolver, site.node)),
-    )
-    if (
-        size is None
-        or site.is_unpacked
-        or not calls
-        or not all(_has_one_input_and_origin(site, call) for call in calls)
-    ):
-        return _stand_in(site, site.node.func)
+    size, calls = site.arg("size"), calls_of(site.resolver, site.node)
+    target = stored_in(site.resolver, configured(site.resolver, site.node))
+    if size is None or site.is_unpacked or not calls or not all(_has_one_input_and_origin(site, c) for c in calls):
+        return _stand_in(site)
     arguments = site.arguments()
     arguments.remove(site.passed["size"])
     edits, size_code = [replace_callee(site, site.spell("ops.ResizeBilinearV2")), arguments.edit()], site.code(size)
     if target is None and not site.can_reorder([size, calls[0].args[0]]):
-        return _stand_in(site, site.node.func)
+        return _stand_in(site)
     if target is not None and literal(size) is ... and not _still_holds(site, size, calls):
         name = f"{getattr(target, 'attr', None) or getattr(target, 'id', '')}_size"
         is_free = not site.resolver.scopes.is_taken(name) and name not in site.index.attributes
         owners = {site.code(getattr(node, "value", node)) for node in (target, *(call.func for call in calls))}
         if not is_free or len(owners) > 1 or not site.can_reorder(map(site.arg, site.passed)):
-            return _stand_in(site, site.node.func)
+            return _stand_in(site)
         edits.append(
             insert_after(site.source, site.index.statement(target), [f"{site.code(target)}_size = {size_code}"])
         )
@@ -238,7 +221,7 @@ def use_primitive(site: CallSite) -> Outcome | None:
     is_configured = configured(site.resolver, site.node) is not site.node  # as a Cell, which a primitive is not
     nests = any(site.index.enclosing(use.node, ast.Call) in [other.node for other in uses] for use in uses)
     if site.is_unpacked or len(corners) != 1 or ... in corners or len(edits) < len(uses) or nests or is_configured:
-        return _stand_in(site, site.node.func)
+        return _stand_in(site)
     settings = ["align_corners=True"] * (True in corners)
     if half_pixel := site.arg("half_pixel_centers"):
         settings.append(f"half_pixel_centers={site.code(half_pixel)}")

@@ -10,7 +10,7 @@ from ...rewrite.flow import calls_of, stored_in
 from ...rewrite.results import dtype_named
 from ..rule import Outcome, Rule, fix, manual, review
 from ..site import CallSite, Site
-from ._porting import is_kind, last_name, visible_calls
+from ._porting import is_kind, last_name, use_helper, visible_calls
 
 _COMPILED_METRIC = '''
     class $name(${nn.METRIC}):
@@ -81,7 +81,7 @@ def compile_image_metric(site: CallSite) -> Outcome | None:
     metric = last_name(site)
     definition = _COMPILED_METRIC.replace("METRIC", metric)
     if site.form == "direct":
-        return fix(site.replace(site.node.func, site.helper(f"Compiled{metric}", definition)))
+        return use_helper(site, f"Compiled{metric}", definition)
     if definition.split('"""')[1] in site.source.text:
         return None
     return review(f"on 2.10 {metric} raises in PyNative mode: compile its `construct` with `mindspore.jit`")

@@ -9,16 +9,16 @@ from ...rewrite.syntax import literal
 from ...rewrite.values import Items, Plain, TensorValue
 from ..glimpse import STRING_MARK
 from ..rule import Outcome, Rule, fix
-from ..site import CallSite, Site
+from ..site import CallSite
 from ._porting import (
     among_tensors,
     as_function,
     as_primitive,
-    is_alias,
     is_kind,
     on_tensor,
     replace_callee,
     through_wrapper,
+    use_helper,
     wrap_values,
 )
 
@@ -68,11 +68,7 @@ _PAD_PAIRS = '''
             flat = (before, after) + flat
         return ${ops.pad}(input_x, padding=flat)
 '''
-
-
-@PAD.on_value("ops.pad")
-def hand_on_pad_pairs(site: Site) -> Outcome | None:
-    return None if is_alias(site, site.node) else fix(site.replace(site.node, site.helper("pad_pairs", _PAD_PAIRS)))
+wrap_values(PAD, "ops.pad", port=lambda site: use_helper(site, "pad_pairs", _PAD_PAIRS))
 
 
 @PAD.on_call("ops.pad")
@@ -93,7 +89,7 @@ def flatten_pairs(site: CallSite) -> Outcome | None:
         return fix(arguments.edit(), evident=True)
     if has_pairs and all(isinstance(number, ast.Constant) for number in numbers):  # the primitive cannot crop
         return as_primitive(site, "ops.Pad")._replace(evident=True)
-    return fix(site.replace(site.callee, site.helper("pad_pairs", _PAD_PAIRS)), evident=has_pairs)
+    return use_helper(site, "pad_pairs", _PAD_PAIRS)._replace(evident=has_pairs)
 
 
 MESHGRID = Rule(
@@ -165,8 +161,8 @@ def keep_arange_dtype(site: CallSite) -> Outcome | None:
         arguments.set_keyword(site.passed["stop"], "end")
     if is_int:
         arguments.add(site.spell("int32"), "dtype")
-    edit = arguments.edit()
-    edits += [edit] if edit.text or edit.start != edit.end else []
+    if not (edit := arguments.edit()).is_empty:
+        edits.append(edit)
     return fix(*edits) if edits else None
 
 

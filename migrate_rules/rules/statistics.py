@@ -49,7 +49,7 @@ def port_median(site: CallSite) -> Outcome | None:
         if "axis" not in site.passed:
             arguments.add("0", "axis")
         edit = arguments.edit()
-        return fix(edit, message=MEDIAN.reason) if edit.text or edit.start != edit.end else None
+        return None if edit.is_empty else fix(edit, message=MEDIAN.reason)
 
     if is_kind(site, site.arg("global_median"), "int"):  # 2.x has the axis there
         return None

@@ -12,7 +12,7 @@ from ...rewrite.values import Items, TensorValue
 from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review, settled
 from ..site import CallSite, Site
-from ._porting import is_alias, wrap_values
+from ._porting import use_helper, wrap_values
 
 LOAD_PARAMS = Rule(
     "load-params",
@@ -66,14 +66,11 @@ _COMPILED_VJP = '''
 '''
 
 
-def _use_vjp_helper(site: Site, callee: ast.expr) -> Outcome:
-    helper = site.helper("network_vjp", _COMPILED_VJP) if site.in_network else site.helper("vjp_product", _VJP)
-    return fix(site.replace(callee, helper))
+def _use_vjp_helper(site: Site) -> Outcome:
+    return use_helper(site, "network_vjp", _COMPILED_VJP) if site.in_network else use_helper(site, "vjp_product", _VJP)
 
 
-@VJP.on_value("ops.vjp")
-def hand_on_vjp(site: Site) -> Outcome | None:
-    return None if is_alias(site, site.node) else _use_vjp_helper(site, site.node)
+wrap_values(VJP, "ops.vjp", port=_use_vjp_helper)
 
 
 @VJP.on_call("ops.vjp")
@@ -84,7 +81,7 @@ def use_vjp_cell(site: CallSite) -> Outcome | None:
     function, inputs, vector = (site.arg(name) for name in ("fn", "inputs", "v"))
     value = None if site.in_network else site.value(inputs)
     if not (function and inputs and vector) or site.node.keywords or not isinstance(value, (Items, TensorValue)):
-        return _use_vjp_helper(site, site.callee)
+        return _use_vjp_helper(site)
     spread = f"*{site.operand(inputs)}" if isinstance(value, Items) else site.code(inputs)
     if isinstance(inputs, (ast.Tuple, ast.List)):
         spread = ", ".join(map(site.code, inputs.elts))

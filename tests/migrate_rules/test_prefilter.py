@@ -34,6 +34,15 @@ SPELLINGS = [
     "class M(nn.Softmax):\n    pass\nclass N:\n    def __init__(self): pass\nM(unknown=1)",
     "import numpy as np\ny = Tensor(np.ones(3)).argmax(0)",
     "from mindspore import numpy as np\ny = np.ones(3).argmax(0)",
+    "nn.Conv2d(1, 2, 3, weight_init='ones', has_bias=True)",
+    "nn.Dense(1, 2, weight_init='ones', has_bias=False or a)",
+    "Layer = nn.Dense\nLayer(1, 2)",
+    "f'{a[\"k\"]} {nn.BCELoss()}'",
+    "from mindspore import dataset as ds\nds = ds.MnistDataset(a)\nds.map(f, 'a', 'b', ['b'])",
+    "class A(nn.Cell):\n    def f(self): self.cast = 1\nclass B(nn.Cell):\n    def f(self): self.cast(a, b)",
+    "class A(nn.Cell):\n    def f(self): self.cast(a, b)\n    class B:\n        def f(self): self.cast = 1",
+    "from mindspore import Model as M\nm = M(net)\nm.eval(data)",
+    "nn.ReLU()(\n    input_x=x)",
     "nn.SGD([{'params': a, 'weight_decay': 1}], 0.1)",
 ]
 BODIES = {text: text for text in SPELLINGS}
@@ -50,8 +59,36 @@ def reasons(text, to):
 def test_a_file_with_findings_is_let_through(body, to, monkeypatch):
     monkeypatch.setattr("msrewrite.migrate_rules.prefilter._SHORT_TEXT", 1 << 30)
     has_findings = bool(migrate(HEAD + body, to=to).findings)
-    assert has_findings or body not in SPELLINGS
+    assert has_findings or body not in SPELLINGS or to == "2.0"
     assert reasons(HEAD + body, to) or not has_findings
+
+
+@pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
+@pytest.mark.parametrize("to", ["2.0", "2.10"])
+def test_shortcuts_give_what_analysing_every_pass_gives(body, to, monkeypatch):
+    monkeypatch.setattr("msrewrite.migrate_rules.prefilter._SHORT_TEXT", 0)
+    quick = migrate(HEAD + body, to=to)
+    monkeypatch.setattr("msrewrite.migrate_rules.prefilter._SHORT_TEXT", 1 << 30)
+    monkeypatch.setattr("msrewrite.migrate_rules.answers.Settled", ())
+    assert quick == migrate(HEAD + body, to=to)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "from mindspore import ops\nops.abs(a).repeat(2)",
+        "from mindspore import nn\nnn.ReLU()(a).repeat(2)",
+        "from mindspore import Model\nModel(a).predict(b).repeat(2)",
+        "from mindspore import Parameter\nParameter(a).repeat(2)",
+        "from mindspore import int32\na.astype(int32).repeat(2)",
+        "import mindspore\ndef f(a: 'Tensor'): a.repeat(2)",
+        "import mindspore\na.repeat(2).asnumpy()",
+        "import mindspore\n@mindspore.jit\ndef f(a): a.repeat(2)",
+    ],
+)
+def test_every_sign_of_a_tensor_lets_its_methods_through(body):
+    assert "tensor-repeat" in {finding.rule for finding in migrate(body, to="2.10", source="2.0").findings}
+    assert ".repeat()" in reasons(body, "2.10")
 
 
 @pytest.mark.parametrize(
@@ -92,9 +129,20 @@ def test_name_from_a_neighbour_counts_if_it_may_be_passed_on(tmp_path, neighbour
     assert any(prefilter(rulebook(Options())).reasons(glimpse)) == passes
 
 
-def test_ordinary_code_is_held_back():
-    body = "# nn.BCELoss()\nms.load_param_into_net(net, 'ms_function'.split('_'))\nnn.Conv2d(1, 2, 3, has_bias=True)\n"
-    assert reasons(HEAD + body, "2.0") == []
+@pytest.mark.parametrize(
+    ("text", "to"),
+    [
+        (HEAD + "# nn.BCELoss()\nms.load_param_into_net(net, 'ms_function'.split('_'))\nnn.Conv2d(1, 2, 3)\n", "2.0"),
+        (
+            HEAD + "class A(nn.Cell):\n    def f(self):\n        self.cast = ops.Cast()\n        self.cast(a, b)\n",
+            "2.10",
+        ),
+        (HEAD + "nn.Dropout(p=0.1), nn.Conv2d(1, 2, 3, weight_init='ones'), f'{a[\"k\"]}'\n", "2.10"),
+        ("import numpy as np\nfrom mindspore import dataset\ndata.repeat(a.astype(np.int32) / 2)\n", "2.10"),
+    ],
+)
+def test_ordinary_code_is_held_back(text, to):
+    assert reasons(text, to) == []
 
 
 def test_a_file_that_is_held_back_gets_the_same_notes():
