@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from .edits import Edit
 from .flow import is_shared
@@ -64,17 +64,24 @@ def _head(module: str | None) -> str:
     return f"from {module} import " if module else "import "
 
 
-def unused_imports(resolver: Resolver, names: Collection[str]) -> list[ast.alias]:
-    """The import items that bind one of `names` and that nothing in the file reads."""
-    items = [alias for _, alias in resolver.imports if bound_name(alias) in names]
-    return [alias for alias in items if not resolver.scopes.uses(bound_name(alias), alias)]
-
-
 def drop_orphans(resolver: Resolver, were_used: Collection[str]) -> list[Edit]:
     """Drop the imports of names in `were_used` that nothing reads any more, here or in the files around."""
     changes: dict[ast.alias, None] = {}
-    for alias in unused_imports(resolver, were_used):
+    for _, alias in resolver.imports:
+        if bound_name(alias) not in were_used or resolver.scopes.uses(bound_name(alias), alias):
+            continue
         at_module_level = resolver.scopes.scope_of(alias) is resolver.index.tree
         if not (at_module_level and is_shared(resolver, bound_name(alias))):
             changes[alias] = None
     return change_imports(resolver, changes)
+
+
+def may_orphan(resolver: Resolver, edits: Iterable[Edit]) -> bool:
+    """Whether the edits touch every line on which some import is used."""
+    position = resolver.source.position
+    lines = {line for edit in edits for line in range(position(edit.start)[0], position(edit.end)[0] + 1)}
+    for _, alias in resolver.imports:
+        if any(node.lineno in lines for node in resolver.index.names.get(bound_name(alias), ())):
+            if all(use.lineno in lines for use in resolver.scopes.uses(bound_name(alias), alias)):
+                return True
+    return False

@@ -12,12 +12,18 @@ from ...rewrite.flow import configured, reads_of, stored_in
 from ...rewrite.names import CELL, lineage
 from ...rewrite.syntax import literal
 from ...rewrite.values import Instance, Plain, TensorValue
+from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
 
 
 def last_name(site: Site) -> str:
     return site.name.rpartition(".")[2]
+
+
+def among_tensors(call: Mention) -> bool:
+    """The `only_if` of a method that is ported by `on_tensor` alone, with nothing `suggestive`."""
+    return call.file.may_hold_tensors
 
 
 def on_tensor(site: CallSite, port: Callable[[], Outcome | None], *, suggestive: bool = False) -> Outcome | None:
@@ -103,9 +109,14 @@ def _spelled(site: Site, default: str) -> str:
     return f"${{{default}}}" if default.startswith("mindspore.") else default.replace("'", site.source.quote)
 
 
-def wrap_values(rule: Rule, *functions: str) -> None:
-    """Also port these functions where they are handed on instead of called."""
-    rule.on_value(*functions)(lambda site: None if is_alias(site, site.node) else through_wrapper(site))
+def wrap_values(rule: Rule, *names: str, port: Callable[[Site], Outcome | None] = through_wrapper) -> None:
+    """Also port these names where they are handed on instead of called. A variable that holds one is left alone."""
+    rule.on_value(*names)(lambda site: None if is_alias(site, site.node) else port(site))
+
+
+def use_helper(site: Site, name: str, definition: str) -> Outcome:
+    """Put a helper in place of the function or class that the site calls or hands on."""
+    return fix(site.replace(site.callee if isinstance(site, CallSite) else site.node, site.helper(name, definition)))
 
 
 def is_alias(site: Site, node: ast.expr) -> bool:

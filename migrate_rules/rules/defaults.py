@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import ast
 import re
+from pathlib import Path
 
 from ...releases import V2_0, V2_10, surface
-from ...rewrite.flow import other_files_with, reads_of, stored_in
+from ...rewrite.flow import reads_of, stored_in
 from ...rewrite.names import imported_name, name_of
-from ...rewrite.project import module_stem
-from ..rule import Outcome, Rule, fix, review
+from ...rewrite.project import Project, module_stem
+from ..mention import Mention
+from ..rule import Outcome, Rule, fix, review, settled
 from ..site import CallSite, Site
 from ..usage import Call
-from ._porting import is_alias, last_name, pin_defaults
+from ._porting import is_alias, last_name, pin_defaults, wrap_values
 
 BCE = Rule(
     "bce-reduction",
@@ -26,14 +28,12 @@ BCE = Rule(
 )
 
 
-@BCE.on_call("nn.BCELoss")
+@BCE.on_call("nn.BCELoss", only_if=lambda call: "reduction" not in call.shape[1])
 def keep_reduction(site: CallSite) -> Outcome | None:
-    return pin_defaults(site, {"reduction": site.string("none")})
+    return settled(pin_defaults(site, {"reduction": site.string("none")}))
 
 
-@BCE.on_value("nn.BCELoss")
-def report_unseen_loss(site: Site) -> Outcome | None:
-    return None if is_alias(site, site.node) else review(f'{BCE.reason} Where this is called, pass reduction="none".')
+wrap_values(BCE, "nn.BCELoss", port=lambda _: review(f'{BCE.reason} Where this is called, pass reduction="none".'))
 
 
 INITIALISERS = Rule(
@@ -52,8 +52,22 @@ INITIALISERS = Rule(
 _LAYERS = ["nn.Dense", *(f"nn.Conv{rank}d{kind}" for rank in "123" for kind in ("", "Transpose"))]
 
 
-@INITIALISERS.on_call(*_LAYERS)
+def _may_lack_initialiser(call: Mention) -> bool:
+    positional, keywords, is_unpacked = call.shape
+    if "weight_init" not in keywords:
+        return True
+    # Dense has a bias by default. A convolution has none, and takes `has_bias` as its ninth argument.
+    is_convolution = "Conv" in call.code[call.start : call.end] and positional < 9 and not is_unpacked
+    has_no_bias = "has_bias=False" in call.flat_arguments if "has_bias" in keywords else is_convolution
+    return "bias_init" not in keywords and not has_no_bias
+
+
+@INITIALISERS.on_call(*_LAYERS, only_if=_may_lack_initialiser)
 def keep_initialisers(site: CallSite) -> Outcome | None:
+    return settled(_pin_initialisers(site))
+
+
+def _pin_initialisers(site: CallSite) -> Outcome | None:
     defaults = {"weight_init": site.string("normal")}
     if site.setting("has_bias") is not False:
         defaults["bias_init"] = site.string("zeros")
@@ -69,7 +83,7 @@ def port_chosen_layer(site: Site) -> Outcome | None:
     calls = [call for read in reads or () if (call := site.index.call_of(read)) and _holds_only_layers(site, read)]
     if reads and len(calls) == len(reads):
         name, signature = name_of(site.name), surface(V2_0).signature(site.name)
-        outcomes = [keep_initialisers(CallSite(site.workspace, Call(call, name), signature)) for call in calls]
+        outcomes = [_pin_initialisers(CallSite(site.workspace, Call(call, name), signature)) for call in calls]
         return next(filter(None, outcomes), None)
     advice = 'Where this class is called, pass weight_init="normal" and bias_init="zeros" unless others are passed.'
     return None if is_alias(site, site.node) else review(f"{INITIALISERS.reason} {advice}")
@@ -96,15 +110,19 @@ SINK_MODE = Rule(
 )
 
 
-@SINK_MODE.on_method(
-    "Model.train", "Model.eval", only_if=lambda call: call.text and "dataset_sink_mode" not in call.shape[1]
-)
+def _may_lack_sink_mode(call: Mention) -> bool:
+    keywords = call.shape[1]
+    may_be_model = "Model" in call.file.text or "callbacks" in keywords or "sink_size" in keywords
+    return bool(call.text) and "dataset_sink_mode" not in keywords and may_be_model
+
+
+@SINK_MODE.on_method("Model.train", "Model.eval", only_if=_may_lack_sink_mode)
 @SINK_MODE.on_method("Model.fit")
 def keep_sinking(site: CallSite) -> Outcome | None:
     names = ["dataset_sink_mode", *["valid_dataset_sink_mode"] * (last_name(site) == "fit")]
     outcome = pin_defaults(site, dict.fromkeys(names, "True"))
     if site.is_certain or outcome is None:
-        return outcome
+        return settled(outcome)
     has_own_keyword = any(keyword.arg in ("callbacks", "sink_size") for keyword in site.node.keywords)
     is_named_so = getattr(site.receiver, "id", "") == "model" and site.resolver.scopes.is_taken("Model")
     if (has_own_keyword or is_named_so) and last_name(site) != "fit":
@@ -126,7 +144,12 @@ MODE = Rule(
 _SETS_MODE = re.compile(r"set_context\s*\((?:[^()]|\([^()]*\))*(?:\bmode\s*=|\*\*)")
 
 
-@MODE.on_call("set_context", only_if=lambda call: not _SETS_MODE.search(call.code))
+def _may_lack_mode(call: Mention) -> bool:
+    file = call.file
+    return not (_SETS_MODE.search(file.code) or (file.project and _is_library_of_a_mode(file.project, file.path)))
+
+
+@MODE.on_call("set_context", only_if=_may_lack_mode)
 def keep_graph_mode(site: CallSite) -> Outcome | None:
     """One fix for the whole file, since any mode that is set in it ends the search."""
     if site.form != "direct" or _SETS_MODE.search(site.source.text) or _neighbour_sets_mode(site):
@@ -151,14 +174,18 @@ def _neighbour_sets_mode(site: Site) -> bool:
     project, path = site.resolver.project, site.resolver.path
     if project is None or path is None:
         return False
-    stem = module_stem(path)
-    imports_this = re.compile(rf"^[ \t]*(?:from|import)[ \t][^\n]*\b{re.escape(stem)}\b", re.MULTILINE)
-    # A library may be reached by way of other files, so then a mode that is set anywhere in the project counts.
-    is_library = any(map(imports_this.search, other_files_with(site.resolver, stem)))
-    if is_library and any(map(_SETS_MODE.search, other_files_with(site.resolver, "set_context"))):
+    if _is_library_of_a_mode(project, path):
         return True
     names = {imported_name(statement, alias) for statement, alias in site.resolver.imports}
     files = (
         project.find_module(path, module) for name in names for module in (name, name.rpartition(".")[0]) if module
     )
     return any(_SETS_MODE.search(project.text(file)) for file in files if file)
+
+
+def _is_library_of_a_mode(project: Project, path: Path) -> bool:
+    """A file that is imported may be reached by way of others, so a mode that is set anywhere in the project counts."""
+    stem = module_stem(path)
+    imports_this = re.compile(rf"^[ \t]*(?:from|import)[ \t][^\n]*\b{re.escape(stem)}\b", re.MULTILINE)
+    is_library = any(map(imports_this.search, (project.files_with(path, stem) or {}).values()))
+    return is_library and any(map(_SETS_MODE.search, (project.files_with(path, "set_context") or {}).values()))

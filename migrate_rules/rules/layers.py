@@ -11,6 +11,7 @@ from ...rewrite.syntax import is_read
 from ...rewrite.values import Method
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
+from ._porting import use_helper
 
 PRELU = Rule(
     "prelu-clamp",
@@ -67,7 +68,7 @@ def clamp_by_hand(site: CallSite) -> Outcome | None:
     )
     if not are_equal or site.form != "direct":
         return None
-    return fix(site.replace(site.node.func, site.helper("Clamp", _CLAMP)))
+    return use_helper(site, "Clamp", _CLAMP)
 
 
 INHERITED = Rule(
@@ -136,7 +137,7 @@ CELL_CAST = Rule(
 )
 
 
-@CELL_CAST.on_attribute("cast")
+@CELL_CAST.on_attribute("cast", only_if=lambda read: not read.is_own and read.owner_is_assigned)
 def use_cast_function(site: Site) -> Outcome | None:
     value = site.value(site.node)
     if not isinstance(value, Method) or CELL not in lineage(value.cls) or site.target.has(f"{value.cls}.cast"):

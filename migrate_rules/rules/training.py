@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ...releases import V2_0
 from ...rewrite.flow import reads_of, stored_in
 from ...rewrite.syntax import literal
 from ...rewrite.values import Items, TensorValue
-from ..rule import Outcome, Rule, fix, review
+from ..mention import Mention
+from ..rule import Outcome, Rule, fix, review, settled
 from ..site import CallSite, Site
-from ._porting import is_alias, wrap_values
+from ._porting import use_helper, wrap_values
 
 LOAD_PARAMS = Rule(
     "load-params",
@@ -35,7 +37,7 @@ def take_first_list(site: CallSite) -> Outcome | None:
         return review(f"{LOAD_PARAMS.reason} Take [0] where the result is used.")
     is_local = isinstance(target, ast.Name) and site.index.enclosing(target, ast.FunctionDef) is not None
     is_unused = target is not None and is_local and not reads_of(site.resolver, target)
-    return None if is_unused else fix(site.append(site.node, "[0]"))
+    return None if is_unused else settled(fix(site.append(site.node, "[0]")))
 
 
 VJP = Rule(
@@ -64,14 +66,11 @@ _COMPILED_VJP = '''
 '''
 
 
-def _use_vjp_helper(site: Site, callee: ast.expr) -> Outcome:
-    helper = site.helper("network_vjp", _COMPILED_VJP) if site.in_network else site.helper("vjp_product", _VJP)
-    return fix(site.replace(callee, helper))
+def _use_vjp_helper(site: Site) -> Outcome:
+    return use_helper(site, "network_vjp", _COMPILED_VJP) if site.in_network else use_helper(site, "vjp_product", _VJP)
 
 
-@VJP.on_value("ops.vjp")
-def hand_on_vjp(site: Site) -> Outcome | None:
-    return None if is_alias(site, site.node) else _use_vjp_helper(site, site.node)
+wrap_values(VJP, "ops.vjp", port=_use_vjp_helper)
 
 
 @VJP.on_call("ops.vjp")
@@ -82,7 +81,7 @@ def use_vjp_cell(site: CallSite) -> Outcome | None:
     function, inputs, vector = (site.arg(name) for name in ("fn", "inputs", "v"))
     value = None if site.in_network else site.value(inputs)
     if not (function and inputs and vector) or site.node.keywords or not isinstance(value, (Items, TensorValue)):
-        return _use_vjp_helper(site, site.callee)
+        return _use_vjp_helper(site)
     spread = f"*{site.operand(inputs)}" if isinstance(value, Items) else site.code(inputs)
     if isinstance(inputs, (ast.Tuple, ast.List)):
         spread = ", ".join(map(site.code, inputs.elts))
@@ -100,9 +99,14 @@ SGD_GROUPS = Rule(
           result = weight
     """,
 )
+_ALL_PARAMETERS = re.compile(r"\s*(?:params=)?[\w.]+\.(?:trainable_params|get_parameters)\(\)\s*(?:,|$)")
 
 
-@SGD_GROUPS.on_call("nn.SGD", only_if=lambda call: "{" in call.code or "group" in call.code.lower())
+def _may_pass_groups(call: Mention) -> bool:
+    return not _ALL_PARAMETERS.match(call.text) and ("{" in call.code or "group" in call.code.lower())
+
+
+@SGD_GROUPS.on_call("nn.SGD", only_if=_may_pass_groups)
 def report_group_decay(site: CallSite) -> Outcome | None:
     groups = site.arg("params")
     made = site.resolver.definition(groups) if groups else None

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import ast
 import importlib.util
-import keyword
-import math
 import re
 from typing import Any
 
@@ -13,23 +11,13 @@ from . import flow, library, live
 from .cells import CellModel
 from .errors import RewriteError
 from .graph import Graph, Op, Piece, Slot
+from .language import is_builtin, is_identifier, literal_code
 from .layers import Layer
-from .markers import CUSTOMARY, is_builtin, mark_names, marker, substitute
+from .markers import CUSTOMARY, mark_names, marker, substitute
 from .modules import Module
 from .values import NodeType, ScopedValue, ValueType, naming_value
 
 _BRACKETS = {ValueType.TupleValue: "()", ValueType.ListValue: "[]", ValueType.DictValue: "{}"}
-
-
-def is_identifier(name: object) -> bool:
-    return isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
-
-
-def literal(value: Any) -> str:
-    if isinstance(value, float):
-        return repr(float(value)) if math.isfinite(value) else f'float("{value}")'
-    text = "..." if value is ... else repr(value)
-    return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in text else text
 
 
 def value_of(slot: Slot) -> ScopedValue:
@@ -73,7 +61,7 @@ def _pieces(value: ScopedValue, graph: Graph) -> list[Piece]:
     if value.type is ValueType.NamingValue:
         return _name_pieces(str(value), graph)
     if value.type is ValueType.ConstantValue:
-        return [literal(value.value)]
+        return [literal_code(value.value)]
     if value.type is ValueType.CustomObjValue:
         return _object_pieces(value.value, graph)
     if value.type is ValueType.UnsupportedValue:
@@ -136,6 +124,22 @@ def new_attribute(model: CellModel, stem: str, layer: Layer) -> str:
             name = f"{stem}_{count}"
     model.workspace.journal.put(model.assigned, name, layer)
     return name
+
+
+def reclaim_attribute(model: CellModel, name: str, layer: Layer) -> None:
+    """Once the last call of `name` is replaced too, its unnamed successor needs the stand-in `name_1` no longer."""
+    stand_in = next((key for key, held in model.assigned.items() if held is layer), "")
+    if not re.fullmatch(rf"{name}_\d+", stand_in) or any(op.stem for op in layer.callers):
+        return
+    if _is_abandoned(model, name):
+        journal = model.workspace.journal
+        journal.drop(model.assigned, stand_in)
+        journal.put(model.assigned, name, layer)
+        for graph in model.graphs.values():
+            old, new = (f"{graph.receiver}.{attribute}" for attribute in (stand_in, name))
+            for slot in (slot for op in graph.body.walk() for slot in op.reads()):
+                if slot.name and f"{slot.name}.".startswith(f"{old}."):
+                    journal.set(slot, "name", new + slot.name[len(old) :])
 
 
 def _is_abandoned(model: CellModel, name: str) -> bool:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..results import RETURNS_SELF
 from ..syntax import literal
 from . import library
 from .layers import CELL_KINDS, CELL_LIST, SEQUENTIAL, Layer, Repeated, Site
@@ -17,9 +18,7 @@ if TYPE_CHECKING:
     from .cells import CellModel
     from .workspace import Workspace
 
-_RETURNS_ITSELF = frozenset(
-    "to_float add_flags add_flags_recursive set_train set_grad set_comm_fusion add_prim_attr shard set_device".split()
-)
+_RETURNS_ITSELF = RETURNS_SELF | {"set_comm_fusion", "set_device"}
 _GROWS = ("append", "extend", "insert", "insert_child_to_cell")
 _MAX_HELPER_DEPTH = 4
 
@@ -37,8 +36,9 @@ class Context(NamedTuple):
         return self._replace(owner=None)
 
 
-def read_layers(workspace: Workspace, classes: list[ClassSource]) -> dict[str, Layer]:
-    reader = _Reader(workspace, classes)
+def read_layers(workspace: Workspace, classes: list[ClassSource], around: list[ClassSource]) -> dict[str, Layer]:
+    """`around`: the classes of the Cells that hold this one. They stay closed here, or the nesting would never end."""
+    reader = _Reader(workspace, classes, around)
     for owner in reversed(classes):
         context = Context(owner.module, owner)
         for name, assignments in owner.assignments.items():
@@ -104,8 +104,8 @@ def _merge(options: list[Layer]) -> Layer:
 
 
 class _Reader:
-    def __init__(self, workspace: Workspace, classes: list[ClassSource]) -> None:
-        self.workspace, self.classes = workspace, classes
+    def __init__(self, workspace: Workspace, classes: list[ClassSource], around: Sequence[ClassSource] = ()) -> None:
+        self.workspace, self.classes, self.closed = workspace, classes, {*classes, *around}
         self.layers: dict[str, Layer] = {}
         self.open: set[ast.AST] = set()
 
@@ -213,8 +213,8 @@ class _Reader:
 
     def instance_of(self, meaning: object) -> Layer | None:
         if isinstance(meaning, ClassSource) and meaning.is_cell:
-            lineage = (*(owner.name for owner in meaning.chain), *library.lineage(meaning.library_base or ""))
-            opens = meaning.has_construct and not self.workspace.is_leaf(lineage) and meaning not in self.classes
+            lineage = meaning.lineage
+            opens = meaning.has_construct and not self.workspace.is_leaf(lineage) and meaning not in self.closed
             return Layer(NodeType.Tree if opens else NodeType.CallCell, lineage, definition=meaning)
         lineage = library.lineage(meaning) if isinstance(meaning, str) else ()
         if not isinstance(meaning, str) or not {"Cell", "Primitive"}.intersection(lineage):
