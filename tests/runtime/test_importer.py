@@ -65,7 +65,7 @@ def test_what_the_release_lacks_fails_as_it_does_there(release, statement, error
 @pytest.mark.parametrize(
     "use",
     [
-        "nn.Lamb([])",
+        "nn.Lamb([], 0.1)",
         "Monitor()",
         "ds.MnistDataset('.')",
         "ms.export(None, file_name='a', file_format='MINDIR')",
