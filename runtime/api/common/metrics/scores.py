@@ -141,7 +141,7 @@ def _curve(scores: Array, positive: Array) -> tuple[Array, Array, Array]:
     if positive.all() or not positive.any():
         raise ValueError("a ROC curve needs both positive and negative samples")
     levels = np.unique(scores)[::-1]
-    thresholds = np.append(levels[0] + 1, levels)
+    thresholds = np.append(levels[:1] + 1, levels)
     false, true = (
         np.append(0, len(group) - np.searchsorted(np.sort(group), levels)) / len(group)
         for group in (scores[~positive], scores[positive])
