@@ -16,6 +16,8 @@ from .errors import UsageError, suggestion
 if TYPE_CHECKING:
     from ..migrate_rules.rule import Rule
 
+FROM_TARGET = "target"
+
 
 class Config(NamedTuple):
     """The checked values of one file, by key. `path` is empty where there is no such file."""

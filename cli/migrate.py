@@ -19,11 +19,11 @@ from ..migrate_rules.batch.results import Report
 from ..migrate_rules.batch.run import plan, project_roots, save
 from ..migrate_rules.findings import Status
 from ..releases import V2_0, V2_10
-from .config import known_rules
+from .config import FROM_TARGET, known_rules
 from .errors import UsageError, suggestion
 from .reports import FORMATS, print_report
 from .reports.patch import patch_of
-from .settings import FROM_TARGET, SettingsFinder, add_setting_arguments
+from .settings import SettingsFinder, add_setting_arguments
 from .streams import ignoring_closed_pipe, write_bytes
 from .terminal import progress_bar
 

@@ -11,10 +11,8 @@ from ..migrate_rules.batch.patterns import Exclusions
 from ..migrate_rules.batch.settings import Settings
 from ..migrate_rules.options import Options
 from ..releases import V1_10, V2_0, Release
-from .config import KEYS, Config, ConfigFinder, rule_names
+from .config import FROM_TARGET, KEYS, Config, ConfigFinder, rule_names
 from .errors import UsageError
-
-FROM_TARGET = "target"
 
 
 def add_setting_arguments(parser: argparse.ArgumentParser) -> None:

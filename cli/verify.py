@@ -21,7 +21,7 @@ from ..runtime.verify.plan import SKIPPABLE, Network, Plan
 from ..runtime.verify.results import Verdict
 from ..runtime.verify.session import check
 from ..runtime.verify.workspace import Workspace
-from .config import ConfigFinder
+from .config import FROM_TARGET, ConfigFinder
 from .errors import UsageError
 from .streams import ignoring_closed_pipe
 from .terminal import print_lines, progress_bar
@@ -104,9 +104,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _releases(source: str | None, target: str | None, configured: Any) -> tuple[Release, Release]:
-    old = Release.parse(source) if source and source != "target" else configured.get("from", V1_10)
+    old = Release.parse(source) if source and source != FROM_TARGET else configured.get("from", V1_10)
     new = Release.parse(target) if target else configured.get("to", max(old, V2_0))
-    return new if source == "target" else old, new
+    return new if source == FROM_TARGET else old, new
 
 
 def _networks(choices: list[tuple[str, str]]) -> tuple[list[Network], list[str]]:

@@ -72,6 +72,20 @@ DIFFERENCES = (
         "float32. Cast it first where the result may overflow, as with a loss scale.",
     ),
     Difference(
+        "mixed-precision",
+        V2_0,
+        r"\.float16$",
+        "In PyNative mode, a step that the code casts to float32 inside a Cell under to_float(float16) now runs in "
+        "float16 and may overflow. It stayed float32 on 1.x, and still does in graph mode.",
+    ),
+    Difference(
+        "gather-range",
+        V2_10,
+        r"\.ops\.(Gather|GatherV2|gather)$",
+        "On 2.10 the CPU kernel of Gather raises for an index past the end, where it gave zeros. "
+        "Clip or mask indices that stand for padding.",
+    ),
+    Difference(
         "flatten-vector",
         V2_0,
         r"\.ops\.flatten$",

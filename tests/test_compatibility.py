@@ -5,7 +5,7 @@ import importlib
 from msrewrite.migrate_rules import all_rules
 from support import FIXTURES
 
-PACKAGES = ("migrate_rules", "releases", "rewrite", "runtime")
+PACKAGES = ("migrate_rules", "releases", "rewrite", "runtime", "runtime.verify")
 
 
 def test_public_names_and_rule_names_are_those_that_were_released():

@@ -10,15 +10,11 @@ from msrewrite.migrate_rules import Options, migrate_source
 from msrewrite.migrate_rules.registry import all_rules
 from msrewrite.migrate_rules.rulebook import rulebook
 from msrewrite.releases import V2_10
-from support import FIXTURES, REPOSITORY
+from support import FIXTURES, REPOSITORY, fences
 from support.command import msrewrite
 from support.programs import sides_of
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
-
-
-def fences(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (REPOSITORY / page).read_text(encoding="utf-8"), re.M | re.S)
 
 
 def test_the_first_command_verifies_the_preview_that_the_readme_shows(tmp_path, monkeypatch):

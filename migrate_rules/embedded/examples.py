@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from ...rewrite.scopes import bound_name
 from ..alignment import split_lines
 from ..findings import Finding, Migration, Note, Status
 from .blocks import Block, Line, Migrate, migrate_blocks, parse, with_code
@@ -29,7 +30,7 @@ def imports_of(code: str) -> dict[str, str]:
             prefix = f"from {'.' * node.level}{node.module or ''} " if isinstance(node, ast.ImportFrom) else ""
             for alias in node.names:
                 statement = f"{prefix}import {ast.unparse(alias)}"
-                imports[statement if alias.name == "*" else alias.asname or alias.name.partition(".")[0]] = statement
+                imports[statement if alias.name == "*" else bound_name(alias)] = statement
     return imports
 
 

@@ -1,14 +1,12 @@
 """Parsing only the edited statements must agree with parsing the whole text."""
 
-import ast
-
 from hypothesis import given
 from hypothesis import strategies as st
 
 from msrewrite.rewrite.edits import Edit, apply_edits
 from msrewrite.rewrite.errors import SourceError
 from msrewrite.rewrite.reparse import check_syntax
-from msrewrite.rewrite.source import Source
+from msrewrite.rewrite.source import Source, parse
 from msrewrite.rewrite.syntax import SyntaxIndex
 
 MODULE = """\
@@ -50,7 +48,7 @@ PIECES = [
 def parses(check, *arguments):
     try:
         check(*arguments)
-    except (SyntaxError, SourceError):
+    except SourceError:
         return False
     return True
 
@@ -62,7 +60,7 @@ def parses(check, *arguments):
 )
 def test_the_verdict_is_that_of_a_whole_parse(start, length, text):
     source, edits = Source(MODULE), [Edit(start, min(start + length, len(MODULE)), text)]
-    whole = parses(ast.parse, apply_edits(MODULE, edits))
+    whole = parses(parse, apply_edits(MODULE, edits))
     assert parses(check_syntax, source, SyntaxIndex(source.tree), edits) == whole
 
 
