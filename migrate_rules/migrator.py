@@ -123,7 +123,7 @@ class _Migrator:
         return not (
             prefilter(self._book).screen(text, self._project, self._path).passes
             or may_orphan(workspace.resolver, edits)
-            or self._orphans(workspace)
+            or self._orphans(workspace) not in ([], edits)
         )
 
     def _orphans(self, workspace: Workspace) -> list[Edit]:
