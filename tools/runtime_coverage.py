@@ -24,10 +24,8 @@ from msrewrite.runtime.errors import Placeholder
 from msrewrite.runtime.state import release
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(REPOSITORY / "tests" / "support"))
 sys.path.insert(0, str(REPOSITORY / "tests"))
-import call_tables  # noqa: E402
-
+from support import call_tables  # noqa: E402
 from support.rule_apis import rule_apis  # noqa: E402
 
 PAGE = REPOSITORY / "docs" / "runtime-coverage.md"

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Any
 
 from ..errors import NotImplementedInRuntime
+from ..kernels.arrays import one_of
 from ..state import session
 
 
@@ -22,12 +22,6 @@ def whole(name: str, value: Any, least: int = 1) -> int:
     return value
 
 
-def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
-    if value not in choices:
-        raise ValueError(f"'{name}' must be one of {list(choices)}, but got {value!r}")
-    return value
-
-
 def per_axis(name: str, value: Any, count: int, least: int = 1) -> tuple[int, ...]:
     """One integer for all of `count` axes, or one for each."""
     values = (value,) * count if isinstance(typed(name, value, int, tuple, list), int) else tuple(value)
@@ -40,10 +34,3 @@ def channels_first(data_format: str, expected: str = "NCHW") -> str:
     if data_format == "NHWC" and session().context.get("device_target") == "GPU":
         raise NotImplementedInRuntime("data_format='NHWC'")
     return one_of("data_format", data_format, [expected])
-
-
-def of_rank(name: str, x: Any, *ranks: int) -> None:
-    if x.ndim not in ranks:
-        raise ValueError(
-            f"the input of {name} must have {' or '.join(map(str, ranks))} dimensions, but its shape is {x.shape}"
-        )

@@ -71,7 +71,7 @@ def _blob(schema: Schema, row: Row) -> bytes:
     parts = []
     for name in blob_fields(schema):
         values = row[name] if schema[name]["type"] == "bytes" else row[name].astype(schema[name]["type"])
-        parts.append(_narrowed(values) if "int" in schema[name]["type"] else bytes(memoryview(values).tobytes()))
+        parts.append(_narrowed(values) if "int" in schema[name]["type"] else memoryview(values).tobytes())
     return parts[0] if len(parts) == 1 else b"".join(struct.pack(">Q", len(part)) + part for part in parts)
 
 

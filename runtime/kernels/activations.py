@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
-from autograd.extend import defjvp, defvjp, primitive
+from autograd.extend import defvjp, primitive
 
 from .arrays import Array, along, anp, floating, many_axes, one_axis, plain, require_kind
 from .elementwise import clip, erf, where
@@ -19,12 +19,7 @@ def _ramp(x: Array, top: float | None) -> Array:
     return np.maximum(x, zero) if top is None else np.clip(x, zero, x.dtype.type(top))
 
 
-def _ramp_slope(g: Array, x: Array, top: float | None) -> Array:
-    return where((plain(x) > 0) & (plain(x) <= (np.inf if top is None else top)), g, 0)
-
-
-defvjp(_ramp, lambda _, x, top: lambda g: _ramp_slope(g, x, top))
-defjvp(_ramp, lambda g, _, x, top: _ramp_slope(g, x, top))
+defvjp(_ramp, lambda _, x, top: lambda g: where((plain(x) > 0) & (plain(x) <= (top or np.inf)), g, 0))
 
 
 def relu(x: Array) -> Array:
@@ -64,7 +59,6 @@ def _logistic(x: Array) -> Array:
 
 
 defvjp(_logistic, lambda y, _: lambda g: g * y * (1 - y))
-defjvp(_logistic, lambda g, y, _: g * y * (1 - y))
 
 
 @floating

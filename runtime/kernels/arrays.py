@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any, Callable, TypeVar
 
 import autograd.numpy
 import numpy as np
-from autograd.extend import defjvp, defvjp, primitive
+from autograd.extend import defvjp, primitive
 from autograd.tracer import getval
 
 Array = Any  # an ndarray, or an autograd box around one
@@ -33,7 +33,6 @@ def _convert(x: Array, dtype: Any) -> Array:
 
 
 defvjp(_convert, lambda _, x, dtype: lambda g: cast(g, dtype_of(x)))
-defjvp(_convert, "same")
 
 
 def cast(x: Array, dtype: Any) -> Array:
@@ -63,13 +62,14 @@ def require_same_shape(name: str, *arrays: Array) -> None:
 
 
 def require_rank(name: str, x: Array, *ranks: int) -> None:
-    if plain(x).ndim not in ranks:
-        raise ValueError(f"{name} needs {' or '.join(map(str, ranks))} dimensions, not shape {plain(x).shape}")
+    if x.ndim not in ranks:
+        raise ValueError(f"{name} needs {' or '.join(map(str, ranks))} dimensions, not shape {x.shape}")
 
 
-def require_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
+def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
     if value not in choices:
-        raise ValueError(f"{name} must be one of {list(choices)}, not {value!r}")
+        raise ValueError(f"'{name}' must be one of {list(choices)}, but got {value!r}")
+    return value
 
 
 def integers(name: str, values: Any) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Array, anp, floating, plain, require_choice, require_same_shape
+from .arrays import Array, anp, floating, one_of, plain, require_same_shape
 from .elementwise import clip
 
 
@@ -33,7 +33,7 @@ def _area(boxes: np.ndarray, extra: int) -> np.ndarray:
 @floating
 def iou(anchors: Array, truths: Array, mode: str = "iou") -> Array:
     """A row for each truth: the overlap with each anchor, over their union ("iou") or the truth's area ("iof")."""
-    require_choice("mode", mode, ("iou", "iof"))
+    one_of("mode", mode, ("iou", "iof"))
     _require_rows("iou", 4, anchors, truths)
     anchors = plain(anchors)
     truths = plain(truths).astype(anchors.dtype)[:, None]

@@ -7,7 +7,7 @@ import math
 from typing import Any, Callable
 
 import numpy as np
-from autograd.extend import defjvp, defvjp, primitive
+from autograd.extend import defvjp, primitive
 from autograd.tracer import isbox
 
 from .arrays import Array, anp, cast, dtype_of, floating, plain, require_kind, require_same_dtype, unbroadcast
@@ -42,7 +42,6 @@ def _special(name: str, slope: Callable[[Array, Array], Array]) -> Callable[[Arr
         return getattr(scipy.special, name)(x)
 
     defvjp(kernel, lambda y, x: lambda g: g * slope(x, y))
-    defjvp(kernel, lambda g, y, x: g * slope(x, y))
     kernel.__name__ = name
     return floating(kernel)
 
@@ -256,12 +255,6 @@ defvjp(
     _choose,
     lambda _, condition, x, y: lambda g: unbroadcast(where(condition, g, 0), plain(x).shape),
     lambda _, condition, x, y: lambda g: unbroadcast(where(condition, 0, g), plain(y).shape),
-    argnums=(1, 2),
-)
-defjvp(
-    _choose,
-    lambda g, result, condition, x, y: where(condition, g, np.zeros_like(plain(result))),
-    lambda g, result, condition, x, y: where(condition, np.zeros_like(plain(result)), g),
     argnums=(1, 2),
 )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .activations import sigmoid
-from .arrays import Array, anp, cast, dtype_of, require_choice, require_kind, require_rank
+from .arrays import Array, anp, cast, dtype_of, one_of, require_kind, require_rank
 from .elementwise import clip, tanh
 from .linalg import matmul
 
@@ -37,7 +37,7 @@ def gru(
 
     `reset_after` applies the reset gate after the hidden product, not before. A positive `cell_clip` bounds the state.
     """
-    require_choice("gate_order", gate_order, ("rzh", "zrh"))
+    one_of("gate_order", gate_order, ("rzh", "zrh"))
     require_kind("gru", "f", x, weight_input, weight_hidden, state)
     require_rank("gru", x, 3)
     x = x if time_major else anp.swapaxes(x, 0, 1)

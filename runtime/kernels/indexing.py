@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from autograd.extend import defjvp, defvjp, primitive
+from autograd.extend import defvjp, primitive
 
 from .arrays import Array, along, anp, dtype_of, integers, one_axis, plain, require_kind, require_same_dtype
 from .elementwise import add, divide, multiply, where
@@ -35,6 +35,16 @@ def take(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0) -> Array:
     spread = indices.reshape(*x.shape[:batch_dims], *[1] * (axis - batch_dims), -1)
     taken = x[(*[grid[..., None] for grid in np.indices(lead, sparse=True)], spread)]
     return anp.reshape(taken, (*lead, *indices.shape[batch_dims:], *x.shape[axis + 1 :]))
+
+
+def take_or_zero(x: Array, indices: Array, axis: int = 0, *, from_end: bool) -> Array:
+    """As `take`, but an index out of range gives zeros. A negative one is in range only if it counts `from_end`."""
+    require_kind("an index", "iu", indices)
+    found = np.asarray((indices >= -x.shape[axis] * from_end) & (indices < x.shape[axis]))
+    if found.all():
+        return take(x, indices, axis)
+    taken = take(x, np.where(found, indices, 0), axis)
+    return where(found.reshape((*found.shape, *[1] * (x.ndim - axis - 1))), taken, 0)
 
 
 def element_subscript(shape: Sequence[int], indices: Array, axis: int) -> Subscript:
@@ -120,7 +130,6 @@ def _sum_into(updates: Array, positions: np.ndarray, size: int) -> Array:
 
 
 defvjp(_sum_into, lambda _, updates, positions, size: lambda g: g[positions])
-defjvp(_sum_into, "same")
 
 _COMBINE = {"update": lambda _, new: new, "mul": multiply, "div": divide, "max": anp.maximum, "min": anp.minimum}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .activations import log_softmax, softplus
-from .arrays import Array, anp, floating, plain, require_choice, require_kind, require_same_shape
+from .arrays import Array, anp, floating, one_of, plain, require_kind, require_same_shape
 from .elementwise import clip, where, xlogy
 from .indexing import take_along_axis
 from .reductions import reduce_mean, reduce_sum
@@ -14,7 +14,7 @@ _LOG_GUARD = 1e-12
 
 
 def reduce_loss(loss: Array, reduction: str) -> Array:
-    require_choice("reduction", reduction, ("none", "mean", "sum"))
+    one_of("reduction", reduction, ("none", "mean", "sum"))
     return loss if reduction == "none" else (reduce_mean if reduction == "mean" else reduce_sum)(loss)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .arrays import Array, along, anp, floating, integers, require_choice
+from .arrays import Array, along, floating, integers, one_of
 
 
 def _axes(x: Array, size: Sequence[int]) -> Iterator[tuple[int, int, int]]:
@@ -23,7 +23,7 @@ def _axes(x: Array, size: Sequence[int]) -> Iterator[tuple[int, int, int]]:
 
 def _sources(old: int, new: int, coordinates: str) -> np.ndarray:
     """Computed in single precision, as MindSpore does: it decides on which side of a pixel's edge a point falls."""
-    require_choice("the coordinate mode", coordinates, ("asymmetric", "align_corners", "half_pixel"))
+    one_of("the coordinate mode", coordinates, ("asymmetric", "align_corners", "half_pixel"))
     steps = np.arange(new, dtype=np.float32)
     if coordinates == "align_corners":
         return steps * np.float32((old - 1) / max(new - 1, 1))
@@ -76,14 +76,4 @@ def resize_cubic(x: Array, size: Sequence[int], coordinates: str = "half_pixel")
         else:
             weights = _cubic_weight(distances, -0.75)
         x = _blend(x, axis, list(zip(indices, weights / weights.sum(0))))
-    return x
-
-
-@floating
-def resize_area(x: Array, size: Sequence[int]) -> Array:
-    """Each output pixel is the mean of the input pixels that it touches."""
-    for axis, old, new in _axes(x, size):
-        edges, pixels = np.arange(new + 1) * old, np.arange(old)[:, None]
-        touches = ((pixels >= edges[:-1] // new) & (pixels < -(-edges[1:] // new))).astype(x.dtype)
-        x = anp.swapaxes(anp.matmul(anp.swapaxes(x, axis, -1), touches / touches.sum(0)), axis, -1)
     return x

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Array, anp, floating, integers, plain, require_choice, require_kind, require_rank
+from .arrays import Array, anp, floating, integers, one_of, plain, require_kind, require_rank
 from .elementwise import clip, where
 
 
@@ -30,8 +30,8 @@ def _pixel_position(unit: Array, size: int, padding: str, align_corners: bool) -
 @floating
 def grid_sample(x: Array, grid: Array, mode: str, padding: str, align_corners: bool) -> Array:
     """`x` is (N, C, ...). The last axis of `grid` holds coordinates in [-1, 1], the width's first."""
-    require_choice("the interpolation mode", mode, ("bilinear", "nearest"))
-    require_choice("the padding mode", padding, ("zeros", "border", "reflection"))
+    one_of("the interpolation mode", mode, ("bilinear", "nearest"))
+    one_of("the padding mode", padding, ("zeros", "border", "reflection"))
     require_rank("grid_sample", x, 4, 5)
     sizes = x.shape[2:]
     if grid.ndim != x.ndim or grid.shape[0] != x.shape[0] or grid.shape[-1] != len(sizes):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from autograd.extend import defjvp, defvjp, primitive
+from autograd.extend import defvjp, primitive
 
 from .arrays import (
     Array,
@@ -17,8 +17,8 @@ from .arrays import (
     integers,
     many_axes,
     one_axis,
+    one_of,
     plain,
-    require_choice,
     require_kind,
     require_rank,
     require_same_dtype,
@@ -66,7 +66,6 @@ def _stretch(x: Array, shape: tuple[int, ...]) -> Array:
 
 
 defvjp(_stretch, lambda _, x, shape: lambda g: unbroadcast(g, plain(x).shape))
-defjvp(_stretch, "same")
 
 
 def broadcast_to(x: Array, shape: Sequence[int]) -> Array:
@@ -162,12 +161,11 @@ def _inside(shape: Sequence[int], pairs: Pairs) -> tuple[slice, ...]:
 
 
 defvjp(_frame, lambda _, x, pairs, value: lambda g: g[_inside(x.shape, pairs)])
-defjvp(_frame, lambda g, _, x, pairs, value: _frame(g, pairs, 0))
 
 
 def pad(x: Array, pairs: Pairs, mode: str = "constant", value: float = 0) -> Array:
     """Add (before, after) elements on each axis; a negative count removes some. The modes are NumPy's."""
-    require_choice("the padding mode", mode, ("constant", "reflect", "symmetric", "edge", "wrap"))
+    one_of("the padding mode", mode, ("constant", "reflect", "symmetric", "edge", "wrap"))
     pairs = [integers("the paddings", pair) for pair in pairs]
     if len(pairs) != x.ndim or any(len(pair) != 2 for pair in pairs):
         raise ValueError(f"pad needs a pair for each axis of shape {x.shape}, not {pairs}")
@@ -224,7 +222,7 @@ def batch_to_space(x: Array, blocks: Sequence[int], crops: Pairs) -> Array:
 
 
 def meshgrid(vectors: Sequence[Array], indexing: str = "xy", *, sparse: bool = False) -> tuple[Array, ...]:
-    require_choice("indexing", indexing, ("xy", "ij"))
+    one_of("indexing", indexing, ("xy", "ij"))
     axes = list(range(len(vectors)))
     if indexing == "xy" and len(axes) > 1:
         axes[:2] = 1, 0

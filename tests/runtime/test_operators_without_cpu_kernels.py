@@ -1,4 +1,4 @@
-"""Operators that no real release runs on CPU, so that nothing could be recorded: worked out by hand instead."""
+"""Operators that no real release runs on CPU, so that nothing could be recorded: the results follow from formulas."""
 
 import importlib
 import math

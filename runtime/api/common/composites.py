@@ -1,22 +1,15 @@
-"""Operators on Python values and functions, and the bases that users build their own operators on."""
+"""Operators on Python values and functions."""
 
 from __future__ import annotations
 
 import functools
-import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-import numpy as np
-from autograd.tracer import isbox
-
 from ...core import (
     V2_0,
-    NotImplementedInRuntime,
-    Primitive,
     Tensor,
     array,
-    concrete,
     constant,
     dtypes,
     export,
@@ -26,78 +19,7 @@ from ...core import (
 )
 from ...core.dtypes import Type
 from ...kernels.arrays import cast
-from ...state import session
-from .custom_gradients import call_with_bprop
 from .types import type_of
-
-export("ops.Primitive")(Primitive)
-
-
-class _Inferred(Primitive):
-    """A user's operator has no kernel here, unless the class defines `__call__`, `vm_impl` or `infer_value`."""
-
-    def __call__(self, *inputs: Any) -> Any:
-        for name in ("vm_impl", "infer_value"):
-            if hasattr(self, name) and (result := getattr(self, name)(*inputs)) is not None:
-                return result
-        return super().__call__(*inputs)
-
-
-@export("ops.PrimitiveWithInfer")
-class PrimitiveWithInfer(_Inferred):
-    pass
-
-
-@export("ops.PrimitiveWithCheck")
-class PrimitiveWithCheck(_Inferred):
-    pass
-
-
-@export("ops.prim_attr_register")
-def prim_attr_register(fn: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(fn)
-    def initialise(self: Primitive, *args: Any, **kwargs: Any) -> None:
-        Primitive.__init__(self, type(self).__name__)
-        bound = inspect.signature(fn).bind(self, *args, **kwargs)
-        bound.apply_defaults()
-        for name, value in list(bound.arguments.items())[1:]:
-            self.add_prim_attr(name, value).init_attrs[name] = value
-        fn(self, *args, **kwargs)
-
-    return initialise
-
-
-def call_on_arrays(name: str, compute: Callable[..., Any], inputs: tuple[Any, ...]) -> Any:
-    """Call a user's NumPy function, which autograd cannot see through."""
-    if any(isinstance(value, Tensor) and isbox(array(value)) for value in inputs):
-        raise NotImplementedInRuntime(f"the gradient of {name}, which has no bprop,")
-    return wrap(compute(*(np.array(concrete(value)) if isinstance(value, Tensor) else value for value in inputs)))
-
-
-@export("ops.Custom")
-class Custom(Primitive):
-    def __init__(
-        self,
-        func: Any,
-        out_shape: Any = None,
-        out_dtype: Any = None,
-        func_type: str = "hybrid",
-        bprop: Any = None,
-        reg_info: Any = None,
-    ) -> None:
-        super().__init__("Custom")
-        self.func, self.func_type, self.bprop = func, func_type, bprop
-
-    def __call__(self, *inputs: Any) -> Any:
-        if self.func_type == "hybrid" and not getattr(self.func, "is_hybrid", False):
-            raise TypeError("the function of a hybrid operator must be decorated with `kernel` or `ms_hybrid`")
-        if self.func_type not in ("pyfunc", "hybrid"):
-            raise NotImplementedInRuntime(f"ops.Custom with func_type={self.func_type!r}")
-
-        def forward(*values: Any) -> Any:
-            return call_on_arrays("ops.Custom", self.func, values)
-
-        return call_with_bprop(forward, self.bprop, inputs, {}) if self.bprop else forward(*inputs)
 
 
 @export("ops.MultitypeFuncGraph")
@@ -197,22 +119,3 @@ def mixed_precision_cast(dst_type: Any, value: Any) -> Any:
         return tuple(mixed_precision_cast(dst_type, item) for item in value)
     is_float = isinstance(value, Tensor) and value.dtype in dtypes.FLOATS
     return wrap(cast(array(value), dtypes.to_numpy(dst_type))) if is_float else value
-
-
-@export("ops.print_")
-@primitive("Print")
-def print_values(*values: Any) -> None:
-    for value in values:
-        print(repr(value) if isinstance(value, Tensor) else value)
-
-
-def _register_summary(kind: str) -> None:
-    @primitive(f"{kind.title()}Summary")
-    def summary(name: str, value: Tensor) -> None:
-        """The value waits for the next record. If no SummaryRecord is open, it goes nowhere."""
-        if (waiting := session().summaries) is not None:
-            waiting[kind, name] = wrap(concrete(value))
-
-
-for _kind in ("scalar", "image", "tensor", "histogram"):
-    _register_summary(_kind)

@@ -55,7 +55,6 @@ def _equality(name: str, for_other_types: bool) -> Callable[[Tensor, Any], Any]:
 
 
 def _bitwise(ufunc: Any) -> Callable[[Tensor, Any], Any]:
-
     return lambda x, y: wrap(ufunc(*map(concrete, promote(x, y))))
 
 

@@ -6,8 +6,9 @@ import os
 from typing import Any
 
 from ...core import V2_0, V2_10, NotImplementedInRuntime, at_least, constant, export
-from ...core.arguments import one_of, typed
+from ...core.arguments import typed
 from ...core.registry import Namespace
+from ...kernels.arrays import one_of
 from ...state import session
 from .compilation import jit
 from .context import PYNATIVE_MODE, get_auto_parallel_context, mode

@@ -10,6 +10,7 @@ from autograd.numpy.numpy_vjps import unbroadcast_f
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, wrap
 from ...kernels.arrays import cast
+from ...kernels.indexing import take_or_zero
 
 
 def _component(index: Any) -> Any:
@@ -38,10 +39,7 @@ def _get(x: Tensor, index: Any) -> Tensor:
         raise IndexError("a Tensor used as an index must hold integers")
     if isinstance(index, Tensor) and array(index).dtype.kind == "i" and x.ndim and not at_least(V2_10):
         # The CPU kernel of these releases gives zeros for a row that does not exist.
-        rows = concrete(index)
-        exists = (rows >= -len(x)) & (rows < len(x))
-        if not exists.all():
-            return wrap(array(x)[rows * exists] * exists.reshape(rows.shape + (1,) * (x.ndim - 1)))
+        return wrap(take_or_zero(array(x), concrete(index), from_end=True))
     return wrap(array(x)[_numpy_index(index)])
 
 

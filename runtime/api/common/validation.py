@@ -13,8 +13,9 @@ from typing import Any, cast
 import numpy as np
 
 from ...core import V2_0, constant, dtypes, wrap
-from ...core.arguments import one_of, per_axis, typed
+from ...core.arguments import per_axis, typed
 from ...core.dtypes import TensorType, Type
+from ...kernels.arrays import one_of
 from . import validation_of_shapes
 from .context import get_context
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...core import Tensor, dtypes
-from ...core.arguments import one_of, typed, whole
-from ...kernels.arrays import one_axis
+from ...core.arguments import typed, whole
+from ...kernels.arrays import one_axis, one_of
 
 
 def check_axis_in_range(axis: Any, ndim: int) -> int:

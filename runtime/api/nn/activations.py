@@ -9,10 +9,11 @@ import numpy as np
 
 from ....releases import surface
 from ...core import V2_0, Tensor, array, at_least, dtypes, export, generator, ops, wrap
-from ...core.arguments import of_rank, typed, whole
+from ...core.arguments import typed, whole
 from ...core.registry import lookup
 from ...core.tensor import returning_tensors
 from ...kernels import activations as kernels
+from ...kernels.arrays import require_rank
 from ...kernels.elementwise import where
 from ...state import release
 from ..common.parameter import Parameter
@@ -80,7 +81,7 @@ for _name, _kernel in _FORMULAS.items():
 @export("nn.Softmax2d")
 class Softmax2d(Cell):
     def construct(self, x: Tensor) -> Tensor:
-        of_rank(self.cls_name, x, 3, 4)
+        require_rank(self.cls_name, x, 3, 4)
         return wrap(kernels.softmax(array(x), -3))
 
 

@@ -101,7 +101,7 @@ class Cell:
                 return in_precision(value, self._precision) if self._running and self._precision is not None else value
         found = release_attribute(self._api_name, name) if sessions else MISSING
         if found is MISSING:
-            raise AttributeError(f"The '{type(self).__name__}' object has no attribute '{name}'.")
+            raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
         return found.__get__(self) if hasattr(found, "__get__") else found
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...core import V2_10, Tensor, array, at_least, dtypes, export, ops, wrap
-from ...core.arguments import channels_first, of_rank, per_axis, typed, whole
+from ...core.arguments import channels_first, per_axis, typed, whole
 from ...kernels import shapes
+from ...kernels.arrays import require_rank
 from ..ops.convolution import transposed_extent
 from . import weights
 from .cell import Cell
@@ -52,17 +53,7 @@ class _Convolution(Cell):
         return self.bias_add(output, self.bias) if self.has_bias else output
 
     def extend_repr(self) -> str:
-        names = [
-            "kernel_size",
-            "stride",
-            "pad_mode",
-            "padding",
-            "dilation",
-            "group",
-            "has_bias",
-            "weight_init",
-            "bias_init",
-        ]
+        names = "kernel_size stride pad_mode padding dilation group has_bias weight_init bias_init".split()
         settings = "".join(f"{name}={getattr(self, name)}, " for name in names)
         channels = f"input_channels={self.in_channels}, output_channels={self.out_channels}"
         return f"{channels}, {settings}format={self.data_format}"
@@ -101,7 +92,7 @@ class _Layer(_Conv):
         if self._rank == 1:
             padding = (0, 0, *per_axis("padding", typed("padding", padding, int), 2, least=0))
             if isinstance(weight_init, Tensor):
-                of_rank(type(self).__name__, weight_init, 3)
+                require_rank(type(self).__name__, weight_init, 3)
                 weight_init = wrap(array(weight_init)[:, :, None])
         layout = data_format or ("NCDHW" if self._rank == 3 else "NCHW")
         geometry = (kernel_size, stride, pad_mode, padding, dilation, group)
@@ -129,7 +120,7 @@ class _Layer(_Conv):
     def construct(self, x: Tensor) -> Tensor:
         if self._rank != 1:
             return self._convolve(x)
-        of_rank(self.cls_name, x, 3)
+        require_rank(self.cls_name, x, 3)
         return self._convolve(x[:, :, None])[:, :, 0]
 
 
@@ -142,7 +133,7 @@ class _TransposedLayer(_Layer):
         self.padding_top, self.padding_bottom, self.padding_left, self.padding_right = self.conv2d_transpose.pad
 
     def _convolve(self, x: Tensor) -> Tensor:
-        of_rank(self.cls_name, x, 4)
+        require_rank(self.cls_name, x, 4)
         extent = transposed_extent(self.conv2d_transpose, x.shape[2:])
         if self.pad_mode == "valid":  # never less than "same" gives
             extent = tuple(max(size, length * step) for size, length, step in zip(extent, x.shape[2:], self.stride))

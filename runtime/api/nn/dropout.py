@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...core import V2_0, Tensor, array, at_least, dtypes, export, generator, ops, wrap
-from ...core.arguments import of_rank, typed
+from ...core.arguments import typed
+from ...kernels.arrays import require_rank
+from ..ops.random import drop
 from .cell import Cell
 
 
@@ -45,9 +47,8 @@ class _ChannelDropout(Cell):
     def construct(self, x: Tensor) -> Tensor:
         if not self.training or self.keep_prob == 1:
             return x
-        of_rank(self.cls_name, x, *((2, 3) if self._rank == 1 else (self._rank + 2,)))
-        kept = generator().random(x.shape[: -self._rank] + (1,) * self._rank) < self.keep_prob
-        return wrap(array(x) * (kept / (self.keep_prob or 1)).astype(array(x).dtype))
+        require_rank(self.cls_name, x, *((2, 3) if self._rank == 1 else (self._rank + 2,)))
+        return wrap(drop(array(x), self.keep_prob, generator(), self._rank)[0])
 
 
 for _rank in (1, 2, 3):

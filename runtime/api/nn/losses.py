@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...core import Tensor, array, concrete, dtypes, export, ops, wrap
-from ...core.arguments import one_of, typed
+from ...core.arguments import typed
 from ...kernels import activations
-from ...kernels.arrays import anp, require_same_shape
+from ...kernels.arrays import anp, one_of, require_same_shape
 from ...kernels.indexing import take_along_axis
 from .cell import Cell
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ...core import V2_0, V2_10, Tensor, at_least, dtypes, export, ops, wrap
-from ...core.arguments import channels_first, of_rank, typed, whole
+from ...core.arguments import channels_first, typed, whole
+from ...kernels.arrays import require_rank
 from ..common.initializers import initializer
 from ..common.parameter import Parameter, uncast
 from ..ops.normalization import group_norm
@@ -60,7 +61,7 @@ class _BatchNorm(_Normalization):
         self.bn_infer = ops.BatchNorm(False, eps)
 
     def construct(self, x: Tensor) -> Tensor:
-        of_rank(self.cls_name, x, *self._ranks)
+        require_rank(self.cls_name, x, *self._ranks)
         from_batch = self.training if self.use_batch_statistics is None else self.use_batch_statistics
         return (self.bn_train if from_batch else self.bn_infer)(x, *self._state())[0]
 
@@ -101,7 +102,7 @@ class BatchNorm3d(Cell):
         self.bn2d = BatchNorm2d(**settings)
 
     def construct(self, x: Tensor) -> Tensor:
-        of_rank(self.cls_name, x, 5)
+        require_rank(self.cls_name, x, 5)
         return ops.Reshape()(self.bn2d(ops.Reshape()(x, (*x.shape[:2], -1, x.shape[-1]))), x.shape)
 
 
@@ -125,7 +126,7 @@ class _InstanceNorm(_Normalization):
         self.instance_bn = ops.InstanceNorm(epsilon=eps, momentum=momentum)
 
     def construct(self, x: Tensor) -> Tensor:
-        of_rank(self.cls_name, x, self._rank + 2)
+        require_rank(self.cls_name, x, self._rank + 2)
         return self.instance_bn(x, *self._state())[0]
 
 
@@ -176,7 +177,7 @@ class GroupNorm(_Normalization):
 
     def construct(self, x: Tensor) -> Tensor:
         if not at_least(V2_10):
-            of_rank(self.cls_name, x, 4)
+            require_rank(self.cls_name, x, 4)
             x = ops.Cast()(x, dtypes.float32) if self.gamma.dtype == dtypes.float32 and x.dtype == dtypes.float16 else x
         return wrap(group_norm(x, self.num_groups, self.gamma, self.beta, self.eps))
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ...core import V2_0, Tensor, at_least, export, ops, wrap
-from ...core.arguments import channels_first, of_rank, one_of, per_axis, typed, whole
+from ...core.arguments import channels_first, per_axis, typed, whole
+from ...kernels.arrays import one_of, require_rank
 from ..ops.pooling import adaptive_max_pool, both_sides, padded_average_pool, padded_max_pool
 from .cell import Cell
 
@@ -41,7 +42,7 @@ class _Pool(Cell):
         if x.ndim == self._rank + 1 and at_least(V2_0):
             result = _Pool.construct(self, x[None])
             return tuple(item[0] for item in result) if isinstance(result, tuple) else result[0]
-        of_rank(self.cls_name, x, self._rank + 2)
+        require_rank(self.cls_name, x, self._rank + 2)
         if self.pad_mode == "PAD":
             return wrap(self._padded(x))
         return self._by_mode(x[:, :, None])[:, :, 0] if self._rank == 1 else self._by_mode(x)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from ...core import V2_0, Tensor, array, at_least, dtypes, export, ops, wrap
-from ...core.arguments import of_rank, one_of, per_axis, typed, whole
+from ...core.arguments import per_axis, typed, whole
 from ...kernels import shapes
-from ...kernels.arrays import anp, one_axis
+from ...kernels.arrays import anp, one_axis, one_of, require_rank
 from ...kernels.windows import place, unfold
 from .cell import Cell
 
@@ -50,7 +48,7 @@ class ChannelShuffle(Cell):
     def construct(self, x: Tensor) -> Tensor:
         if x.ndim < 3 or x.shape[1] % self.groups:
             raise ValueError(f"cannot shuffle the channels of an input of shape {x.shape} in {self.groups} groups")
-        return wrap(array(x)[:, np.arange(x.shape[1]).reshape(self.groups, -1).T.ravel()])
+        return ops.channel_shuffle(x, self.groups)
 
 
 @export("nn.PixelShuffle")
@@ -97,7 +95,7 @@ class Unfold(Cell):
         self._geometry: Any = (*(size[1:3] for size in sizes), one_of("padding", padding.lower(), ("valid", "same")))
 
     def construct(self, input_x: Tensor) -> Tensor:
-        of_rank(self.cls_name, input_x, 4)
+        require_rank(self.cls_name, input_x, 4)
         window = place(input_x.shape[2:], *self._geometry)
         return wrap(
             anp.reshape(anp.swapaxes(unfold(array(input_x), window), 1, 2), (len(input_x), -1, *window.positions))
@@ -136,7 +134,7 @@ class _EdgePad(Cell):
 
     def construct(self, x: Tensor) -> Tensor:
         if self._mode == "edge":
-            of_rank(self.cls_name, x, self._rank + 1, self._rank + 2)
+            require_rank(self.cls_name, x, self._rank + 1, self._rank + 2)
             if len(self.padding) != self._rank:
                 raise ValueError(f"{self.cls_name} takes {self._rank} pairs of padding, but got {self.padding}")
         pairs = [(0, 0)] * (x.ndim - len(self.padding)) + [(before, after) for before, after in self.padding]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_10, Tensor, array, at_least, concrete, dtypes, export, wrap
-from ...core.arguments import of_rank, one_of, typed, whole
-from ...kernels.arrays import anp, cast, require_same_dtype
+from ...core.arguments import typed, whole
+from ...kernels.arrays import anp, cast, one_of, require_rank, require_same_dtype
 from ...kernels.recurrent_steps import Weights, scan
 from ..common.initializers import Uniform, initializer
 from ..common.parameter import Parameter, ParameterTuple
@@ -82,7 +82,7 @@ class _Recurrent(Cell):
         self.w_ih_list, self.w_hh_list, self.b_ih_list, self.b_hh_list = map(ParameterTuple, lists)
 
     def construct(self, x: Tensor, hx: Any = None, seq_length: Tensor | None = None) -> Any:
-        of_rank(self.cls_name, x, 3)
+        require_rank(self.cls_name, x, 3)
         values = anp.swapaxes(array(x), 0, 1) if self.batch_first else array(x)
         directions = 2 if self.bidirectional else 1
         shape = (self.num_layers * directions, values.shape[1], self.hidden_size)

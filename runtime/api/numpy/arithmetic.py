@@ -21,7 +21,7 @@ from ...core import (
 )
 from ...kernels import elementwise as k
 from ...kernels import linalg, reductions, shapes
-from ...kernels.arrays import Array, anp, cast, require_choice
+from ...kernels.arrays import Array, anp, cast, one_of
 from ..ops import extremes, norms, selection, unary
 from ..ops import reductions as totals
 from ..ops.arguments import floats
@@ -186,7 +186,7 @@ function("numpy.tensordot")(lambda a, b, axes=2: linalg.tensordot(*_pair(a, b), 
 
 @function("numpy.correlate")
 def correlate(a: Any, v: Any, mode: Any = "valid") -> Array:
-    require_choice("mode", mode, ("valid", "same", "full"))
+    one_of("mode", mode, ("valid", "same", "full"))
     signal, kernel = operand(a), operand(v)
     if not at_least(V2_10):
         signal, kernel = _pair(a, v)

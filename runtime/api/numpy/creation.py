@@ -8,9 +8,9 @@ import numpy as np
 
 from ...core import Tensor, as_array, constant, dtypes, function, generator, promote, wrap
 from ...kernels import shapes
-from ...kernels.arrays import Array, cast, integers
+from ...kernels.arrays import Array, cast
 from ..ops.arguments import arrays, python_value, varargs
-from ..ops.creation import steps
+from ..ops.creation import filled, steps
 
 for _name, _value in {"pi": np.pi, "inf": np.inf, "PINF": np.inf, "NINF": -np.inf, "nan": np.nan}.items():
     constant(f"numpy.{_name}", _value)
@@ -52,10 +52,7 @@ def _holds_arrays(value: Any) -> bool:
 
 @function("numpy.full")
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Array:
-    sizes = integers("the shape", python_value(shape))
-    if min(sizes, default=0) < 0:
-        raise ValueError(f"a shape cannot be negative, but got {sizes}")
-    return shapes.broadcast_to(array_(fill_value, dtype), sizes)
+    return filled(shape, wrap(array_(fill_value, dtype)), None)
 
 
 @function("numpy.full_like")

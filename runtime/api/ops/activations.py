@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ...core import Tensor, array, primitive, wrap
 from ...kernels import activations as k
-from ...kernels.arrays import Array, cast, integers, plain, require_choice, require_rank
+from ...kernels.arrays import Array, cast, integers, one_of, plain, require_rank
 from ...kernels.elementwise import where
 from .arguments import as_dtype, attribute_types, operator
-from .unary import real_input
-
-
-def _register(names: str, kernel: Callable[[Array], Array], read: Callable[[Tensor], Array] = array) -> None:
-    operator(names)(lambda x: kernel(read(x)))
-
+from .unary import real_input, register_unary
 
 for _names, _kernel in {
     "ReLU": k.relu,
@@ -34,9 +28,9 @@ for _names, _kernel in {
     "logsigmoid": k.log_sigmoid,
     "tanhshrink": k.tanh_shrink,
 }.items():
-    _register(_names, _kernel)
+    register_unary(_names, _kernel)
 
-_register("Sigmoid sigmoid .sigmoid", k.sigmoid, real_input)
+register_unary("Sigmoid sigmoid .sigmoid", k.sigmoid, real_input)
 
 
 @operator("relu")
@@ -105,7 +99,7 @@ def _soft_shrink(x: Tensor, *, lambd: float = 0.5) -> Array:
 
 @operator("gelu")
 def gelu(x: Tensor, approximate: str = "none") -> Array:
-    require_choice("approximate", approximate, ("none", "tanh"))
+    one_of("approximate", approximate, ("none", "tanh"))
     return k.gelu(array(x), approximate == "tanh")
 
 

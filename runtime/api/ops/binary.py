@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core import V2_0, V2_10, Tensor, array, as_array, at_least, promote, wrap
 from ...kernels import elementwise as k
-from ...kernels.arrays import Array, cast, plain, require_choice, require_same_shape
+from ...kernels.arrays import Array, cast, one_of, plain, require_same_shape
 from .arguments import arrays, floats, operands, operator, overloaded
 
 
@@ -104,7 +104,7 @@ def true_divide(x: Any, other: Any) -> Array:
 @overloaded("div", "divide", value="other")
 @operator("div divide")
 def divide(x: Any, other: Any, rounding_mode: str | None = None) -> Array:
-    require_choice("rounding_mode", rounding_mode, (None, "floor", "trunc"))
+    one_of("rounding_mode", rounding_mode, (None, "floor", "trunc"))
     if rounding_mode is None:
         return true_divide(x, other)
     return (k.floor_div if rounding_mode == "floor" else k.truncate_div)(*operands(x, other))

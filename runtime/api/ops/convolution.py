@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...core import V2_0, Tensor, array, at_least, concrete, function, primitive
-from ...core.arguments import channels_first, of_rank, one_of, per_axis, typed, whole
+from ...core.arguments import channels_first, per_axis, typed, whole
 from ...kernels import linalg
-from ...kernels.arrays import anp, require_same_dtype
+from ...kernels.arrays import anp, one_of, require_rank, require_same_dtype
 from ...kernels.convolution import convolve, convolve_transposed
 from ...kernels.normalization import per_channel
 from ...kernels.windows import Window, place
@@ -36,7 +36,7 @@ def _set_up(op: Any) -> None:
 
 def _window(op: Any, x: Tensor, weight: Tensor, extent: tuple[int, ...]) -> Window:
     require_same_dtype(op.name, array(x), array(weight))
-    of_rank(op.name, x, len(op.kernel_size) + 2)
+    require_rank(op.name, x, len(op.kernel_size) + 2)
     if weight.shape[2:] != op.kernel_size:
         raise ValueError(f"the weight of {op.name} has shape {weight.shape}, but 'kernel_size' is {op.kernel_size}")
     mode = op.pad_mode.lower()
@@ -166,7 +166,7 @@ def _functional(rank: int) -> Any:
         if one_of("pad_mode", typed("pad_mode", pad_mode, str), ("valid", "same", "pad")) != "pad" and any(pads):
             raise ValueError(f"'padding' must be zero unless 'pad_mode' is 'pad', but got {padding}")
         steps = per_axis("stride", stride, rank), per_axis("dilation", dilation, rank)
-        of_rank(f"conv{rank}d", x, rank + 2)
+        require_rank(f"conv{rank}d", x, rank + 2)
         window = place(x.shape[2:], weight.shape[2:], *steps, pads if pad_mode == "pad" else pad_mode)
         result = convolve(array(x), array(weight), window, groups)
         return result if bias is None else result + per_channel(array(bias), result)

@@ -27,7 +27,7 @@ from ...kernels.arrays import Array, cast, integers, require_same_dtype, require
 from .arguments import as_dtype, int_tuple, operator, python_value
 
 
-def _filled(shape: Any, value: Any, dtype: Any) -> Array:
+def filled(shape: Any, value: Any, dtype: Any) -> Array:
     sizes = integers("the shape", python_value(shape))
     if min(sizes, default=0) < 0:
         raise ValueError(f"a shape cannot be negative, but got {sizes}")
@@ -40,7 +40,7 @@ def _register_constant(name: str, value: int) -> None:
     @operator(name.title(), since=V2_10)
     @operator(name, since=V2_0)
     def make(shape: Any, dtype: Any = None) -> Array:
-        return _filled(shape, value, dtype or dtypes.float32)
+        return filled(shape, value, dtype or dtypes.float32)
 
     @operator(name.title(), before=V2_10)
     @operator(name, before=V2_0)
@@ -48,42 +48,42 @@ def _register_constant(name: str, value: int) -> None:
         if dtype is None:
             raise ValueError(f"{name.title()} needs two inputs: a shape and a dtype")
         typed("the shape", shape, int, tuple, Tensor)
-        return _filled(shape, value, dtype)
+        return filled(shape, value, dtype)
 
     @operator(f"{name}_like", since=V2_0)
     def like(x: Tensor, dtype: Any = None) -> Array:
-        return _filled(array(x).shape, value, dtype or x.dtype)
+        return filled(array(x).shape, value, dtype or x.dtype)
 
     operator(f"{name.title()}Like")(lambda x: like(x))
 
     @operator(f".new_{name}")
     def new(x: Tensor, size: Any, dtype: Any = None) -> Array:
-        return _filled(size, value, dtype or x.dtype)
+        return filled(size, value, dtype or x.dtype)
 
 
 _register_constant("zeros", 0)
 _register_constant("ones", 1)
-operator("ones_like", before=V2_0)(lambda x: _filled(array(x).shape, 1, x.dtype))
+operator("ones_like", before=V2_0)(lambda x: filled(array(x).shape, 1, x.dtype))
 
 
 @operator("Fill fill fill_")
 def fill(type: Any, shape: Any, value: Any) -> Array:
-    return _filled(int_tuple("the shape", shape, lists_since=V2_10), value, type)
+    return filled(int_tuple("the shape", shape, lists_since=V2_10), value, type)
 
 
 @operator("FillV2")
 def fill_v2(shape: Any, value: Tensor) -> Array:
-    return _filled(shape if at_least(V2_0) else array(shape), value, value.dtype)
+    return filled(shape if at_least(V2_0) else array(shape), value, value.dtype)
 
 
 @operator("full")
 def full(size: Any, fill_value: Any, dtype: Any = None) -> Array:
-    return _filled(size, fill_value, dtype or dtypes.int64)
+    return filled(size, fill_value, dtype or dtypes.int64)
 
 
 @operator("full_like fills .fill .fills")
 def full_like(x: Tensor, fill_value: Any, dtype: Any = None) -> Array:
-    return _filled(array(x).shape, fill_value, dtype or x.dtype)
+    return filled(array(x).shape, fill_value, dtype or x.dtype)
 
 
 @operator("Eye eye")

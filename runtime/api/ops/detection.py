@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core import NotImplementedInRuntime, Tensor, array, primitive
 from ...kernels import boxes, sampling
-from ...kernels.arrays import Array, cast, require_choice
+from ...kernels.arrays import Array, cast, one_of
 from .arguments import attribute_types, operator, python_value
 
 _MEANS = (0.0, 0.0, 0.0, 0.0)
@@ -81,7 +81,7 @@ def roi_align(
     sample_num: int = 2,
     roi_end_mode: int = 1,
 ) -> Array:
-    require_choice("roi_end_mode", roi_end_mode, (0, 1))
+    one_of("roi_end_mode", roi_end_mode, (0, 1))
     size = (pooled_height, pooled_width)
     return sampling.roi_align(array(features), array(rois), size, spatial_scale, sample_num, roi_end_mode)
 
@@ -97,7 +97,7 @@ def crop_and_resize(
 ) -> Array:
     if method == "bilinear_v2":
         raise NotImplementedInRuntime("CropAndResize with method='bilinear_v2'")
-    require_choice("method", method, ("bilinear", "nearest"))
+    one_of("method", method, ("bilinear", "nearest"))
     inputs = cast(array(image), np.float32), array(boxes), array(box_indices)
     return sampling.crop_and_resize(*inputs, python_value(crop_size), method == "nearest", extrapolation_value)
 

@@ -8,16 +8,10 @@ import numpy as np
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, in_graph, primitive
 from ...kernels import indexing
-from ...kernels.arrays import Array, anp, one_axis, require_choice, require_kind, require_rank
-from ...kernels.elementwise import where
+from ...kernels.arrays import Array, anp, one_axis, one_of, require_rank
 from .arguments import attribute_types, operator, overloaded, python_value
 
 Pair = tuple[Array, Array]
-
-
-def _take_or_zero(x: Array, indices: np.ndarray, found: np.ndarray, axis: int) -> Array:
-    taken = indexing.take(x, np.where(found, indices, 0), axis)
-    return where(found.reshape(*found.shape, *[1] * (x.ndim - axis - 1)), taken, 0)
 
 
 @operator("gather")
@@ -27,11 +21,9 @@ def gather(x: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> 
     """Before 2.10, an index out of range gives zeros."""
     values, indices = array(x), array(input_indices)
     axis = one_axis(python_value(axis), values.ndim)
-    require_kind("Gather", "iu", indices)
-    found = (indices >= -values.shape[axis]) & (indices < values.shape[axis])
-    if at_least(V2_10) or batch_dims or found.all():
+    if at_least(V2_10) or batch_dims:
         return indexing.take(values, indices, axis, batch_dims)
-    return _take_or_zero(values, indices, np.asarray(found), axis)
+    return indexing.take_or_zero(values, indices, axis, from_end=True)
 
 
 @operator("Gather", since=V2_0)
@@ -76,7 +68,7 @@ def index_select(x: Tensor, axis: int, index: Tensor) -> Array:
 
 @operator(".take")
 def take(x: Tensor, indices: Tensor, axis: int | None = None, mode: str = "clip") -> Array:
-    require_choice("mode", mode, ("raise", "wrap", "clip"))
+    one_of("mode", mode, ("raise", "wrap", "clip"))
     values = anp.ravel(array(x)) if axis is None else array(x)
     size = values.shape[one_axis(axis or 0, values.ndim)]
     positions = np.arange(size).take(array(indices), mode="wrap" if mode == "wrap" else "clip")
@@ -85,8 +77,7 @@ def take(x: Tensor, indices: Tensor, axis: int | None = None, mode: str = "clip"
 
 @operator("EmbeddingLookup")
 def embedding_lookup(table: Tensor, indices: Tensor, offset: int) -> Array:
-    rows = np.asarray(array(indices) - offset)
-    return _take_or_zero(array(table), rows, np.asarray((rows >= 0) & (rows < table.shape[0])), 0)
+    return indexing.take_or_zero(array(table), array(indices) - offset, from_end=False)
 
 
 @operator("Slice slice")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...core import NotImplementedInRuntime, Tensor, array, generator, primitive
-from ...kernels.arrays import Array, require_choice, require_same_dtype
+from ...kernels.arrays import Array, one_of, require_same_dtype
 from ...kernels.gru import gru
 from .arguments import attribute_types
 from .random import drop
@@ -19,9 +19,9 @@ _CHECK_TYPES = attribute_types(
 
 def _check(op: Any) -> None:
     _CHECK_TYPES(op)
-    require_choice("direction", op.direction, ("UNIDIRECTIONAL",))
-    require_choice("activation", op.activation, ("tanh",))
-    require_choice("gate_order", op.gate_order, ("zrh", "rzh"))
+    one_of("direction", op.direction, ("UNIDIRECTIONAL",))
+    one_of("activation", op.activation, ("tanh",))
+    one_of("gate_order", op.gate_order, ("zrh", "rzh"))
     if op.num_proj < 0:
         raise ValueError(f"num_proj must not be negative, but got {op.num_proj}")
 

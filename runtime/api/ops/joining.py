@@ -10,7 +10,7 @@ import numpy as np
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, primitive
 from ...core.arguments import typed
 from ...kernels import shapes as k
-from ...kernels.arrays import Array, anp, integers, one_axis, require_choice, require_same_dtype
+from ...kernels.arrays import Array, anp, integers, one_axis, one_of, require_same_dtype
 from .arguments import arrays, attribute_types, operator, overloaded, python_value
 
 Arrays = tuple[Array, ...]
@@ -137,7 +137,7 @@ def meshgrid(*inputs: Tensor, indexing: str = "xy") -> Arrays:
     return meshgrid_of_tuple(inputs, indexing)
 
 
-@primitive("Meshgrid", setup=lambda op: require_choice("indexing", op.indexing, ("xy", "ij")))
+@primitive("Meshgrid", setup=lambda op: one_of("indexing", op.indexing, ("xy", "ij")))
 def _meshgrid(inputs: Any, *, indexing: str = "xy") -> Arrays:
     return meshgrid_of_tuple(inputs, indexing)
 
@@ -161,7 +161,7 @@ def pad_by_pairs(x: Tensor, paddings: Any) -> Array:
 def pad(x: Tensor, padding: Any, mode: str = "constant", value: Any = None) -> Array:
     """`padding` is flat, and starts from the last axis."""
     modes = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
-    require_choice("mode", mode, list(modes))
+    one_of("mode", mode, list(modes))
     counts = integers("padding", python_value(padding))
     if len(counts) % 2 or len(counts) > 2 * x.ndim:
         raise ValueError(f"the padding {counts} is not a pair for each of the last axes of shape {x.shape}")
@@ -173,7 +173,7 @@ def pad(x: Tensor, padding: Any, mode: str = "constant", value: Any = None) -> A
 
 @operator("mirror_pad")
 def mirror_pad(x: Tensor, paddings: Tensor, mode: str) -> Array:
-    require_choice("mode", mode, ("REFLECT", "SYMMETRIC"))
+    one_of("mode", mode, ("REFLECT", "SYMMETRIC"))
     return k.pad(array(x), concrete(paddings).tolist(), mode.lower())
 
 

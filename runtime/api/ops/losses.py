@@ -11,14 +11,14 @@ from autograd.tracer import isbox
 from ...core import V2_0, V2_10, Tensor, array, at_least, primitive, promote
 from ...kernels import activations, indexing, shapes
 from ...kernels import losses as k
-from ...kernels.arrays import Array, anp, cast, plain, require_choice, require_rank
+from ...kernels.arrays import Array, anp, cast, one_of, plain, require_rank
 from ...kernels.elementwise import where
 from ...kernels.reductions import reduce_sum
 from .arguments import operator
 
 
 def _check_reduction(op: Any) -> None:
-    require_choice("reduction", op.reduction, ("none", "mean", "sum"))
+    one_of("reduction", op.reduction, ("none", "mean", "sum"))
 
 
 def _weighted(loss: Array, weight: Tensor | None) -> Array:

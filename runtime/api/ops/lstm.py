@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...core import NotImplementedInRuntime, Tensor, array, primitive
-from ...core.arguments import of_rank, one_of
 from ...kernels.activations import sigmoid
-from ...kernels.arrays import anp, cast
+from ...kernels.arrays import anp, cast, one_of, require_rank
 from ...kernels.recurrent_steps import Weights, scan
 
 
@@ -31,7 +30,7 @@ def lstm(
     """`w` has the CPU layout: the input matrices, the hidden matrices, and one bias for each direction."""
     if num_layers != 1:
         raise NotImplementedInRuntime("ops.LSTM with several layers")
-    of_rank("LSTM", x, 3)
+    require_rank("LSTM", x, 3)
     directions, units = 1 + bidirectional, 4 * hidden_size
     shapes = [(directions, units, input_size), (directions, units, hidden_size), *[(directions, units)] * has_bias]
     ends = np.cumsum([math.prod(shape) for shape in shapes]).tolist()
@@ -72,7 +71,7 @@ def dynamic_rnn(
     """For every step: the output twice, the memory, the gates in the order (i, j, f, o), and tanh of the memory."""
     if seq_length is not None:
         raise ValueError("for DynamicRNN, 'seq_length' must be None")
-    of_rank("DynamicRNN", x, 3)
+    require_rank("DynamicRNN", x, 3)
     inputs, matrix, bias, output, memory = (cast(array(value), np.float32) for value in (x, w, b, init_h[0], init_c[0]))
     steps = []
     for time in range(len(x)):

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_10, Tensor, array, at_least, concrete, function, ops, primitive, wrap
-from ...core.arguments import channels_first, of_rank, one_of, typed
+from ...core.arguments import channels_first, typed
 from ...kernels import normalization as kernels
-from ...kernels.arrays import anp, cast, one_axis, plain
+from ...kernels.arrays import anp, cast, one_axis, one_of, plain, require_rank
 
 
 def _set_up_batch_norm(op: Any) -> None:
@@ -57,7 +57,7 @@ def _set_up_format(op: Any) -> None:
 @primitive("BNTrainingReduce", before=V2_10, setup=_set_up_format)
 @primitive("deprecated.BNTrainingReduce", since=V2_10, setup=_set_up_format)
 def channel_sums(x: Tensor, *, data_format: str = "NCHW") -> Any:
-    of_rank("BNTrainingReduce", x, 4)
+    require_rank("BNTrainingReduce", x, 4)
     values = cast(array(x), np.float32)
     return anp.sum(values, axis=(0, 2, 3)), anp.sum(values * values, axis=(0, 2, 3))
 
@@ -79,7 +79,7 @@ def batch_norm_from_sums(
     data_format: str = "NCHW",
 ) -> Any:
     """Only Ascend has a kernel. There the moving variance is unbiased, and the batch's own is not."""
-    of_rank("BNTrainingUpdate", x, 4)
+    require_rank("BNTrainingUpdate", x, 4)
     count = x.size // x.shape[1]
     centre = array(total) / count
     spread = array(square_sum) / count - centre * centre
@@ -149,9 +149,8 @@ def _affine(weight: Any, bias: Any, shape: Any) -> tuple[Any, Any]:
 @function("ops.layer_norm")
 def layer_norm(x: Tensor, normalized_shape: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5) -> Any:
     gamma, beta = wrap(_affine(weight, bias, normalized_shape))
-    return layer_norm_operator(x, gamma, beta, begin_norm_axis=-gamma.ndim, begin_params_axis=-gamma.ndim, epsilon=eps)[
-        0
-    ]
+    first = -gamma.ndim
+    return layer_norm_operator(x, gamma, beta, begin_norm_axis=first, begin_params_axis=first, epsilon=eps)[0]
 
 
 @function("ops.group_norm")
@@ -173,5 +172,5 @@ def local_response_norm(
     norm_region: str = "ACROSS_CHANNELS",
 ) -> Any:
     one_of("norm_region", norm_region, ["ACROSS_CHANNELS"])
-    of_rank("LRN", x, 4)
+    require_rank("LRN", x, 4)
     return kernels.local_response_norm(array(x), depth_radius, bias, alpha, beta)

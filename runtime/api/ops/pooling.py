@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, dtypes, function, ops, primitive
-from ...core.arguments import channels_first, of_rank, one_of, per_axis, typed
+from ...core.arguments import channels_first, per_axis, typed
 from ...kernels import pooling
-from ...kernels.arrays import anp
+from ...kernels.arrays import anp, one_of, require_rank
 from ...kernels.windows import Window, place
 
 
@@ -34,7 +34,7 @@ def _set_up(op: Any) -> None:
 
 
 def _window(op: Any, x: Tensor, ceil_mode: Any = False) -> Window:
-    of_rank(op.name, x, len(op.kernel_size))
+    require_rank(op.name, x, len(op.kernel_size))
     padding = op.padding if op.pad_mode == "PAD" else op.pad_mode.lower()
     return place(
         x.shape[2:], op.kernel_size[2:], op.strides[2:], None, padding, bool(ceil_mode) and op.pad_mode == "PAD"
@@ -127,7 +127,7 @@ def padded_max_pool(rank: int) -> Any:
         return_indices: bool = False,
         ceil_mode: bool = False,
     ) -> Any:
-        of_rank(f"max_pool{rank}d", x, rank + 2)
+        require_rank(f"max_pool{rank}d", x, rank + 2)
         size, pads = per_axis("kernel_size", kernel_size, rank), both_sides(padding, rank)
         steps = per_axis("stride", stride or size, rank), per_axis("dilation", dilation, rank)
         window = place(x.shape[2:], size, *steps, pads, ceil_mode)
@@ -146,7 +146,7 @@ def padded_average_pool(rank: int) -> Any:
         count_include_pad: bool = True,
         divisor_override: Any = 0,
     ) -> Any:
-        of_rank(f"avg_pool{rank}d", x, rank + 2)
+        require_rank(f"avg_pool{rank}d", x, rank + 2)
         pads = both_sides(padding, rank)
         window = place(
             x.shape[2:],
@@ -162,7 +162,7 @@ def padded_average_pool(rank: int) -> Any:
 
 
 def _counts(x: Tensor, output_size: Any, rank: int) -> tuple[int, ...]:
-    of_rank("adaptive pooling", x, rank + 1, rank + 2)
+    require_rank("adaptive pooling", x, rank + 1, rank + 2)
     if isinstance(output_size, (tuple, list)) and len(output_size) == rank:
         output_size = [own if size is None else size for size, own in zip(output_size, x.shape[-rank:])]
     return per_axis("output_size", output_size, rank)
@@ -187,7 +187,7 @@ def adaptive_max_pool(rank: int) -> Any:
 
 def _evenly_dividing(reduce: Any) -> Any:
     def pool(x: Tensor, output_size: int) -> Any:
-        of_rank("adaptive pooling", x, 3)
+        require_rank("adaptive pooling", x, 3)
         if x.shape[2] % _counts(x, output_size, 1)[0]:
             raise ValueError(
                 f"'output_size' must divide the input's last dimension, {x.shape[2]}, but got {output_size}"

@@ -6,10 +6,10 @@ import math
 from typing import Any
 
 from ...core import V2_0, V2_10, NotImplementedInRuntime, Tensor, array, at_least, primitive
-from ...core.arguments import typed
+from ...core.arguments import per_axis, typed
+from ...kernels import pooling, sampling
 from ...kernels import resize as k
-from ...kernels import sampling
-from ...kernels.arrays import Array, integers, require_choice, require_rank
+from ...kernels.arrays import Array, integers, one_of, require_rank
 from .arguments import operator, python_value
 
 # The ranks of input that each mode of ops.interpolate takes from 2.0 on.
@@ -59,7 +59,7 @@ def nearest_v2(
     x: Tensor, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False, data_format: str = "NCHW"
 ) -> Array:
     """Only 2.0 has `data_format`, where it defaults to NHWC."""
-    require_choice("data_format", data_format, ("NCHW", "NHWC"))
+    one_of("data_format", data_format, ("NCHW", "NHWC"))
     size, coordinates = _image_size(x, size), _coordinates(align_corners, half_pixel_centers)
     return k.resize_nearest(array(x), (*size, x.shape[3]) if data_format == "NHWC" else size, coordinates)
 
@@ -79,7 +79,7 @@ def interpolate_linearly(
     mode: str = "linear",
 ) -> Array:
     """`roi` is reserved: no mode of this release reads it."""
-    require_choice("mode", mode, ("linear", "bilinear"))
+    one_of("mode", mode, ("linear", "bilinear"))
     require_rank(f"the mode {mode!r}", array(x), *_RANKS[mode])
     if (scales is None) == (sizes is None):
         raise ValueError("exactly one of scales and sizes must be given")
@@ -90,10 +90,10 @@ def interpolate_linearly(
         for scale in scales:
             typed("each scale", scale, float)
         sizes = [int(size * scale) for size, scale in zip(x.shape[2:], scales[2:])]
-    return k.resize_linear(array(x), _per_axis("sizes", sizes, x), coordinate_transformation_mode)
+    return k.resize_linear(array(x), _spatial("sizes", sizes, x), coordinate_transformation_mode)
 
 
-def _per_axis(name: str, value: Any, x: Tensor) -> list[Any]:
+def _spatial(name: str, value: Any, x: Tensor) -> list[Any]:
     values = list(value) if isinstance(value, (tuple, list)) else [value] * (x.ndim - 2)
     if len(values) != x.ndim - 2:
         raise ValueError(f"{name} {value} does not fit shape {x.shape}")
@@ -106,8 +106,8 @@ def _target_size(x: Tensor, size: Any, scale_factor: Any, mode: str, recompute: 
     if size is not None:
         if recompute:
             raise ValueError("recompute_scale_factor cannot be used with size")
-        return _per_axis("size", python_value(size), x)
-    scales = _per_axis("scale_factor", scale_factor, x)
+        return _spatial("size", python_value(size), x)
+    scales = _spatial("scale_factor", scale_factor, x)
     for scale in scales:
         typed("scale_factor", scale, float)
     if not recompute and mode != "area":
@@ -127,7 +127,7 @@ def interpolate(
     align_corners: bool | None = None,
     recompute_scale_factor: bool | None = None,
 ) -> Array:
-    require_choice("mode", mode, list(_RANKS))
+    one_of("mode", mode, list(_RANKS))
     require_rank(f"the mode {mode!r}", array(x), *_RANKS[mode])
     if x.ndim == 5 and mode != "area" and not at_least(V2_10):
         raise ValueError(f"the mode {mode!r} does not take volumes in this release")
@@ -139,7 +139,7 @@ def interpolate(
     if align_corners is not None:
         raise ValueError(f"the mode {mode!r} does not take align_corners")
     if mode == "area":
-        return k.resize_area(array(x), size)
+        return pooling.adaptive_average_pool(array(x), per_axis("size", size, len(size)))
     return k.resize_nearest(array(x), size, "asymmetric" if mode == "nearest" else "half_pixel")
 
 

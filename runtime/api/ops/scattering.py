@@ -9,7 +9,7 @@ import numpy as np
 from ...core import Tensor, array, as_array, wrap
 from ...kernels import elementwise, shapes
 from ...kernels import indexing as k
-from ...kernels.arrays import Array, cast, integers, plain, require_choice
+from ...kernels.arrays import Array, cast, integers, one_of, plain
 from .arguments import operator, python_value
 
 
@@ -97,7 +97,7 @@ for _name, _combine in {"sum": "add", "prod": "mul", "max": "max", "min": "min"}
 
 @operator("tensor_scatter_elements")
 def scatter_elements(x: Tensor, indices: Tensor, updates: Tensor, axis: int = 0, reduction: str = "none") -> Array:
-    require_choice("reduction", reduction, ("none", "add"))
+    one_of("reduction", reduction, ("none", "add"))
     subscript = k.element_subscript(x.shape, array(indices), axis)
     return k.scatter(array(x), subscript, array(updates), "add" if reduction == "add" else "update")
 

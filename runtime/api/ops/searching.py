@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...core import V1_10, V2_0, V2_10, Tensor, array, at_least, by_release, concrete, dtypes
-from ...core.arguments import of_rank, typed, whole
+from ...core.arguments import typed, whole
 from ...kernels import indexing
-from ...kernels.arrays import Array, anp, require_choice
+from ...kernels.arrays import Array, anp, one_of, require_rank
 from .arguments import as_dtype, operator
 
 
@@ -47,7 +47,7 @@ def _by_dtype(
 
 @operator(".searchsorted")
 def searchsorted_method(x: Tensor, v: Any, side: str = "left", sorter: Any = None) -> Array:
-    require_choice("side", side, ("left", "right"))
+    one_of("side", side, ("left", "right"))
     return _insertion_points(x, v, side == "right", sorter).astype(np.int32)
 
 
@@ -73,7 +73,7 @@ def _unique_consecutive(x: Tensor, *, return_idx: bool = False, return_counts: b
 
 @operator("combinations")
 def combinations(x: Tensor, r: int = 2, with_replacement: bool = False) -> Array:
-    of_rank("combinations", x, 1)
+    require_rank("combinations", x, 1)
     if whole("r", r) > len(x) and not with_replacement:
         return np.zeros((0,) if at_least(V2_10) else (0, r), np.float32)
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations

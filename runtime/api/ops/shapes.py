@@ -21,7 +21,7 @@ from ...core import (
 )
 from ...core.arguments import typed
 from ...kernels import shapes as k
-from ...kernels.arrays import Array, anp, integers, one_axis, require_choice, require_rank
+from ...kernels.arrays import Array, anp, integers, one_axis, one_of, require_rank
 from .arguments import (
     attribute_types,
     int_tuple,
@@ -82,7 +82,7 @@ def flatten_samples(x: Tensor) -> Array:
 def flatten(x: Tensor, order: str = "C", start_dim: int = 1, end_dim: int = -1) -> Array:
     if not isinstance(order, str):
         raise TypeError(f"order must be a str, but got {type(order).__name__}")
-    require_choice("order", order, ("C", "F"))
+    one_of("order", order, ("C", "F"))
     values = anp.transpose(array(x)) if order == "F" else array(x)
     return anp.ravel(values) if x.ndim < 2 else k.flatten(values, start_dim, end_dim)
 

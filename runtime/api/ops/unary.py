@@ -23,7 +23,7 @@ def float_input(x: Tensor) -> Array:
     return array(x)
 
 
-def _register(names: str, kernel: Callable[[Array], Array], read: Callable[[Tensor], Array]) -> None:
+def register_unary(names: str, kernel: Callable[[Array], Array], read: Callable[[Tensor], Array] = array) -> None:
     operator(names)(lambda x: kernel(read(x)))
 
 
@@ -54,7 +54,7 @@ for _names, _kernel in {
     "deg2rad .deg2rad": k.deg2rad,
     "rad2deg .rad2deg": k.rad2deg,
 }.items():
-    _register(_names, _kernel, real_input)
+    register_unary(_names, _kernel, real_input)
 
 for _names, _kernel in {
     "Abs abs absolute .abs .absolute": k.absolute,
@@ -69,10 +69,10 @@ for _names, _kernel in {
     "Invert invert .invert": k.invert,
     "Identity identity": lambda x: x,
 }.items():
-    _register(_names, _kernel, array)
+    register_unary(_names, _kernel)
 
 for _names, _kernel in {"Exp exp .exp": k.exp, "Ceil ceil .ceil": k.ceil, "Rint": k.round_}.items():
-    _register(_names, _kernel, float_input)
+    register_unary(_names, _kernel, float_input)
 
 
 @operator("sinc .sinc function.math_func.sinc")

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...core import Tensor, concrete, dtypes, export, ops
-from ...core.arguments import one_of, typed, whole
+from ...core.arguments import typed, whole
+from ...kernels.arrays import one_of
 from ..nn.arithmetic import OneHot
 from ..nn.cell import Cell
 from ..nn.dense import Dense

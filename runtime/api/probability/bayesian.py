@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...core import NotImplementedInRuntime, Tensor, dtypes, export, ops
-from ...core.arguments import one_of, per_axis, typed, whole
+from ...core.arguments import per_axis, typed, whole
+from ...kernels.arrays import one_of
 from ..common.parameter import Parameter
 from ..nn.activations import get_activation
 from ..nn.cell import Cell

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...core import Tensor, concrete, export, ops
-from ...core.arguments import one_of, typed, whole
+from ...core.arguments import typed, whole
+from ...kernels.arrays import one_of
 from ..common.checkpoints import load_checkpoint
 from ..nn.cell import Cell
 from ..nn.containers import SequentialCell

@@ -99,7 +99,7 @@ class QuantizationAwareTraining:
         return _AddFakeQuantAfterSubCell(operator, observer)
 
     def _convert_block(self, block: Any) -> None:
-        name = "conv" if isinstance(block, Conv2dBnAct) else "dense"
+        name = block._layer_name
         old, config = getattr(block, name), self.quant_config
         if self.mode == LEARNED:
             norm = block.batchnorm if block.has_bn else None

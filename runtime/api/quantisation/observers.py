@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core import Tensor, array, concrete, constant, export, wrap
-from ...core.arguments import one_of, typed, whole
+from ...core.arguments import typed, whole
+from ...kernels.arrays import one_of
 from ...kernels.quantisation import fake_quantise, learned_scale_quantise
 from ..common.context import get_context
 from ..common.parameter import Parameter

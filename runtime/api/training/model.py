@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...core import NotImplementedInRuntime, Tensor, export
-from ...core.arguments import one_of, typed, whole
+from ...core.arguments import typed, whole
 from ...core.registry import adapt_methods, member
+from ...kernels.arrays import one_of
 from ..common.context import GRAPH_MODE, get_context, mode
 from ..common.metrics.base import get_metrics
 from ..common.metrics.scores import Loss

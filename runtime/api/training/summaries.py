@@ -10,7 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ...core import V2_0, NotImplementedInRuntime, Tensor, at_least, concrete, event_format, export
-from ...core.arguments import one_of, typed, whole
+from ...core.arguments import typed, whole
+from ...kernels.arrays import one_of
 from ...state import session
 from .callbacks import Callback, RunContext, loss_of
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, Tensor, array, at_least, concrete, dtypes, wrap
-from ...core.arguments import one_of, typed
+from ...core.arguments import typed
 from ...kernels import activations, linalg
-from ...kernels.arrays import Array, anp, cast, plain
+from ...kernels.arrays import Array, anp, cast, one_of, plain
 from ..nn.cell import Cell
 from ..nn.dropout import Dropout
 from .blocks import _Linear, block

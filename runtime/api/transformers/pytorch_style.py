@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, dtypes, export, ops, wrap
-from ...core.arguments import of_rank, one_of
 from ...kernels import activations, linalg, shapes
-from ...kernels.arrays import Array, anp, cast
+from ...kernels.arrays import Array, anp, cast, one_of, require_rank
 from ..common.initializers import HeUniform, Uniform, initializer
 from ..common.parameter import Parameter
 from ..nn.cell import Cell
@@ -108,7 +107,7 @@ class MultiheadAttention(Cell):
         attn_mask: Any = None,
         average_attn_weights: bool = True,
     ) -> tuple[Tensor, ...]:
-        of_rank(self.cls_name, query, 2, 3)
+        require_rank(self.cls_name, query, 2, 3)
         queries, keys, values = (self._heads(part, x) for part, x in enumerate((query, key, value)))
         scores = linalg.matmul(queries, keys, transpose_y=True) / queries.dtype.type(self.head_dim**0.5)
         added = (self.bias_k is not None) + self.add_zero_attn  # keys that no mask hides

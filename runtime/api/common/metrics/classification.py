@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ....core import export
-from ....core.arguments import one_of, typed, whole
-from ....kernels.arrays import Array
+from ....core.arguments import typed, whole
+from ....kernels.arrays import Array, one_of
 from .base import Averaging, Collecting, Metric, public
 
 _TINY = sys.float_info.min  # makes 0 / 0 come out as 0

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ....core.arguments import one_of, typed
-from ....kernels.arrays import Array
+from ....core.arguments import typed
+from ....kernels.arrays import Array, one_of
 from .base import Collecting, public
 
 _NORMS = {"euclidean": 2, "taxicab": 1, "chessboard": np.inf}

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ....core.arguments import of_rank, one_of, typed
-from ....kernels.arrays import Array
+from ....core.arguments import typed
+from ....kernels.arrays import Array, one_of, require_rank
 from .base import Averaging, Collecting, public
 
 
@@ -20,7 +20,7 @@ class Loss(Averaging):
     _arity = 1
 
     def _summarise(self, loss: Array) -> Any:
-        of_rank("Loss", loss, 0, 1)
+        require_rank("Loss", loss, 0, 1)
         return loss.mean(), 1
 
 
