@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import sys
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,6 +19,8 @@ from . import dtypes
 from .registry import lookup, member
 
 _FLOAT_AS_SCIENTIFIC: Any = {"float_kind": lambda value: f"{value: .8e}"}
+# By id, the arrays that own memory which a user may write to. No result may be a view of one.
+_WRITABLE: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
 
 
 class Deferred:
@@ -97,9 +100,13 @@ class Tensor(metaclass=_TensorClass):
     def from_numpy(array: Any) -> Tensor:
         if not isinstance(array, np.ndarray):
             raise TypeError(f"from_numpy takes a NumPy array, but got {type(array).__name__}")
-        tensor = wrap(array)
-        tensor._exposed = True
+        tensor = Tensor.__new__(Tensor)
+        tensor._expose(array)
         return tensor
+
+    def _expose(self, values: np.ndarray) -> None:
+        self._held, self._exposed = values, True
+        _WRITABLE[id(_owner(values))] = _owner(values)
 
     def init_data(self, slice_index: Any = None, shape: Any = None, opt_shard_group: Any = None) -> Any:
         if slice_index is not None or shape is not None:
@@ -115,7 +122,7 @@ class Tensor(metaclass=_TensorClass):
         if isinstance(values, Box):
             return np.array(getval(values))
         if not self._exposed:
-            self._held, self._exposed = np.array(values, order="C"), True
+            self._expose(np.array(values, order="C"))
         return self._held
 
     def assign_value(self, value: Tensor) -> Any:
@@ -197,6 +204,10 @@ class Tensor(metaclass=_TensorClass):
         return f"Tensor(shape={list(self.shape)}, dtype={self.dtype}, value={separator}{text})"
 
 
+def _owner(values: np.ndarray) -> np.ndarray:
+    return _owner(values.base) if isinstance(values.base, np.ndarray) else values
+
+
 def _no_values() -> Any:
     raise RuntimeError("this Tensor has a shape and a dtype, but no values")
 
@@ -246,6 +257,8 @@ def concrete(value: Any) -> Any:
 def wrap(result: Any) -> Any:
     """`result` with each array, NumPy scalar or box in it, at any depth of tuples and lists, made a Tensor."""
     if isinstance(result, (np.ndarray, np.generic, Box)):
+        if isinstance(result, np.ndarray) and id(_owner(result)) in _WRITABLE:
+            result = result.copy()
         tensor = Tensor.__new__(Tensor)
         tensor._held = np.asarray(result) if isinstance(result, np.generic) else result
         return tensor

@@ -33,6 +33,15 @@ def test_tensors_that_share_an_array_do_not_see_each_others_changes():
         assert not parameter.asnumpy().any()
 
 
+def test_a_tensor_from_numpy_follows_its_array_but_what_is_made_from_it_does_not():
+    with running_as("1.10") as ms:
+        source = np.ones((2, 2), np.float32)
+        x = ms.Tensor.from_numpy(source[1:])
+        row = x[0]
+        source.fill(0)
+        assert (x.asnumpy().tolist(), row.asnumpy().tolist()) == ([[0, 0]], [1, 1])
+
+
 def test_initial_weights_depend_on_the_seed_and_not_on_when_they_are_read():
     def weights(order):
         with running_as("1.10") as ms:
@@ -117,3 +126,10 @@ def test_a_distributed_network_runs_as_the_only_device():
         x = ms.Tensor([[1.0], [3.0]])
         assert (ms.ops.AllReduce()(x) / get_group_size()).asnumpy().tolist() == [[1], [3]]
         np.testing.assert_allclose(ms.nn.SyncBatchNorm(1).set_train()(x).asnumpy(), [[-1], [1]], atol=1e-4)
+
+
+@pytest.mark.parametrize(("layer", "sizes"), [("ReLU", ()), ("GELU", ()), ("Conv2d", (1, 1, 1))])
+@pytest.mark.parametrize(("count", "problem"), [(0, "needs `x`"), (2, "takes at most 1 positional")])
+def test_a_wrong_number_of_inputs_is_reported_in_the_names_of_the_release(layer, sizes, count, problem):
+    with running_as("1.10") as ms, pytest.raises(TypeError, match=rf"^nn\.{layer}\.construct\(\) {problem}"):
+        getattr(ms.nn, layer)(*sizes)(*[ms.Tensor([1.0])] * count)

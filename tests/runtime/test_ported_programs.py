@@ -34,9 +34,13 @@ def result_of(source, release, mode):
 )
 def test_a_port_without_reports_gives_the_result_of_the_original(program, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    compared = False
     for mode, variant in [(1, program), (0, program.compiled())][: 1 + bool(program.compiled())]:
         expected = result_of(variant.source, "1.10", mode)
         for target in program.targets:
             migration = migrate(variant.source, to=target, source="1.10")
             if not left_to_do(migration):
                 assert agree(expected, result_of(migration.text, target, mode)), migration.text
+                compared = True
+    if not compared:
+        pytest.skip("every port of this program comes with a report, so none promises the same result")

@@ -50,6 +50,11 @@ def test_the_third_argument_of_data_sink_changed_its_meaning():
         assert [step(), step()] == [1, 0]
 
 
+def test_a_source_that_is_used_up_is_an_error_and_not_an_endless_wait():
+    with running_as("2.0") as ms, pytest.raises(ValueError, match="used up"):
+        ms.Model(ms.nn.ReLU()).train(2, ms.dataset.GeneratorDataset(iter([np.ones(1, np.float32)]), ["x"]))
+
+
 def test_the_bounds_of_shapes_that_vary():
     with running_as("1.10") as ms:
         data = ms.dataset.GeneratorDataset([(np.ones((1, 4)),), (np.ones((3, 2)),)], ["x"])

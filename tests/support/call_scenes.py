@@ -28,6 +28,23 @@ def weights(cell):
     return [parameter * 1 for parameter in cell.get_parameters()]
 
 
+def after_zeroing(x, derive):
+    """`derive(x)`, as it is once the array that `x` had given out is overwritten."""
+    held, derived = x.asnumpy(), derive(x)
+    (derived * 1).asnumpy()  # waits for the computation
+    held.fill(0)
+    return derived
+
+
+def custom(out_shape, out_dtype, outputs=1):
+    """MindSpore reads the source of an operator's function and caches by it, so each gets one of its own."""
+
+    def doubled(x):
+        return x * 2 if outputs == 1 else (x * 2,) * outputs
+
+    return ms.ops.Custom(doubled, out_shape, out_dtype, "pyfunc")
+
+
 def stepped(make, *starts):
     """The weights and the step count after three steps of the optimiser that `make` builds for them."""
     parameters = [ms.Parameter(start, name) for start, name in zip(starts, ("weight", "gamma"))]

@@ -123,7 +123,7 @@ def set_seed(seed: int) -> None:
 export("get_seed")(lambda: session().seed)
 
 
-@export("common.seed._get_graph_seed", "common.seed._get_seed")
+@export("common.seed._get_graph_seed")
 def operator_seeds(op_seed: int | None, kernel_name: str) -> tuple[int, int]:
     """Zeros, unless the operator has a seed of its own, make it draw from the shared stream."""
     return (session().seed or 0, op_seed) if op_seed else (0, 0)

@@ -22,14 +22,12 @@ def tensor(input_data: Any = None, dtype: Any = None, shape: Any = None, init: A
 @method("astype")
 def astype(x: Tensor, dtype: Any, copy: bool = True) -> Any:
     values, wanted = array(x), dtypes.lenient(dtype)
-    if values.dtype != wanted:
-        return cast(values, wanted)
-    return duplicate(x) if copy else x
+    return cast(values, wanted) if copy or values.dtype != wanted else x
 
 
 @method("copy", "clone", "value", "contiguous")
 def duplicate(x: Tensor) -> Any:
-    return array(x).copy() if x._exposed else array(x)
+    return array(x)
 
 
 @method("set_dtype")

@@ -15,7 +15,9 @@ from ...core import (
     Primitive,
     Tensor,
     array,
+    as_array,
     concrete,
+    dtypes,
     export,
     wrap,
 )
@@ -65,6 +67,17 @@ def _call_on_arrays(compute: Callable[..., Any], inputs: tuple[Any, ...]) -> Any
     return wrap(compute(*(np.array(concrete(value)) if isinstance(value, Tensor) else value for value in inputs)))
 
 
+def _as_declared(result: Any, shape: Any, dtype: Any) -> Any:
+    """MindSpore copies a result's bytes into a tensor of the declared shape and dtype. A negative size is open."""
+    if isinstance(result, (tuple, list)):
+        return tuple(map(_as_declared, result, shape, dtype))
+    if not isinstance(result, Tensor):
+        return result
+    if array(result).dtype != dtypes.to_numpy(dtype):
+        raise TypeError(f"the function of ops.Custom gave {result.dtype}, but 'out_dtype' is {dtype}")
+    return wrap(array(result).reshape(tuple(shape))) if min(shape, default=0) >= 0 else result
+
+
 @export("ops.Custom")
 class Custom(Primitive):
     def __init__(
@@ -78,6 +91,7 @@ class Custom(Primitive):
     ) -> None:
         super().__init__("Custom")
         self.func, self.func_type, self.bprop = func, func_type, bprop
+        self.out_shape, self.out_dtype = out_shape, out_dtype
 
     def __call__(self, *inputs: Any) -> Any:
         if self.func_type == "hybrid" and not getattr(self.func, "is_hybrid", False):
@@ -85,7 +99,12 @@ class Custom(Primitive):
         if self.func_type not in ("pyfunc", "hybrid"):
             raise NotImplementedInRuntime(f"ops.Custom with func_type={self.func_type!r}")
 
-        def forward(*values: Any) -> Any:
-            return _call_on_arrays(self.func, values)
+        return call_with_bprop(self._forward, self.bprop, inputs, {}) if self.bprop else self._forward(*inputs)
 
-        return call_with_bprop(forward, self.bprop, inputs, {}) if self.bprop else forward(*inputs)
+    def _forward(self, *inputs: Any) -> Any:
+        result, shape, dtype = _call_on_arrays(self.func, inputs), self.out_shape, self.out_dtype
+        if self.func_type == "hybrid" or shape is None or dtype is None:
+            return result
+        tensors = wrap([as_array(value) for value in inputs])
+        shape = shape(*(list(x.shape) for x in tensors)) if callable(shape) else shape
+        return _as_declared(result, shape, dtype(*(x.dtype for x in tensors)) if callable(dtype) else dtype)

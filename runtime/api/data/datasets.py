@@ -113,7 +113,7 @@ class GeneratorDataset(_Rows):
 
         def rows() -> Iterator[Row]:
             for item in items():
-                row = tuple(map(np.asarray, item if isinstance(item, tuple) else (item,)))
+                row = tuple(map(np.asarray, item if isinstance(item, (tuple, list)) else (item,)))
                 if len(row) != len(columns):
                     raise RuntimeError(f"the source gave {len(row)} values for the columns {columns}")
                 yield row

@@ -27,7 +27,7 @@ from ..common.context import GRAPH_MODE, mode
 from ..common.custom_gradients import call_with_bprop
 from ..common.parameter import UNNAMED, Parameter, ParameterTuple, uncast
 from .hooks import HookHandle, call_with_hooks
-from .layer_attributes import by_position, release_attribute
+from .layer_attributes import by_position, check_inputs, release_attribute
 from .precision import PRECISIONS, MixedPrecisionType, running
 
 _STORES = ("_params", "_cells")
@@ -75,12 +75,18 @@ class Cell:
             return compiled_result(call_with_hooks(self, args, kwargs))
 
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if kwargs and "_api_name" in vars(type(self)):
+        is_built_in = "_api_name" in vars(type(self))
+        if kwargs and is_built_in:
             args, kwargs = by_position(self._api_name, args, kwargs)
         with running(self, args, kwargs) as (args, kwargs):
             if hasattr(type(self), "bprop"):
                 return call_with_bprop(self.construct, self.bprop, args, kwargs)
-            return self.construct(*args, **kwargs)
+            try:
+                return self.construct(*args, **kwargs)
+            except TypeError:
+                if is_built_in:  # Python's own message would name a base class or a closure of the runtime
+                    check_inputs(self._api_name, args, kwargs)
+                raise
 
     def register_forward_pre_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
         return HookHandle.add(self._forward_pre_hook, hook_fn)

@@ -86,7 +86,7 @@ class _Fused(Cell):
         super().__init__()
         make_layer, make_norm = self._kinds
         setattr(self, self._layer_name, make_layer(**layer))
-        self.has_bn, self.has_act, self.after_fake = bool(has_bn), activation is not None, after_fake
+        self.has_bn, self.has_act, self.after_fake = typed("has_bn", has_bn, bool), activation is not None, after_fake
         if has_bn:
             self.batchnorm = make_norm(layer["out_channels"], eps, momentum)
         self.activation = LeakyReLU(alpha) if activation == "leakyrelu" else _activation(activation)

@@ -33,12 +33,18 @@ def release_attribute(layer: str, name: str) -> Any:
     return member("nn.Cell", name, also=layer)
 
 
+def check_inputs(layer: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    """Raises, with the names that the release uses, if its layer could not be called like this."""
+    recorded = surface(release()).signature(f"mindspore.{layer}.construct")
+    if recorded and (problem := recorded.problem(len(args), kwargs)):
+        raise TypeError(f"{layer}.construct() {problem} in MindSpore {release()}") from None
+
+
 def by_position(layer: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """The arguments of a call of a built-in layer, whose inputs each release names in its own way."""
     recorded = surface(release()).signature(f"mindspore.{layer}.construct")
     if recorded is None:
         return args, kwargs
-    if problem := recorded.problem(len(args), kwargs):
-        raise TypeError(f"{layer}.construct() {problem} in MindSpore {release()}")
+    check_inputs(layer, args, kwargs)
     inputs = [name for name in recorded.positional[len(args) :] if name not in recorded.defaults]
     return (*args, *map(kwargs.get, inputs)), {name: value for name, value in kwargs.items() if name not in inputs}

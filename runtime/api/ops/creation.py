@@ -31,7 +31,8 @@ def filled(shape: Any, value: Any, dtype: Any) -> Array:
     sizes = integers("the shape", python_value(shape))
     if min(sizes, default=0) < 0:
         raise ValueError(f"a shape cannot be negative, but got {sizes}")
-    return shapes.broadcast_to(as_dtype(as_array(value), dtype), sizes)
+    exact = isinstance(value, float) and at_least(V2_0)  # 1.10 rounds it to float32 first
+    return shapes.broadcast_to(as_dtype(np.asarray(value) if exact else as_array(value), dtype), sizes)
 
 
 def _register_constant(name: str, value: int) -> None:

@@ -128,7 +128,8 @@ def cumsum(x: Tensor, axis: int, dtype: Any = None) -> Array:
 
 @operator("cumprod .cumprod", since=V2_0)
 def cumprod(x: Tensor, dim: int, dtype: Any = None) -> Array:
-    return k.cumprod(_accumulator(x, dtype), dim)
+    """2.0 converts the products to `dtype`, and 2.10 the factors."""
+    return as_dtype(k.cumprod(_accumulator(x, dtype if at_least(V2_10) else None), dim), dtype)
 
 
 @overloaded("cumsum", dim="axis")

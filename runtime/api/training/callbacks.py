@@ -101,14 +101,18 @@ class TimeMonitor(Callback):
 class CheckpointConfig:
     def __init__(
         self,
-        save_checkpoint_steps: int = 1,
-        keep_checkpoint_max: int = 5,
+        save_checkpoint_steps: int | None = 1,
+        keep_checkpoint_max: int | None = 5,
         integrated_save: bool = True,
         async_save: Any = False,
         saved_network: Any = None,
     ) -> None:
-        self.save_checkpoint_steps = whole("save_checkpoint_steps", save_checkpoint_steps)
-        self.keep_checkpoint_max = whole("keep_checkpoint_max", keep_checkpoint_max)
+        """With 0 or None for the steps nothing is saved, and for the number to keep, one file is kept."""
+        steps = whole("save_checkpoint_steps", save_checkpoint_steps or 0, least=0)
+        kept = whole("keep_checkpoint_max", keep_checkpoint_max or 0, least=0)
+        if not (steps or kept):
+            raise ValueError("'save_checkpoint_steps' and 'keep_checkpoint_max' cannot both be 0 or None")
+        self.save_checkpoint_steps, self.keep_checkpoint_max = save_checkpoint_steps, kept or 1
         self.integrated_save, self.async_save, self.saved_network = integrated_save, async_save, saved_network
 
 
@@ -128,12 +132,12 @@ class ModelCheckpoint(Callback):
         return self._files[-1] if self._files else ""
 
     def step_end(self, run_context: RunContext) -> None:
-        progress = run_context.original_args()
-        if progress.cur_step_num >= self._saved_step + self._config.save_checkpoint_steps:
+        progress, every = run_context.original_args(), self._config.save_checkpoint_steps
+        if every and progress.cur_step_num >= self._saved_step + every:
             self._save(progress)
 
     def end(self, run_context: RunContext) -> None:
-        if run_context.original_args().cur_step_num != self._saved_step:
+        if self._config.save_checkpoint_steps and run_context.original_args().cur_step_num != self._saved_step:
             self._save(run_context.original_args())
 
     def _save(self, progress: Progress) -> None:

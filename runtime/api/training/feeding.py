@@ -11,10 +11,12 @@ from ...core.arguments import typed, whole
 
 
 def endless(dataset: Any) -> Iterator[Any]:
-    if not dataset.get_dataset_size():
-        raise ValueError("the dataset is empty")
     while True:
-        yield from dataset.create_tuple_iterator(num_epochs=1)
+        rows = dataset.create_tuple_iterator(num_epochs=1)
+        if (first := next(rows, None)) is None:
+            raise ValueError("the dataset is empty, or its source is an iterator that has been used up")
+        yield first
+        yield from rows
 
 
 def checked_sink_size(sink_size: int, dataset: Any) -> int:
