@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -37,10 +37,13 @@ class Discovery(NamedTuple):
     """Symbolic links that lead out of the given paths."""
 
 
-def discover(paths: Sequence[str], settings_for: SettingsLookup) -> Discovery:
+def discover(
+    paths: Sequence[str], settings_for: SettingsLookup, on_count: Callable[[int], object] = lambda count: None
+) -> Discovery:
     """Search the folders among `paths`, and take the files. A missing path raises FileNotFoundError.
 
     What is named is taken even if Git ignores it or it lies in an environment; only the exclusions always hold.
+    `on_count` is told now and then how many files there are so far.
     """
     found = Discovery([], [], [], [])
     links: list[tuple[str, Settings]] = []
@@ -51,7 +54,8 @@ def discover(paths: Sequence[str], settings_for: SettingsLookup) -> Discovery:
         if is_excluded(path, settings, is_folder=is_folder):
             found.excluded.append(path)
         elif is_folder:
-            _search(path, settings_for, found, links)
+            for _ in _search(path, settings_for, found, links):
+                on_count(len(found.files))
         else:
             found.files.append((path, settings))
 
@@ -73,7 +77,10 @@ def is_excluded(path: str, settings: Settings, *, is_folder: bool = False) -> bo
     )
 
 
-def _search(root: str, settings_for: SettingsLookup, found: Discovery, links: list[tuple[str, Settings]]) -> None:
+def _search(
+    root: str, settings_for: SettingsLookup, found: Discovery, links: list[tuple[str, Settings]]
+) -> Iterator[str]:
+    """Add to `found` and `links`, and yield each folder once it is searched."""
     absolute_root = portable(os.path.abspath(root))
     pending = [(root, GitIgnores.above(root))]
     while pending:
@@ -105,6 +112,7 @@ def _search(root: str, settings_for: SettingsLookup, found: Discovery, links: li
             elif entry.is_file():
                 found.files.append((path, settings))
         pending += reversed(subfolders)
+        yield folder
 
 
 def _is_searched_for(name: str, settings: Settings) -> bool:

@@ -17,6 +17,9 @@ from .discovery import MARKDOWN_SUFFIXES, NOTEBOOK_SUFFIXES
 from .patterns import portable
 from .results import FileResult
 
+Task = tuple[str, Options, bool]
+"""A path, its options, and whether its docstrings take part."""
+
 MAX_NOTEBOOK_BYTES = 100 * MEGABYTE  # mostly outputs, which are never parsed as code
 
 
@@ -30,7 +33,7 @@ class DocumentMigrator:
     def _project(self) -> Project:
         return Project(self._roots)
 
-    def __call__(self, task: tuple[str, Options, bool]) -> FileResult:
+    def __call__(self, task: Task) -> FileResult:
         return self.migrate(*task)
 
     def migrate(self, path: str, options: Options, docstrings: bool, data: bytes | None = None) -> FileResult:

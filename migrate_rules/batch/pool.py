@@ -14,7 +14,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import wait
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,25 +24,33 @@ _MOST_WORKERS = 61  # Windows waits for no more pipes at once
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
 
-def map_in_processes(
-    function: Callable[[Item], Result], items: Sequence[Item], workers: int, lost: Callable[[Item], Result]
-) -> Iterator[tuple[int, Result]]:
-    """Yield each item's index and result, in any order. `function` must pickle; each worker keeps one copy of it.
+class Pool(Generic[Item, Result]):
+    """Workers for one function, which must pickle; each keeps one copy of it. Close the pool to end them."""
 
-    The items of a worker that dies are tried again one by one; one that costs a second worker gives `lost(item)`.
-    """
-    workers = min(workers, _MOST_WORKERS)
-    fresh, retries = deque(range(len(items))), deque[int]()
-    idle: list[_Worker] = []
-    busy: dict[Any, _Worker] = {}
-    try:
+    def __init__(self, function: Callable[[Item], Result]) -> None:
+        self._function, self._size = function, 0
+        self._idle: list[_Worker] = []
+        self._busy: dict[Any, _Worker] = {}
+
+    def grow_to(self, size: int) -> None:
+        """Start workers now. The sooner one is forked, the less of this process's memory it holds."""
+        while self._size < min(size, _MOST_WORKERS):
+            self._idle.append(_Worker(self._function))
+            self._size += 1
+
+    def map(self, items: Sequence[Item], lost: Callable[[Item], Result]) -> Iterator[tuple[int, Result]]:
+        """Yield each item's index and result, in any order.
+
+        The items of a worker that dies are tried again one by one; one that costs a second worker gives `lost(item)`.
+        """
+        fresh, retries, idle, busy = deque(range(len(items))), deque[int](), self._idle, self._busy
         while fresh or retries or busy:
-            while (fresh or retries) and len(busy) < workers:
-                worker = idle.pop() if idle else _Worker(function)
+            while (fresh or retries) and len(busy) < self._size:
+                worker = idle.pop() if idle else _Worker(self._function)
                 busy[worker.connection] = worker
                 worker.is_retrying = bool(retries)
                 # Batches shrink towards the end, so that the workers finish together.
-                size = max(1, min(_LARGEST_BATCH, len(fresh) // (4 * workers)))
+                size = max(1, min(_LARGEST_BATCH, len(fresh) // (4 * self._size)))
                 worker.batch = [retries.popleft()] if retries else [fresh.popleft() for _ in range(size)]
                 worker.send([items[index] for index in worker.batch])
             for connection in wait(list(busy)):
@@ -58,8 +66,9 @@ def map_in_processes(
                     yield worker.batch[0], lost(items[worker.batch[0]])
                 else:
                     retries += worker.batch
-    finally:
-        for worker in (*idle, *busy.values()):
+
+    def close(self) -> None:
+        for worker in (*self._idle, *self._busy.values()):
             worker.stop()
 
 

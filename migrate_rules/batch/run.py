@@ -5,6 +5,7 @@ Nothing is written until all files are migrated, because a file's migration may 
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -12,13 +13,12 @@ from pathlib import Path
 from ...rewrite.errors import SourceError
 from ...rewrite.files import StrPath, write_atomically
 from ..options import Options
+from .crew import Crew
 from .discovery import SettingsLookup, discover
 from .documents import DocumentMigrator
 from .patterns import Exclusions, portable
 from .results import FileResult, Report
 from .settings import Settings
-
-_FILES_WORTH_A_PROCESS = 24
 
 
 def migrate_paths(
@@ -53,21 +53,14 @@ def plan(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     """Work out every change. `on_progress` is told how many files are done, and of how many."""
-    found = discover(paths, settings_for)
-    tasks = [(path, settings.options, settings.docstrings) for path, settings in found.files]
-    migrator = DocumentMigrator(project_roots(paths), preview=preview)
-    workers = min(jobs or _usable_cores(), len(tasks) // _FILES_WORTH_A_PROCESS)
-    if workers > 1:
-        from .pool import map_in_processes
-
-        outcomes = map_in_processes(migrator, tasks, workers, _lost)
-    else:
-        outcomes = enumerate(map(migrator, tasks))
-    results: dict[int, FileResult] = {}
-    for index, result in outcomes:
-        results[index] = result
-        if on_progress:
-            on_progress(len(results), len(tasks))
+    with contextlib.closing(Crew(DocumentMigrator(project_roots(paths), preview=preview), jobs)) as crew:
+        found = discover(paths, settings_for, on_count=crew.expect)
+        tasks = [(path, settings.options, settings.docstrings) for path, settings in found.files]
+        results: dict[int, FileResult] = {}
+        for index, result in crew.migrate(tasks):
+            results[index] = result
+            if on_progress:
+                on_progress(len(results), len(tasks))
 
     files = [results[index] for index in range(len(tasks))]
     files += [FileResult.failure(path, "unreadable", SourceError(cause)) for path, cause in found.unreadable]
@@ -95,12 +88,3 @@ def _save(file: FileResult) -> FileResult:
     except SourceError as error:
         return FileResult.failure(file.path, "unwritable", error)
     return file
-
-
-def _lost(task: tuple[str, Options, bool]) -> FileResult:
-    cause = "the process that worked on this file died twice, perhaps for lack of memory"
-    return FileResult.failure(task[0], "internal-error", SourceError(cause))
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
