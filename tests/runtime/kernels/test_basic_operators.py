@@ -1,4 +1,4 @@
-"""Thirty basic kernels: a value that follows from the definition, the dtypes that they keep, and the input that they refuse."""
+"""Thirty basic kernels: a value from the definition, the dtypes that they keep, and the input that they refuse."""
 
 import math
 
