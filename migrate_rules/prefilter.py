@@ -65,8 +65,8 @@ class Prefilter:
     def screen(self, text: str, project: Project | None = None, path: str = "") -> Screening:
         """`path` locates the text in the project."""
         if not any(word in text for word in self._book.words):
-            is_foreign = project is None or any(name in text for name in _OTHER_FRAMEWORKS)
-            return Screening(not is_foreign and bool(_BORROWS.search(text)), set())
+            borrows = project is not None and _BORROWS.search(text) is not None
+            return Screening(borrows and not any(name in text for name in _OTHER_FRAMEWORKS), set())
         if len(text) < _SHORT_TEXT:
             return Screening(True, set())
         glimpse = Glimpse(text, project, path)
@@ -90,7 +90,7 @@ class Prefilter:
         yield from self._attribute_reasons(glimpse)
         for entries in self._book.handlers["node"].values():
             yield from (entry.rule.name for entry in entries if _may_concern([entry.only_if], glimpse.at(0, 0)))
-        if any(name != CELL and CELL in lineage(name) for name in glimpse.names):
+        if any(map(_is_layer, glimpse.names)):
             if any(glimpse.at(match.end(), match.end()).in_brackets for match in _LAYER_INPUT.finditer(glimpse.code)):
                 yield "a layer may get an input by keyword"
 
@@ -133,11 +133,18 @@ class Prefilter:
         return profile, signature_on(V1_10, dotted)
 
 
+@cache
+def _is_layer(canonical: str) -> bool:
+    return canonical != CELL and CELL in lineage(canonical)
+
+
 def _may_matter(profile: _Profile, mention: Mention) -> bool:
     if profile.always:
         return True
     if mention.is_called:
-        return _is_rejected(profile, mention) or _may_concern(profile.conditions, mention)
+        return _is_rejected(profile, mention) or (
+            bool(profile.conditions) and _may_concern(profile.conditions, mention)
+        )
     is_watched = bool(profile.conditions) or (profile.is_followed and _may_be_followed(profile, mention))
     return is_watched and not _is_type_test(mention)
 
@@ -177,6 +184,7 @@ def _may_be_passed_on(spelled: str, glimpse: Glimpse) -> bool:
     return file is not None and not _is_only_defined(project.text(file), name)
 
 
+@lru_cache(maxsize=64)
 def _is_only_defined(text: str, name: str) -> bool:
     """Whether a module makes a class or function of that name itself, and imports no such name."""
     defines = f"\nclass {name}(" in text or f"\nclass {name}:" in text or f"\ndef {name}(" in text
@@ -194,6 +202,8 @@ def _may_be_followed(profile: _Profile, mention: Mention) -> bool:
         return any(
             _is_rejected(profile, Mention(mention.file, body, *call.span())) for call in _SUPER_INIT.finditer(body)
         )
+    if line.endswith("=") and not line.endswith(":=") and mention.in_brackets:
+        return False  # a keyword argument or a default
     return not line.strip() or _BEFORE_VALUE.search(line) is not None
 
 

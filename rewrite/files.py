@@ -50,8 +50,11 @@ def read_bytes(path: StrPath, limit: int = MAX_SOURCE_BYTES) -> bytes:
         if not stat.S_ISREG(status.st_mode):
             raise SourceError("cannot be read: not a regular file")
         check_size(status.st_size, limit)
-        with open(path, "rb", buffering=0) as stream:
-            return stream.readall()
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))  # half the system calls of `open`
+        try:
+            return b"".join(iter(lambda: os.read(descriptor, max(status.st_size, io.DEFAULT_BUFFER_SIZE)), b""))
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise SourceError(f"cannot be read: {error.strerror or error}") from error
 

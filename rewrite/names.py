@@ -12,6 +12,7 @@ from .values import Name
 
 TENSOR = "mindspore.Tensor"
 CELL = "mindspore.nn.Cell"
+MODEL = "mindspore.Model"
 COMPILERS = frozenset({"mindspore.ms_function", "mindspore.jit"})
 DATASET = "mindspore.dataset.Dataset"
 _USUAL_ALIASES = frozenset("ms mindspore P F C mstype ds de mnp vision transforms validator Validator Rel init".split())

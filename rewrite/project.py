@@ -22,7 +22,7 @@ class Project:
     """Reads files only when a question needs them, so that making one costs nothing."""
 
     def __init__(self, roots: Sequence[Path]) -> None:
-        self._roots = {Path(os.path.abspath(root)) for root in (*roots, os.curdir)}
+        self._roots = {os.path.join(os.path.abspath(root), "") for root in (*roots, os.curdir)}
         self._folders_above = lru_cache(maxsize=256)(self._climb)
         self._root_of = lru_cache(maxsize=256)(self._find_root)
         self.text = lru_cache(maxsize=64)(self._text)
@@ -45,15 +45,11 @@ class Project:
 
     def _climb(self, start: str) -> list[Path]:
         """The folders from which a script of the project may run, nearest to the file first."""
-        folders, below_is_package = [], True
-        for folder in (Path(start), *Path(start).parents):
-            if not below_is_package and self._roots.isdisjoint((folder, *folder.parents)):
-                break
-            folders.append(folder)
-            if self._listing(folder) & _PROJECT_MARKS:
-                break
-            below_is_package = "__init__.py" in self._listing(folder)
-        return folders
+        folder, parent = Path(start), os.path.dirname(start)
+        entries = self._listing(folder)
+        is_in_root = any(os.path.join(parent, "").startswith(root) for root in self._roots)
+        goes_on = parent != start and not entries & _PROJECT_MARKS and (is_in_root or "__init__.py" in entries)
+        return [folder, *(self._folders_above(parent) if goes_on else ())]
 
     def find_module(self, importer: Path, module: str) -> Path | None:
         """The file of a module as `importer` imports it; a relative name starts with dots."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from .names import CELL, COMPILERS, DATASET, TENSOR, lineage
+from .names import CELL, COMPILERS, DATASET, MODEL, TENSOR, lineage
 from .values import Instance, Items, Method, Name, Plain, TensorValue, Value, is_float, is_integer
 
 Resolve = Callable[[ast.expr], Value]
@@ -15,7 +15,6 @@ Resolve = Callable[[ast.expr], Value]
 _DTYPE = re.compile(r"(?:(?:mindspore|numpy)(?:\.[\w.]+)?\.)?(u?int\d+|float\d+|bool)_?")
 _PYTHON_DTYPES = {"builtins.int": "int64", "builtins.float": "float", "builtins.bool": "bool"}
 _TENSOR_MAKERS = {TENSOR, "mindspore.Parameter", "mindspore.common.initializer.initializer"}
-_MODEL = "mindspore.Model"
 _OPERATOR_HOMES = ("mindspore.ops.", "mindspore.numpy.")
 
 
@@ -60,7 +59,7 @@ def _key(dotted: str) -> str:
 def gives_tensors(canonical: str) -> bool:
     """Whether the use of a name can make a value evidently a Tensor."""
     is_listed = canonical in {*_TENSOR_MAKERS, *COMPILERS} or canonical.startswith(_OPERATOR_HOMES)
-    return is_listed or not {CELL, TENSOR, _MODEL}.isdisjoint(lineage(canonical))
+    return is_listed or not {CELL, TENSOR, MODEL}.isdisjoint(lineage(canonical))
 
 
 def dtype_named(node: ast.expr, resolve: Resolve) -> str | None:
@@ -139,7 +138,7 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
             return _operator_result(name, call, [call.func.value, *call.args], resolve)
         if DATASET in lineage(callee.cls) and name in _DATASET_METHODS:
             return Instance(DATASET)
-        if name == "predict" and _MODEL in lineage(callee.cls):
+        if name == "predict" and MODEL in lineage(callee.cls):
             return TensorValue()
         return resolve(call.func.value) if name in RETURNS_SELF else None
     receiver = resolve(call.func.value)

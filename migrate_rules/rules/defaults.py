@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...releases import V2_0, V2_10, surface
 from ...rewrite.flow import reads_of, stored_in
-from ...rewrite.names import imported_name, name_of
+from ...rewrite.names import MODEL, imported_name, lineage, name_of
 from ...rewrite.project import Project, module_stem
 from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review, settled
@@ -112,7 +112,9 @@ SINK_MODE = Rule(
 
 def _may_lack_sink_mode(call: Mention) -> bool:
     keywords = call.shape[1]
-    may_be_model = "Model" in call.file.text or "callbacks" in keywords or "sink_size" in keywords
+    has_model = any(MODEL in lineage(name) for name in call.file.names)
+    is_named_so = call.owner == "model" and "Model" in call.file.text
+    may_be_model = has_model or is_named_so or "callbacks" in keywords or "sink_size" in keywords
     return bool(call.text) and "dataset_sink_mode" not in keywords and may_be_model
 
 

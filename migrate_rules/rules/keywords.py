@@ -133,13 +133,9 @@ LATER_POSITIONS = Rule(
 
 
 @LATER_POSITIONS.on_call("SummaryCollector", "SummaryRecord")
+@POSITIONS.on_call("nn.Conv2dTranspose", only_if=lambda call: call.may_pass(positions=6))
 @POSITIONS.on_call(
-    "nn.Conv2dTranspose",
-    "nn.MaxPool2d",
-    "nn.AvgPool2d",
-    "ops.addmv",
-    "ops.addr",
-    only_if=lambda call: call.may_pass(positions=3),
+    "nn.MaxPool2d", "nn.AvgPool2d", "ops.addmv", "ops.addr", only_if=lambda call: call.may_pass(positions=3)
 )
 @POSITIONS.on_method("Tensor.max", "Tensor.min", only_if=lambda call: call.may_pass(positions=2))
 def name_positionals(site: CallSite) -> Outcome | None:

@@ -100,10 +100,12 @@ SGD_GROUPS = Rule(
     """,
 )
 _ALL_PARAMETERS = re.compile(r"\s*(?:params=)?[\w.]+\.(?:trainable_params|get_parameters)\(\)\s*(?:,|$)")
+_MAKES_GROUPS = re.compile(r"(?i:group)[\w.]*\s*[(\[]")
 
 
 def _may_pass_groups(call: Mention) -> bool:
-    return not _ALL_PARAMETERS.match(call.text) and ("{" in call.code or "group" in call.code.lower())
+    has_key = "'weight_decay'" in call.file.text or '"weight_decay"' in call.file.text
+    return not _ALL_PARAMETERS.match(call.text) and (has_key or bool(_MAKES_GROUPS.search(call.code)))
 
 
 @SGD_GROUPS.on_call("nn.SGD", only_if=_may_pass_groups)
@@ -113,8 +115,9 @@ def report_group_decay(site: CallSite) -> Outcome | None:
     if isinstance(made, ast.Call) and getattr(made.func, "attr", "") in ("trainable_params", "get_parameters"):
         return None
     # Groups are often built step by step or in another function, so the key may be anywhere in the file.
-    holder = made if isinstance(made, ast.List) and made.elts and made is groups else site.source.tree
-    keys = (key for node in ast.walk(holder) if isinstance(node, ast.Dict) for key in node.keys)
+    is_written_out = isinstance(made, ast.List) and made.elts and made is groups
+    nodes = ast.walk(made) if made and is_written_out else site.index.nodes(ast.Dict)
+    keys = (key for node in nodes if isinstance(node, ast.Dict) for key in node.keys)
     comes_from_elsewhere = isinstance(made, ast.Call) and "group" in site.code(made.func).lower()
     if not comes_from_elsewhere and not any(literal(key) == "weight_decay" for key in keys):
         return None

@@ -7,6 +7,7 @@ import re
 
 from ...releases import V2_0
 from ...rewrite.values import Items, Plain
+from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite
 
@@ -32,7 +33,12 @@ PAD_PAIR = Rule(
 )
 
 
-@PAD_PAIR.on_call(*_PADDERS, only_if=lambda call: not _PLAIN.fullmatch(re.sub(r"\s", "", call.text)))
+def _may_pass_pair(call: Mention) -> bool:
+    is_crop = "Crop" in call.code[call.start : call.end]
+    return (not is_crop or call.may_pass("padding", positions=1)) and not _PLAIN.fullmatch("".join(call.text.split()))
+
+
+@PAD_PAIR.on_call(*_PADDERS, only_if=_may_pass_pair)
 def spell_out_sides(site: CallSite) -> Outcome | None:
     padding = site.arg("padding")
     if padding is None:
