@@ -56,6 +56,12 @@ class Answers:
                 self.are_settled &= not outcome.edits
         return _merged(workspace.additions(), taken.edits) if taken.edits else []
 
+    def explained(self) -> set[ast.AST]:
+        """The sites that a rule has left to a person, with their calls and callees: one report is enough for each."""
+        sites = {node for node, marks in self.reports.items() if any(mark.status is Status.MANUAL for mark in marks)}
+        sites.update(filter(None, [self._workspace.resolver.index.call_of(node) for node in sites]))
+        return sites | {node.func for node in sites if isinstance(node, ast.Call)}
+
 
 def _merged(additions: list[Edit], edits: list[Edit]) -> list[Edit]:
     """An addition that falls inside an edit, such as an import after one that is being removed, goes to its end."""

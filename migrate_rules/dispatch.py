@@ -28,18 +28,18 @@ class Question(NamedTuple):
     call: Call | None = None
 
 
-def questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
+def questions(workspace: Workspace, book: Rulebook, *, about_names: bool = True) -> Iterator[Question]:
     """Where several rules want one site, the one for the oldest change comes first."""
     usage, index = workspace.usage, workspace.resolver.index
     by_call, by_name, by_value = (book.handlers[kind] for kind in ("call", "name", "value"))
-    for call in usage.calls:
+    for call in usage.calls if about_names else ():
         for handler in by_call.get(call.name.canonical, ()):
             yield from _about_call(workspace, handler, call)
     for name, handlers in book.handlers["method"].items():
         for call in _method_calls(workspace, name) if name.rpartition(".")[2] in index.attributes else ():
             for handler in handlers:
                 yield from _about_call(workspace, handler, call)
-    for reference in usage.references:
+    for reference in usage.references if about_names else ():
         name = reference.name.canonical
         handed_on = by_value[name] if name in by_value and usage.is_handed_on(reference) else ()
         for handler in (*by_name.get(name, ()), *handed_on):

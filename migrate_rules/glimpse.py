@@ -21,7 +21,6 @@ _KEY = re.compile(r"""'[^']*'|"[^"]*\"""")
 _IMPORT = re.compile(r"import(?<!\wimport)(?: *\([^)]*\)|[ *][^\n;]*)")
 _FROM = re.compile(r"\bfrom +([\w. ]+?) *$")
 _ATTRIBUTE = re.compile(r"\.\s*([^\W\d]\w*)")
-_SPACE = re.compile(r"\s+")
 _SIGNS_OF_TENSORS = ("Tensor", "construct", "asnumpy")
 STRING_MARK = "$"
 
@@ -83,10 +82,9 @@ class Glimpse:
         return frozenset(_ATTRIBUTE.findall(self.code))
 
     def chains(self, name: str) -> Iterator[tuple[str, Mention]]:
-        """Each use of a variable, with the attributes that follow it, such as ".nn.Dense"."""
+        """Each use of a variable, with the attributes that follow it, such as ".nn.Dense", and any space in them."""
         for match in _chain_pattern(name).finditer(self.code):
-            rest = match[1]
-            yield _SPACE.sub("", rest) if " " in rest or "\n" in rest else rest, Mention(self, self.code, *match.span())
+            yield match[1], Mention(self, self.code, *match.span())
 
     def members(self, name: str) -> Iterator[Mention]:
         """Each mention of an attribute of that name, from its dot on."""

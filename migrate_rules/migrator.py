@@ -7,7 +7,6 @@ holds back is not analysed.
 
 from __future__ import annotations
 
-import ast
 from functools import cached_property
 from pathlib import Path
 
@@ -45,16 +44,20 @@ def migrate_source(
     book = rulebook(options)
     screening = prefilter(book).screen(text, project, path)
     if not screening.passes:
-        return Migration(text, (), notes_for(screening.names, options))
+        return Migration(text, (), notes_for(screening.names or (), options))
     try:
-        return _Migrator(text, book, path, project).run()
+        return _Migrator(text, book, path, project, screening.names).run()
     except SourceError as error:
         return Migration(text, (Finding(path, error.line, error.column, "unreadable", error.cause, Status.ERROR),))
 
 
 class _Migrator:
-    def __init__(self, text: str, book: Rulebook, path: str, project: Project | None) -> None:
-        self._book, self._path, self._project = book, path, project
+    """`sound_names` are the canonical names that the text uses, if the prefilter has found nothing wrong with them."""
+
+    def __init__(
+        self, text: str, book: Rulebook, path: str, project: Project | None, sound_names: set[str] | None
+    ) -> None:
+        self._book, self._path, self._project, self._sound_names = book, path, project, sound_names
         self._original = self._analyse(text)
         self._marks: list[Mark] = []
         self._helpers: set[str] = set()
@@ -69,36 +72,34 @@ class _Migrator:
         return later_api(self._original)
 
     def run(self) -> Migration:
-        workspace = self._original
+        workspace, about_names = self._original, self._sound_names is None
         for _ in range(MAX_PASSES):
-            edits, is_last = self._one_pass(workspace)
+            edits, is_last = self._one_pass(workspace, about_names)
             if not edits:
                 return self._migration(workspace.source)
             text = apply_edits(workspace.source.text, edits)
             offsets = moved_offsets((mark.offset for mark in self._marks), edits)
             self._marks = [mark._replace(offset=offset) for mark, offset in zip(self._marks, offsets)]
+            screening = None if is_last else prefilter(self._book).screen(text, self._project, self._path)
             try:
-                if is_last or self._leave_nothing(workspace, edits, text):
+                if screening is None or not (screening.passes or self._may_leave_orphans(workspace, edits)):
                     check_syntax(workspace.source, workspace.resolver.index, edits)
                     return self._migration(Lines(text))
-                workspace = self._analyse(text)
+                workspace, about_names = self._analyse(text), screening.names is None
             except SourceError as error:
                 return self._failure(f"the port of line {error.line} would not parse")
         return self._failure(f"the rule {self._marks[-1].rule} keeps finding more to rewrite")
 
-    def _one_pass(self, workspace: Workspace) -> tuple[list[Edit], bool]:
+    def _one_pass(self, workspace: Workspace, about_names: bool) -> tuple[list[Edit], bool]:
         """The edits of the first stage that has any, and whether no pass need follow. The last also marks the reports.
 
         Arguments are ported before names, while the old name still says what they mean.
         """
         book, mover = self._book, Mover(workspace, self._book)
         answers = Answers(workspace, Judge(workspace, book, lambda: self._later_api, self._helpers))
-        edits = answers.take(questions(workspace, book))
+        edits = answers.take(questions(workspace, book, about_names=about_names))
         is_last = answers.are_settled and not (
-            workspace.changes.rejected_calls
-            or self._orphans(workspace)
-            or any(mover.questions(inline=False))
-            or any(mover.questions(inline=True))
+            self._orphans(workspace) or (about_names and (workspace.changes.rejected_calls or mover.has_questions))
         )
         if not edits and not is_last:
             edits = (
@@ -111,20 +112,14 @@ class _Migrator:
         self._helpers.update(name for name, _, _ in workspace.helpers)
         if edits and not is_last:
             return edits, False
-        explained = {node for node, marks in answers.reports.items() if any(m.status is Status.MANUAL for m in marks)}
-        calls = [node for node in (*explained, *map(workspace.resolver.index.call_of, explained)) if node]
-        explained |= {*calls, *(call.func for call in calls if isinstance(call, ast.Call))}
-        answers.take(question for question in missing_api(workspace, book) if question.node not in explained)
+        if about_names:
+            explained = answers.explained()
+            answers.take(question for question in missing_api(workspace, book) if question.node not in explained)
         self._marks += (mark for marks in answers.reports.values() for mark in marks)
         return edits, True
 
-    def _leave_nothing(self, workspace: Workspace, edits: list[Edit], text: str) -> bool:
-        """Whether it shows without analysis that the edits, which give `text`, leave nothing to do or to report."""
-        return not (
-            prefilter(self._book).screen(text, self._project, self._path).passes
-            or may_orphan(workspace.resolver, edits)
-            or self._orphans(workspace) not in ([], edits)
-        )
+    def _may_leave_orphans(self, workspace: Workspace, edits: list[Edit]) -> bool:
+        return may_orphan(workspace.resolver, edits) or self._orphans(workspace) not in ([], edits)
 
     def _orphans(self, workspace: Workspace) -> list[Edit]:
         if workspace is self._original:
@@ -148,7 +143,9 @@ class _Migrator:
         marks = sorted(dict.fromkeys(self._marks), key=lambda mark: mark.offset)
         position = source.position
         findings = tuple(Finding(self._path, *position(m.offset), m.rule, m.message, m.status) for m in marks)
-        names = {reference.name.canonical for reference in self._original.usage.references}
+        names = self._sound_names
+        if names is None:
+            names = {reference.name.canonical for reference in self._original.usage.references}
         return Migration(source.text, findings, notes_for(names, self._book.options))
 
     def _failure(self, cause: str) -> Migration:

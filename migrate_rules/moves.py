@@ -30,9 +30,9 @@ class Mover:
 
     def questions(self, inline: bool) -> Iterator[Question]:
         """Moves that respell each use come after the others, so that they can use the imports which those leave."""
-        for statement, alias in self._resolver.imports:
+        for statement, alias in () if inline else self._resolver.imports:
             dotted = imported_name(statement, alias).removesuffix(".*")
-            if not inline and (found := self._find(dotted)):
+            if found := self._find(dotted):
                 rule, move = found
                 if not (move.inline and self._resolver.scopes.uses(bound_name(alias), alias)):
                     new = move.new + dotted[len(move.old) :]
@@ -40,6 +40,10 @@ class Mover:
         for reference, rule, move in self._moved_references:
             if move.inline == inline and self._is_ported_here(reference, reference.imported, move):
                 yield Question(rule, reference.node, partial(self._port_use, reference, move))
+
+    @property
+    def has_questions(self) -> bool:
+        return any(self.questions(inline=False)) or any(self.questions(inline=True))
 
     @cached_property
     def _moved_references(self) -> list[tuple[Reference, Rule, Move]]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -34,10 +34,11 @@ _BEFORE_VALUE = re.compile(r"(?:=|partial\s*\(|getattr\s*\(|^\s*class\b.*[(,]|(?
 
 
 class Screening(NamedTuple):
-    """Whether a text has to be analysed; if not, the canonical names that it uses."""
+    """Whether a text has to be analysed."""
 
     passes: bool
-    names: set[str]
+    names: set[str] | None = None
+    """The canonical names that it uses, if it is certain that nothing is wrong with them or with their calls."""
 
 
 class _Profile(NamedTuple):
@@ -66,14 +67,17 @@ class Prefilter:
         """`path` locates the text in the project."""
         if not any(word in text for word in self._book.words):
             borrows = project is not None and _BORROWS.search(text) is not None
-            return Screening(borrows and not any(name in text for name in _OTHER_FRAMEWORKS), set())
+            passes = borrows and not any(name in text for name in _OTHER_FRAMEWORKS)
+            return Screening(True) if passes else Screening(False, set())
         if len(text) < _SHORT_TEXT:
-            return Screening(True, set())
+            return Screening(True)
         glimpse = Glimpse(text, project, path)
-        return Screening(any(self.reasons(glimpse)), glimpse.names)
+        if any(self.name_reasons(glimpse)):
+            return Screening(True)
+        return Screening(any(self.syntax_reasons(glimpse)), glimpse.names)
 
-    def reasons(self, glimpse: Glimpse) -> Iterator[str]:
-        """Why the file has to be analysed, the cheapest checks first."""
+    def name_reasons(self, glimpse: Glimpse) -> Iterator[str]:
+        """Why the file's names and their calls have to be analysed, the cheapest checks first."""
         if glimpse.is_malformed:
             yield "it may not parse"
         uses: list[tuple[_Profile, Mention]] = []
@@ -87,33 +91,33 @@ class Prefilter:
                 uses += [(self._profile(meaning + rest, meaning), mention) for rest, mention in glimpse.chains(local)]
         glimpse.names.update(profile.canonical for profile, _ in uses)
         yield from (profile.canonical for profile, mention in uses if _may_matter(profile, mention))
-        yield from self._attribute_reasons(glimpse)
-        for entries in self._book.handlers["node"].values():
-            yield from (entry.rule.name for entry in entries if _may_concern([entry.only_if], glimpse.at(0, 0)))
-        if any(map(_is_layer, glimpse.names)):
-            if any(glimpse.at(match.end(), match.end()).in_brackets for match in _LAYER_INPUT.finditer(glimpse.code)):
-                yield "a layer may get an input by keyword"
-
-    def _attribute_reasons(self, glimpse: Glimpse) -> Iterator[str]:
-        for name in self._methods.keys() & glimpse.attributes:
-            if any(
-                call.is_called and _may_concern(self._methods[name], call) for call in glimpse.provided_members(name)
-            ):
-                yield f".{name}()"
-        for name in self._book.handlers["attribute"].keys() & glimpse.attributes:
-            conditions = [entry.only_if for entry in self._book.handlers["attribute"][name]]
-            if any(_may_concern(conditions, read) for read in glimpse.members(name)):
-                yield f".{name}"
         for name, classes in self._target.changed_among(glimpse.names, glimpse.attributes).items():
             members = [self._member(f"{cls}.{name}") for cls in classes if cls != TENSOR or glimpse.may_hold_tensors]
             for (profile, old), use in itertools.product(members, glimpse.provided_members(name) if members else ()):
                 if profile.always or (use.is_called and _is_rejected(profile, use) and not _is_foreign(old, use)):
                     yield f".{name} has changed"
+        if any(map(_is_layer, glimpse.names)):
+            if any(glimpse.at(match.end(), match.end()).in_brackets for match in _LAYER_INPUT.finditer(glimpse.code)):
+                yield "a layer may get an input by keyword"
+
+    def syntax_reasons(self, glimpse: Glimpse) -> Iterator[str]:
+        """Why its methods, attributes and operators have to be. Ask for `name_reasons` first."""
+        for name in self._methods.keys() & glimpse.attributes:
+            calls = (mention for mention in glimpse.provided_members(name) if mention.is_called)
+            if any(_may_concern(self._methods[name], call) for call in calls):
+                yield f".{name}()"
+        for name in self._book.handlers["attribute"].keys() & glimpse.attributes:
+            conditions = [entry.only_if for entry in self._book.handlers["attribute"][name]]
+            if any(_may_concern(conditions, read) for read in glimpse.members(name)):
+                yield f".{name}"
+        for entries in self._book.handlers["node"].values():
+            yield from (entry.rule.name for entry in entries if _may_concern([entry.only_if], glimpse.at(0, 0)))
 
     def _is_gone(self, dotted: str, imported: str) -> bool:
         return not self._target.has(dotted, imported) or bool(self._book.moves(dotted))
 
     def _make_profile(self, dotted: str, imported: str) -> _Profile:
+        dotted = "".join(dotted.split())
         canonical, handlers = name_of(dotted.removesuffix(".__init__")).canonical, self._book.handlers
         calls = [entry.only_if for entry in handlers["call"].get(canonical, ())]
         only_as_value = [lambda mention: False] * (canonical in handlers["value"])
@@ -142,15 +146,13 @@ def _may_matter(profile: _Profile, mention: Mention) -> bool:
     if profile.always:
         return True
     if mention.is_called:
-        return _is_rejected(profile, mention) or (
-            bool(profile.conditions) and _may_concern(profile.conditions, mention)
-        )
+        return _is_rejected(profile, mention) or _may_concern(profile.conditions, mention)
     is_watched = bool(profile.conditions) or (profile.is_followed and _may_be_followed(profile, mention))
     return is_watched and not _is_type_test(mention)
 
 
-def _may_concern(conditions: Iterable[Condition], mention: Mention) -> bool:
-    return any(condition is None or condition(mention) for condition in conditions)
+def _may_concern(conditions: Sequence[Condition], mention: Mention) -> bool:
+    return bool(conditions) and any(condition is None or condition(mention) for condition in conditions)
 
 
 def _is_foreign(old: Signature | None, call: Mention) -> bool:

@@ -116,7 +116,7 @@ def write_atomically(path: StrPath, data: bytes, *, expected: bytes | None = Non
 
     With `expected`, a file that no longer holds those bytes is refused, so that nobody's later edit is lost.
     """
-    target = os.path.realpath(path)
+    target = os.path.realpath(path) if os.path.islink(path) else os.fspath(path)
     try:
         status = os.stat(target) if os.path.exists(target) else None
         if status and not stat.S_ISREG(status.st_mode):

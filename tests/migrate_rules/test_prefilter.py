@@ -51,7 +51,8 @@ BODIES.update({program.name: program.body for program in listed_programs()})
 
 
 def reasons(text, to):
-    return list(prefilter(rulebook(Options(Release.parse(to)))).reasons(Glimpse(text)))
+    screen, glimpse = prefilter(rulebook(Options(Release.parse(to)))), Glimpse(text)
+    return [*screen.name_reasons(glimpse), *screen.syntax_reasons(glimpse)]
 
 
 @pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
@@ -126,7 +127,7 @@ def test_name_from_a_neighbour_counts_if_it_may_be_passed_on(tmp_path, neighbour
     glimpse = Glimpse(
         "import mindspore\nfrom losses import BCELoss\nBCELoss()\n", Project([tmp_path]), str(tmp_path / "a.py")
     )
-    assert any(prefilter(rulebook(Options())).reasons(glimpse)) == passes
+    assert any(prefilter(rulebook(Options())).name_reasons(glimpse)) == passes
 
 
 @pytest.mark.parametrize(
