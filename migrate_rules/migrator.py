@@ -7,25 +7,23 @@ holds back is not analysed.
 
 from __future__ import annotations
 
-from functools import cached_property
 from pathlib import Path
 
 from ..rewrite.edits import Edit, apply_edits, moved_offsets
 from ..rewrite.errors import SourceError
 from ..rewrite.import_items import drop_orphans, may_orphan
 from ..rewrite.project import Project
-from ..rewrite.reparse import check_syntax
-from ..rewrite.scopes import bound_name
-from ..rewrite.source import Lines
+from ..rewrite.reparse import check_syntax, edited_source
+from ..rewrite.source import Lines, Source
 from .answers import Answers, Mark
 from .dispatch import questions, rejected_call_questions
-from .evidence import later_api
 from .findings import Finding, Migration, Status
 from .judge import Judge
 from .missing import missing_api
 from .moves import Mover
 from .notes import notes_for
 from .options import Options
+from .original import Original
 from .prefilter import prefilter
 from .rulebook import Rulebook, rulebook
 from .workspace import Workspace
@@ -52,27 +50,21 @@ def migrate_source(
 
 
 class _Migrator:
-    """`sound_names` are the canonical names that the text uses, if the prefilter has found nothing wrong with them."""
-
     def __init__(
         self, text: str, book: Rulebook, path: str, project: Project | None, sound_names: set[str] | None
     ) -> None:
-        self._book, self._path, self._project, self._sound_names = book, path, project, sound_names
-        self._original = self._analyse(text)
+        self._book, self._path, self._project = book, path, project
+        self._text = text
         self._marks: list[Mark] = []
         self._helpers: set[str] = set()
+        self._original = Original(self._analyse(Source(text)), sound_names)
 
-    def _analyse(self, text: str) -> Workspace:
+    def _analyse(self, source: Source) -> Workspace:
         path = Path(self._path) if self._project else None
-        return Workspace(text, self._book.target, self._book.packages, path, self._project)
-
-    @cached_property
-    def _later_api(self) -> str | None:
-        """Judged on the text as it came, since the fixes themselves use later API."""
-        return later_api(self._original)
+        return Workspace(source, self._book.target, self._book.packages, path, self._project)
 
     def run(self) -> Migration:
-        workspace, about_names = self._original, self._sound_names is None
+        workspace, about_names = self._original.workspace, self._original.sound_names is None
         for _ in range(MAX_PASSES):
             edits, is_last = self._one_pass(workspace, about_names)
             if not edits:
@@ -85,7 +77,9 @@ class _Migrator:
                 if screening is None or not (screening.passes or self._may_leave_orphans(workspace, edits)):
                     check_syntax(workspace.source, workspace.resolver.index, edits)
                     return self._migration(Lines(text))
-                workspace, about_names = self._analyse(text), screening.names is None
+                self._original.remember()
+                workspace = self._analyse(edited_source(workspace.source, workspace.resolver.index, edits))
+                about_names = screening.names is None
             except SourceError as error:
                 return self._failure(f"the port of line {error.line} would not parse")
         return self._failure(f"the rule {self._marks[-1].rule} keeps finding more to rewrite")
@@ -96,7 +90,7 @@ class _Migrator:
         Arguments are ported before names, while the old name still says what they mean.
         """
         book, mover = self._book, Mover(workspace, self._book)
-        answers = Answers(workspace, Judge(workspace, book, lambda: self._later_api, self._helpers))
+        answers = Answers(workspace, Judge(workspace, book, lambda: self._original.later_api, self._helpers))
         edits = answers.take(questions(workspace, book, about_names=about_names))
         is_last = answers.are_settled and not (
             self._orphans(workspace) or (about_names and (workspace.changes.rejected_calls or mover.has_questions))
@@ -122,34 +116,18 @@ class _Migrator:
         return may_orphan(workspace.resolver, edits) or self._orphans(workspace) not in ([], edits)
 
     def _orphans(self, workspace: Workspace) -> list[Edit]:
-        if workspace is self._original:
+        if workspace is self._original.workspace:
             return []
-        before = self._original.resolver
-        followed = [alias for _, alias in workspace.resolver.imports if alias.name != "*"]
-        names = {bound_name(alias) for alias in followed}
-        lost = {
-            name
-            for name in names
-            if len(before.index.names.get(name, ())) > len(workspace.resolver.index.names.get(name, ()))
-        }
-        were_idle = {
-            bound_name(a)
-            for _, a in before.imports
-            if bound_name(a) in lost and not before.scopes.uses(bound_name(a), a)
-        }
-        return drop_orphans(workspace.resolver, lost - were_idle)
+        names = workspace.resolver.index.names
+        lost = [name for name, count in self._original.used_imports.items() if len(names.get(name, ())) < count]
+        return drop_orphans(workspace.resolver, lost)
 
     def _migration(self, source: Lines) -> Migration:
         marks = sorted(dict.fromkeys(self._marks), key=lambda mark: mark.offset)
         position = source.position
         findings = tuple(Finding(self._path, *position(m.offset), m.rule, m.message, m.status) for m in marks)
-        names = self._sound_names
-        if names is None:
-            names = {reference.name.canonical for reference in self._original.usage.references}
-        return Migration(source.text, findings, notes_for(names, self._book.options))
+        return Migration(source.text, findings, notes_for(self._original.names, self._book.options))
 
     def _failure(self, cause: str) -> Migration:
         message = f"left as it was, because {cause}; this is a fault of msrewrite or of an added rule"
-        return Migration(
-            self._original.source.text, (Finding(self._path, 1, 1, "internal-error", message, Status.ERROR),)
-        )
+        return Migration(self._text, (Finding(self._path, 1, 1, "internal-error", message, Status.ERROR),))

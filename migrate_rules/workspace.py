@@ -26,9 +26,9 @@ Checkpoint = tuple[int, int]
 
 class Workspace:
     def __init__(
-        self, text: str, target: Target, packages: Collection[str], path: Path | None, project: Project | None
+        self, source: Source, target: Target, packages: Collection[str], path: Path | None, project: Project | None
     ) -> None:
-        self.source = Source(text)
+        self.source = source
         self.resolver = Resolver(self.source, path, project)
         self.usage = Usage(self.resolver, packages)
         self.target = target

@@ -1,21 +1,64 @@
-"""Checks that edited code parses, without parsing again what the edits leave alone."""
+"""Parses edited code without parsing again what the edits leave alone."""
 
 from __future__ import annotations
 
 import ast
 import bisect
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from typing import Any
 
-from .edits import Edit, apply_edits
+from .edits import Edit, apply_edits, moved_offsets
 from .errors import SourceError
-from .source import Source, parse
+from .source import Lines, Source, parse
 from .statements import is_alone
-from .syntax import SyntaxIndex
+from .syntax import FUNCTIONS, SyntaxIndex
 
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Import, ast.ImportFrom)
 _CONTINUED = re.compile(r"\\(?:[\r\n]|$)")
+
+
+def edited_source(source: Source, index: SyntaxIndex, edits: Sequence[Edit]) -> Source:
+    """The module after the edits. It takes over the definitions that they do not touch, so `source` is spent."""
+    text = apply_edits(source.text, edits)
+    sections = _sections(source)
+    starts = [start for start, _ in sections]
+    touched = set()
+    for edit in edits:  # an edit at the very start of a section may also be the end of the one before
+        touched.update(range(max(bisect.bisect_left(starts, edit.start) - 1, 0), bisect.bisect_right(starts, edit.end)))
+    lines, new_starts = Lines(text), [0, *moved_offsets(starts[1:], edits), len(text)]
+    body, shifts = [], {}
+    for is_touched, run in itertools.groupby(range(len(sections)), touched.__contains__):
+        first, last = (places := list(run))[0], places[-1]
+        line = lines.position(new_starts[first])[0]
+        if is_touched:
+            try:
+                body += parse("\n" * (line - 1) + text[new_starts[first] : new_starts[last + 1]]).body
+            except SourceError:
+                return Source(text)
+        else:
+            body += (statement for _, statements in sections[first : last + 1] for statement in statements)
+            old_line = source.position(starts[first])[0]
+            end = source.position(starts[last + 1])[0] if last + 1 < len(starts) else len(source.line_starts) + 1
+            shifts.update(dict.fromkeys(range(old_line, end) if line != old_line else (), line - old_line))
+    nodes: Iterable[Any] = index.parents if shifts else ()
+    for node in nodes:
+        if shift := shifts.get(getattr(node, "lineno", 0)):
+            node.lineno += shift
+            node.end_lineno += shift
+    return Source(text, ast.Module(body, []))
+
+
+def _sections(source: Source) -> list[tuple[int, list[ast.stmt]]]:
+    """The module cut before each `class` and `def` that has no decorator: where each part starts, and what it holds."""
+    sections: list[tuple[int, list[ast.stmt]]] = [(0, [])]
+    for statement in source.tree.body:
+        if isinstance(statement, (ast.ClassDef, *FUNCTIONS)) and not statement.decorator_list and statement.lineno > 1:
+            sections.append((source.line_starts[statement.lineno - 1], []))
+        sections[-1][1].append(statement)
+    return sections
 
 
 def check_syntax(source: Source, index: SyntaxIndex, edits: Sequence[Edit]) -> None:

@@ -51,9 +51,9 @@ class Lines:
 class Source(Lines):
     """A module's text with its syntax tree."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, tree: ast.Module | None = None) -> None:
         super().__init__(text)
-        self.tree = parse(text)
+        self.tree = tree or parse(text)
         self._ascii = text.isascii()
         self._relocated: dict[ast.AST, Span] = {}
 

@@ -1,11 +1,13 @@
 """Parsing only the edited statements must agree with parsing the whole text."""
 
+import ast
+
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msrewrite.rewrite.edits import Edit, apply_edits
+from msrewrite.rewrite.edits import Edit, EditSet, apply_edits
 from msrewrite.rewrite.errors import SourceError
-from msrewrite.rewrite.reparse import check_syntax
+from msrewrite.rewrite.reparse import check_syntax, edited_source
 from msrewrite.rewrite.source import Source, parse
 from msrewrite.rewrite.syntax import SyntaxIndex
 
@@ -24,6 +26,12 @@ class A:
         e = '''
 '''
         return e  # comment
+def h():
+    return f"{a}"
+@decorated
+def i(): pass
+# leading
+class B: pass
 y = 2"""
 PIECES = [
     "",
@@ -71,3 +79,26 @@ def test_an_edit_within_a_statement_does_not_parse_the_rest():
     at = source.text.index("1")
     assert parses(check_syntax, source, index, [Edit(at, at, "0, ")])
     assert not parses(check_syntax, source, index, [Edit(at, at, "(")])
+
+
+@given(st.lists(st.tuples(st.integers(0, len(MODULE)), st.integers(0, 12), st.sampled_from(PIECES)), max_size=3))
+def test_the_edited_tree_is_that_of_a_whole_parse(changes):
+    taken = EditSet()
+    for start, length, text in changes:
+        taken.add([Edit(start, min(start + length, len(MODULE)), text)])
+    source = Source(MODULE)
+    index, text = SyntaxIndex(source.tree), apply_edits(MODULE, taken.edits)
+    if parses(parse, text):
+        tree = edited_source(source, index, taken.edits).tree
+        assert ast.dump(tree, include_attributes=True) == ast.dump(parse(text), include_attributes=True)
+    else:
+        assert not parses(edited_source, source, index, taken.edits)
+
+
+def test_untouched_definitions_are_taken_over():
+    source = Source(MODULE)
+    untouched = source.tree.body[-2]
+    line = untouched.lineno
+    edited = edited_source(source, SyntaxIndex(source.tree), [Edit(0, 0, "import b\n")])
+    assert edited.tree.body[-2] is untouched
+    assert untouched.lineno == line + 1
