@@ -10,19 +10,17 @@ from pathlib import Path
 from ..rewrite.names import is_mindspore
 from ..rewrite.project import Project
 from ..rewrite.results import gives_tensors
-from .mention import Mention
+from .mention import FLAT_CALL, Mention
+from .prose import STRING_MARK, without_prose
 
-_STRING = r'''"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""|"[^"\\\n]*(?:\\.[^"\\\n]*)*"'''
-_STRINGS = _STRING + "|" + _STRING.replace('"', "'")
-# With one group around alternatives that each start with a literal, the search skips ahead at C speed.
-_PROSE = re.compile(rf"({_STRINGS}|#[^\n]*(?:\n#[^\n]*)*)", re.DOTALL)
-_FIELD = re.compile(r"{([^{}]*)")
-_KEY = re.compile(r"""'[^']*'|"[^"]*\"""")
-_IMPORT = re.compile(r"import(?<!\wimport)(?: *\([^)]*\)|[ *][^\n;]*)")
+_IMPORT = re.compile(r"import(?<!\wimport)( *\([^)]*\)|[ *][^\n;]*)")
 _FROM = re.compile(r"\bfrom +([\w. ]+?) *$")
-_ATTRIBUTE = re.compile(r"\.\s*([^\W\d]\w*)")
+_ATTRIBUTE = re.compile(r"\.\s*([A-Za-z_]\w*)", re.ASCII)
+_CHAIN = re.compile(r"(?<![\w.])(\w+(?:\s*\.\s*\w+)*) *", re.ASCII)
 _SIGNS_OF_TENSORS = ("Tensor", "construct", "asnumpy")
-STRING_MARK = "$"
+
+Item = tuple[str, str, str]
+"""Of an import: the name that it binds, what that stands for, and the name that it spells out."""
 
 
 class Glimpse:
@@ -35,26 +33,14 @@ class Glimpse:
     def __init__(self, text: str, project: Project | None = None, path: str = "") -> None:
         self.text, self.project, self._path = text, project, path
         self.names: set[str] = set()
-        pieces = _PROSE.split(text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " "))
+        self.imports: list[Item] = []
+        pieces = _IMPORT.split(without_prose(text))
         for place in range(1, len(pieces), 2):
-            prose = pieces[place]
-            if prose[0] == "#":
-                pieces[place] = ""
-            elif "{" in prose and "f" in pieces[place - 1][-2:].lower():
-                pieces[place] = f"({', '.join(_KEY.sub(STRING_MARK, field) for field in _FIELD.findall(prose))})"
-            else:
-                pieces[place] = STRING_MARK
-        code = "".join(pieces).replace("\\\n", " ")
-        self.imports: list[tuple[str, str, str]] = []
-        """For each item: the name that it binds, what that stands for, and the name that it spells out."""
-        kept, cursor = [], 0
-        for match in _IMPORT.finditer(code):
-            line_start = code.rfind("\n", 0, match.start()) + 1
-            origin = _FROM.search(code, line_start, match.start())
-            self.imports += _items(origin[1].replace(" ", "") if origin else None, match[0][len("import") :])
-            kept.append(code[cursor : max(origin.start() if origin else match.start(), cursor)])
-            cursor = match.end()
-        self.code = "".join([*kept, code[cursor:]])
+            lines, line_end, head = pieces[place - 1].rpartition("\n")
+            kept, items = _statement(head, pieces[place])
+            pieces[place - 1] = lines + line_end + kept
+            self.imports += items
+        self.code = "".join(pieces[::2])
 
     @property
     def path(self) -> Path:
@@ -72,19 +58,30 @@ class Glimpse:
         return any(cast.text.strip().partition(".")[0] not in foreign for cast in self.members("astype"))
 
     @property
-    def is_malformed(self) -> bool:
-        """Whether a bracket or a string is left open."""
+    def is_unclear(self) -> bool:
+        """Whether a bracket or a string is left open, or a name is beyond ASCII."""
         code = self.code
-        return '"' in code or "'" in code or any(code.count(left) != code.count(right) for left, right in ("()", "[]"))
+        is_open = any(code.count(left) != code.count(right) for left, right in ("()", "[]"))
+        return is_open or '"' in code or "'" in code or not code.isascii()
 
     @cached_property
     def attributes(self) -> frozenset[str]:
         return frozenset(_ATTRIBUTE.findall(self.code))
 
-    def chains(self, name: str) -> Iterator[tuple[str, Mention]]:
-        """Each use of a variable, with the attributes that follow it, such as ".nn.Dense", and any space in them."""
-        for match in _chain_pattern(name).finditer(self.code):
-            yield match[1], Mention(self, self.code, *match.span())
+    def spellings(self, name: str) -> set[tuple[str, str]]:
+        """The uses of a variable: the attributes after it, as ".nn.Dense", and the parentheses of a call of these.
+
+        Those of a deeply nested call are just "(".
+        """
+        return set(_spelling_pattern(name).findall(self.code))
+
+    def mentions(self, chain: str) -> Iterator[Mention]:
+        """Each place where exactly this variable stands, with exactly these attributes."""
+        code, start = self.code, -1
+        while (start := code.find(chain, start + 1)) >= 0:  # compiling a pattern for each would take longer
+            if match := _CHAIN.match(code, start):
+                if match[1] == chain:
+                    yield Mention(self, code, start, match.end())
 
     def members(self, name: str) -> Iterator[Mention]:
         """Each mention of an attribute of that name, from its dot on."""
@@ -101,21 +98,25 @@ class Glimpse:
         return {local for local, _, _ in self.imports}
 
 
-@lru_cache(maxsize=4096)
-def _items(module: str | None, names: str) -> tuple[tuple[str, str, str], ...]:
+@lru_cache(maxsize=8192)
+def _statement(head: str, names: str) -> tuple[str, tuple[Item, ...]]:
+    """For what stands before and after the word `import` on a line: the other code in `head`, and the items."""
+    origin = _FROM.search(head)
+    module = origin[1].replace(" ", "") if origin else None
     items = []
-    for words in filter(None, (re.sub(r"\s*\.\s*", ".", item).split() for item in names.strip(" ()").split(","))):
+    names = re.sub(r"\s*\.\s*", ".", names) if "." in names else names
+    for words in filter(None, map(str.split, names.strip(" ()").split(","))):
         spelled = f"{module}.{words[0]}" if module else words[0]
         is_plain = len(words) == 1 and not module
         root = words[0].partition(".")[0]
         items.append((root, root, spelled) if is_plain else (words[-1], spelled, spelled))
-    return tuple(items)
+    return head[: origin.start()] if origin else head, tuple(items)
 
 
 @lru_cache(maxsize=2048)
-def _chain_pattern(name: str) -> re.Pattern[str]:
+def _spelling_pattern(name: str) -> re.Pattern[str]:
     name = re.escape(name)
-    return re.compile(rf"{name}(?<![\w.]{name})\b((?:\s*\.\s*\w+)*) *")
+    return re.compile(rf"{name}(?<![\w.]{name})\b((?:\s*\.\s*\w+)*) *(?=({FLAT_CALL.pattern}|\(?))", re.ASCII)
 
 
 @lru_cache(maxsize=512)

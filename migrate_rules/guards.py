@@ -60,7 +60,8 @@ class Guards:
 
     @cached_property
     def _checks_versions(self) -> bool:
-        return bool(re.search(r"version|hasattr|signature", self._workspace.source.text, re.IGNORECASE))
+        text = self._workspace.source.text.lower()
+        return "version" in text or "hasattr" in text or "signature" in text
 
     def _branch(self, test: ast.expr, in_body: bool) -> Guard:
         if not any(map(self._is_probe, self._parts(test))):

@@ -10,12 +10,22 @@ if TYPE_CHECKING:
     from .glimpse import Glimpse
 
 _NESTED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
-_FLAT_CALL = re.compile(r"\([^()]*(?:\([^()]*\)[^()]*)*\)")
+FLAT_CALL = re.compile(r"\([^()]*(?:\([^()]*\)[^()]*)*\)")
 _BRACKET = re.compile(r"[()\[\]{}]")
-_KEYWORD = re.compile(r"\s*(\w+)\s*=(?!=)")
+_KEYWORD = re.compile(r",\s*(\w+)\s*=(?!=)", re.ASCII)
+_UNPACKED = re.compile(r",\s*\*")
 _LINE_END = re.compile(r" *(?:\n|$)")
+_INFIXES = ("and", "or", "not", "in", "is", "if", "else", "for", "async", "await", "lambda", "as", "from", "yield")
+# A line break that cannot be within brackets: it stands between two operands, or before a keyword of statements.
+_BETWEEN_STATEMENTS = re.compile(
+    rf"(?<=[\w)\]$]){''.join(f'(?<![^a-z_]{word})' for word in _INFIXES)}"
+    rf"\n\s*(?!(?:{'|'.join(_INFIXES)})\b|\w\w?[$(])[A-Za-z_]|\n *(?:def|class|return|while|with|elif) "
+)
 _TOP_LEVEL = re.compile(r"\n\S")
 _RECEIVER = re.compile(r"(?<![\w.])(\w+)(?:\.\w+)?$")
+
+Shape = tuple[int, tuple[str, ...], bool]
+"""How many arguments a call has by position, its keywords, and whether it has `*` or `**` besides."""
 
 
 class Mention(NamedTuple):
@@ -38,12 +48,11 @@ class Mention(NamedTuple):
     @property
     def flat_arguments(self) -> tuple[str, ...]:
         """The call's arguments, with "~" for each part of them that is in brackets."""
-        return _flat_arguments(self.text)
+        return tuple(filter(None, map(str.strip, flattened(self.text).split(","))))
 
     @property
-    def shape(self) -> tuple[int, tuple[str, ...], bool]:
-        """How many arguments the call has by position, its keywords, and whether it has `*` or `**` besides."""
-        return _shape(self.text)
+    def shape(self) -> Shape:
+        return shape_of(self.text)
 
     def may_pass(self, *keywords: str, positions: int = 1000) -> bool:
         """Whether the call may have one of these keywords, or more than so many arguments by position."""
@@ -51,10 +60,17 @@ class Mention(NamedTuple):
         return is_unpacked or positional > positions or any(keyword in passed for keyword in keywords)
 
     @property
+    def lead(self) -> str:
+        """The code before it, from the start of its statement or of an earlier one."""
+        start = self.start
+        while (start := self.code.rfind("\n", 0, start)) > 0 and not _BETWEEN_STATEMENTS.match(self.code, start):
+            pass
+        return self.code[start + 1 : self.start]
+
+    @property
     def in_brackets(self) -> bool:
-        outside = max(self.code.rfind(head, 0, self.start) for head in (" def ", "\ndef "))
-        before = self.code[max(outside, 0) : self.start]
-        return any(before.count(left) != before.count(right) for left, right in ("()", "[]", "{}"))
+        count = self.lead.count
+        return count("(") + count("[") + count("{") != count(")") + count("]") + count("}")
 
     @property
     def is_statement(self) -> bool:
@@ -80,11 +96,7 @@ class Mention(NamedTuple):
         if not code.endswith("self", 0, self.start) or self.owner != "self":
             return False
         start = code.rfind("\nclass ", 0, self.start) + 1
-        after = _TOP_LEVEL.search(code, start)
-        end = after.start() if after else len(code)
-        if not start or self.start > end or code.find(" class ", start, end) > 0:
-            return False
-        return code.find(f" self.{name} = ", start, end) > 0 or code.find(f" def {name}(", start, end) > 0
+        return bool(start) and self.start < _end_of_provider(code, start, name)
 
     @property
     def block(self) -> str:
@@ -94,7 +106,7 @@ class Mention(NamedTuple):
         return self.code[self.end : end.start() if end else None]
 
     def _closing(self) -> int:
-        if flat := _FLAT_CALL.match(self.code, self.end):
+        if flat := FLAT_CALL.match(self.code, self.end):
             return flat.end() - 1
         depth = 0
         for bracket in _BRACKET.finditer(self.code, self.end):
@@ -104,18 +116,29 @@ class Mention(NamedTuple):
         return len(self.code)
 
 
-def _flat_arguments(text: str) -> tuple[str, ...]:
-    while (flat := _NESTED.sub("~", text)) != text:
-        text = flat
-    return tuple(filter(None, map(str.strip, text.split(","))))
+def flattened(text: str) -> str:
+    while "(" in text or "[" in text or "{" in text:
+        text, count = _NESTED.subn("~", text)
+        if not count:
+            break
+    return text
 
 
 @lru_cache(maxsize=4096)
-def _shape(text: str) -> tuple[int, tuple[str, ...], bool]:
-    arguments = _flat_arguments(text)
-    keywords = tuple(match[1] for match in map(_KEYWORD.match, arguments) if match)
-    unpacked = sum(argument[0] == "*" for argument in arguments)
-    return len(arguments) - len(keywords) - unpacked, keywords, bool(unpacked)
+def shape_of(arguments: str) -> Shape:
+    """The shape of a call, from what stands between its parentheses."""
+    flat = f",{flattened(arguments)}".rstrip(", \n\f")
+    keywords, unpacked = tuple(_KEYWORD.findall(flat)), len(_UNPACKED.findall(flat))
+    return flat.count(",") - len(keywords) - unpacked, keywords, bool(unpacked)
+
+
+@lru_cache(maxsize=16)
+def _end_of_provider(code: str, start: int, name: str) -> int:
+    """Where the class that starts here ends, if it gives its instances this attribute; else 0."""
+    after = _TOP_LEVEL.search(code, start)
+    body = code[start : after.start() if after else None]
+    is_provided = (f" self.{name} = " in body or f" def {name}(" in body) and " class " not in body
+    return start + len(body) if is_provided else 0
 
 
 @lru_cache(maxsize=16)

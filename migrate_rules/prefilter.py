@@ -15,7 +15,7 @@ from ..releases import V1_10, Signature, surface
 from ..rewrite.names import CELL, TENSOR, is_mindspore, lineage, may_be_mindspore, name_of
 from ..rewrite.project import Project
 from .glimpse import Glimpse
-from .mention import Mention
+from .mention import Mention, Shape, shape_of
 from .rule import Condition
 from .rulebook import Rulebook
 from .target import LAYER_INPUTS, signature_on
@@ -28,7 +28,7 @@ _OTHER_FRAMEWORKS = ("torch", "tensorflow", "paddle", "mxnet", "keras")
 _LIBRARIES = frozenset({"cv2", "functools", "math", "numpy", "os", "re", "scipy", "six", "typing", *_OTHER_FRAMEWORKS})
 _BASE_CLASS = re.compile(r" *class \w+ *\((?:[\w.]+, *)*")
 _SUPER_INIT = re.compile(r"\)\s*\.\s*__init__\s*(?=\()")
-_LAYER_INPUT = re.compile(rf"[(,]\s*(?:{'|'.join(LAYER_INPUTS)})\s*=(?!=)")
+_LAYER_INPUTS = [re.compile(rf"[{lead}]\s*(?:{'|'.join(LAYER_INPUTS)})\s*=(?!=)") for lead in "(,"]
 _IN_TYPE_TEST = re.compile(r"isinstance\([\w.]+,\s*(?:\((?:[\w.]+,\s*)*)?$")
 _BEFORE_VALUE = re.compile(r"(?:=|partial\s*\(|getattr\s*\(|^\s*class\b.*[(,]|(?<![\w)\]])\()\s*$")
 
@@ -45,7 +45,7 @@ class _Profile(NamedTuple):
     """What a mention of one name has to be checked for."""
 
     canonical: str
-    verdicts: dict[object, bool]
+    verdicts: dict[Shape, bool]
     """Whether the signatures reject a call, by its shape, as far as has been asked."""
     always: bool = False
     conditions: tuple[Condition, ...] = ()
@@ -58,6 +58,8 @@ class Prefilter:
     def __init__(self, book: Rulebook) -> None:
         self._book, self._target = book, book.target
         self._profile = cache(self._make_profile)
+        self._spelling = lru_cache(maxsize=16384)(self._judge_spelling)
+        self._is_gone = cache(self._find_if_gone)
         self._member = cache(self._make_member)
         self._methods: dict[str, list[Condition]] = {}
         for name, handlers in book.handlers["method"].items():
@@ -78,9 +80,9 @@ class Prefilter:
 
     def name_reasons(self, glimpse: Glimpse) -> Iterator[str]:
         """Why the file's names and their calls have to be analysed, the cheapest checks first."""
-        if glimpse.is_malformed:
+        if glimpse.is_unclear:
             yield "it may not parse"
-        uses: list[tuple[_Profile, Mention]] = []
+        suspects: dict[tuple[str, str], _Profile] = {}
         for local, meaning, spelled in glimpse.imports:
             if spelled.partition(".")[0] not in self._book.packages:
                 if local == "*" or (meaning != local and _may_be_passed_on(spelled, glimpse)):
@@ -88,16 +90,21 @@ class Prefilter:
             elif local == "*" or self._is_gone(spelled, ""):
                 yield spelled
             else:
-                uses += [(self._profile(meaning + rest, meaning), mention) for rest, mention in glimpse.chains(local)]
-        glimpse.names.update(profile.canonical for profile, _ in uses)
-        yield from (profile.canonical for profile, mention in uses if _may_matter(profile, mention))
+                for rest, call in glimpse.spellings(local):
+                    profile, is_suspect = self._spelling(meaning, rest, call)
+                    glimpse.names.add(profile.canonical)
+                    if is_suspect:
+                        suspects[local + rest, meaning] = profile
+        for (chain, _), profile in suspects.items():
+            if any(_may_matter(profile, mention) for mention in glimpse.mentions(chain)):
+                yield profile.canonical
         for name, classes in self._target.changed_among(glimpse.names, glimpse.attributes).items():
             members = [self._member(f"{cls}.{name}") for cls in classes if cls != TENSOR or glimpse.may_hold_tensors]
             for (profile, old), use in itertools.product(members, glimpse.provided_members(name) if members else ()):
-                if profile.always or (use.is_called and _is_rejected(profile, use) and not _is_foreign(old, use)):
+                if profile.always or (use.is_called and _is_rejected(profile, use.shape) and not _is_foreign(old, use)):
                     yield f".{name} has changed"
-        if any(map(_is_layer, glimpse.names)):
-            if any(glimpse.at(match.end(), match.end()).in_brackets for match in _LAYER_INPUT.finditer(glimpse.code)):
+        for pattern in _LAYER_INPUTS if any(map(_is_layer, glimpse.names)) else ():
+            if any(glimpse.at(match.end(), match.end()).in_brackets for match in pattern.finditer(glimpse.code)):
                 yield "a layer may get an input by keyword"
 
     def syntax_reasons(self, glimpse: Glimpse) -> Iterator[str]:
@@ -113,8 +120,15 @@ class Prefilter:
         for entries in self._book.handlers["node"].values():
             yield from (entry.rule.name for entry in entries if _may_concern([entry.only_if], glimpse.at(0, 0)))
 
-    def _is_gone(self, dotted: str, imported: str) -> bool:
+    def _find_if_gone(self, dotted: str, imported: str) -> bool:
         return not self._target.has(dotted, imported) or bool(self._book.moves(dotted))
+
+    def _judge_spelling(self, imported: str, rest: str, call: str) -> tuple[_Profile, bool]:
+        """The profile of a name, and whether it has to be looked at where it stands. Most spellings recur."""
+        profile = self._profile(imported + rest, imported)
+        if profile.always or profile.conditions or call == "(":
+            return profile, True
+        return profile, _is_rejected(profile, shape_of(call[1:-1])) if call else profile.is_followed
 
     def _make_profile(self, dotted: str, imported: str) -> _Profile:
         dotted = "".join(dotted.split())
@@ -146,7 +160,7 @@ def _may_matter(profile: _Profile, mention: Mention) -> bool:
     if profile.always:
         return True
     if mention.is_called:
-        return _is_rejected(profile, mention) or _may_concern(profile.conditions, mention)
+        return _is_rejected(profile, mention.shape) or _may_concern(profile.conditions, mention)
     is_watched = bool(profile.conditions) or (profile.is_followed and _may_be_followed(profile, mention))
     return is_watched and not _is_type_test(mention)
 
@@ -161,10 +175,7 @@ def _is_foreign(old: Signature | None, call: Mention) -> bool:
     return old is not None and not keywords and old.problem(positional, (), complete=not is_unpacked) is not None
 
 
-def _is_rejected(profile: _Profile, call: Mention) -> bool:
-    if not profile.signatures:
-        return False
-    shape = call.shape
+def _is_rejected(profile: _Profile, shape: Shape) -> bool:
     if shape not in profile.verdicts:
         positional, keywords, is_unpacked = shape
         problems = (
@@ -202,7 +213,8 @@ def _may_be_followed(profile: _Profile, mention: Mention) -> bool:
     line = mention.code[mention.code.rfind("\n", 0, mention.start) + 1 : mention.start]
     if _BASE_CLASS.fullmatch(line) and "def __init__(" in (body := mention.block) and "class " not in body:
         return any(
-            _is_rejected(profile, Mention(mention.file, body, *call.span())) for call in _SUPER_INIT.finditer(body)
+            _is_rejected(profile, Mention(mention.file, body, *call.span()).shape)
+            for call in _SUPER_INIT.finditer(body)
         )
     if line.endswith("=") and not line.endswith(":=") and mention.in_brackets:
         return False  # a keyword argument or a default

@@ -62,7 +62,7 @@ class ArgumentList:
         return Edit(start, end, text).trimmed(source.text) if is_intact else Edit(start, end, text)
 
     def _layout(self, arguments: list[Argument], start: int, end: int) -> Layout:
-        """LibCST sees the punctuation only: it is slow on long expressions, and like lists share one parse."""
+        """Only the punctuation is split: LibCST is slow on long expressions, and like lists share one layout."""
         spans = [self._source.span(_value(argument)) for argument in arguments]
         if spans == [(start, end)]:  # a generator expression that uses the call's parentheses as its own
             return Layout("(", (PLACEHOLDER,), (), ")")

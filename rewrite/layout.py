@@ -1,4 +1,8 @@
-"""Comma-separated lists (arguments, imported names), split by LibCST and put together again around their comments."""
+"""Comma-separated lists (arguments, imported names), split and put together again around their comments.
+
+LibCST takes a third of a second to load, so it is left for the lists that hold comments. In the others, each comma
+parts two items.
+"""
 
 from __future__ import annotations
 
@@ -68,12 +72,15 @@ def _keep_comments(kept: str, dropped: str, *, first: bool = False) -> str:
     return (kept if starts_line else kept.rstrip(" ") + "  ") + line_break.join(lines) + line_break
 
 
+def _masked(text: str) -> str:
+    return _COMMENT.sub(lambda comment: " " * len(comment[0]), text) if "#" in text else text
+
+
 def _split(text: str, items: Sequence[str]) -> Layout:
     """Cut the text at its items, which stand in it in this order, outside comments."""
-    masked = _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
-    gaps, cursor = [], 0
+    masked, gaps, cursor = _masked(text), [], 0
     for item in items:
-        start = masked.index(_COMMENT.sub(lambda comment: " " * len(comment[0]), item), cursor)
+        start = masked.index(_masked(item), cursor)
         gaps.append(text[cursor:start])
         cursor = start + len(item)
     return Layout(gaps[0], tuple(items), tuple(gaps[1:]), text[cursor:])
@@ -82,30 +89,41 @@ def _split(text: str, items: Sequence[str]) -> Layout:
 @lru_cache(maxsize=4096)
 def argument_layout(skeleton: str) -> Layout:
     """Split a parenthesised argument list in which PLACEHOLDER stands for each value."""
-    import libcst  # a third of a second, which a run with nothing to edit does not pay
-
-    arguments: Any = getattr(libcst.parse_expression("f" + skeleton), "args", ())
-    if not arguments:
+    items = _parsed_arguments(skeleton) if "#" in skeleton else _plain_items(skeleton[1:-1])
+    if not items:
         return Layout(skeleton[:-1], (), (), ")")
-    bare = {"comma": libcst.MaybeSentinel.DEFAULT, "whitespace_after_arg": libcst.SimpleWhitespace("")}
-    code = libcst.Module(body=[]).code_for_node
-    layout = _split(skeleton[1:], [code(argument.with_changes(**bare)) for argument in arguments])
+    layout = _split(skeleton[1:], items)
     return layout._replace(head="(" + layout.head)
 
 
 @lru_cache(maxsize=4096)
 def import_layout(statement: str) -> Layout:
     """Split an import statement at its names."""
+    keyword = re.search(r"\bimport\b", statement)
+    start = keyword.end() if keyword else 0
+    head, names = statement[:start], statement[start:]
+    layout = _split(names, _parsed_names(statement) if "#" in names else _plain_items(re.sub("[()]", "", names)))
+    return layout._replace(head=head + layout.head)
+
+
+def _plain_items(text: str) -> list[str]:
+    return [item for part in text.split(",") if (item := part.strip(" \t\f\n\\"))]
+
+
+def _parsed_arguments(skeleton: str) -> list[str]:
+    import libcst
+
+    arguments: Any = getattr(libcst.parse_expression("f" + skeleton), "args", ())
+    bare = {"comma": libcst.MaybeSentinel.DEFAULT, "whitespace_after_arg": libcst.SimpleWhitespace("")}
+    code = libcst.Module(body=[]).code_for_node
+    return [code(argument.with_changes(**bare)) for argument in arguments]
+
+
+def _parsed_names(statement: str) -> list[str]:
     import libcst
 
     line: Any = libcst.parse_statement(statement)
-    node = line.body[0]
-    code = libcst.Module(body=[]).code_for_node
-    if isinstance(node.names, libcst.ImportStar):
-        items = ["*"]
-    else:
-        items = [code(alias.with_changes(comma=libcst.MaybeSentinel.DEFAULT)) for alias in node.names]
-    keyword = re.search(r"\bimport\b", statement)
-    start = keyword.end() if keyword else 0
-    layout = _split(statement[start:], items)
-    return layout._replace(head=statement[:start] + layout.head)
+    names, code = line.body[0].names, libcst.Module(body=[]).code_for_node
+    if isinstance(names, libcst.ImportStar):
+        return ["*"]
+    return [code(alias.with_changes(comma=libcst.MaybeSentinel.DEFAULT)) for alias in names]

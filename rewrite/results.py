@@ -43,6 +43,9 @@ _RESULT_DTYPES = _table(
     given="cast astype zeros ones fill full eye array asarray arange scalartotensor",
 )
 _BUILTIN_RESULTS = _table(int="int len", float="float", bool="bool isinstance", str="str repr", other="open set range")
+_INTEGER_GIVERS = frozenset(
+    "int len bool isinstance range ceil floor list tuple reversed enumerate zip celllist".split()
+)
 _DATASET_METHODS = frozenset(
     "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
     "bucket_batch_by_length".split()
@@ -60,6 +63,13 @@ def gives_tensors(canonical: str) -> bool:
     """Whether the use of a name can make a value evidently a Tensor."""
     is_listed = canonical in {*_TENSOR_MAKERS, *COMPILERS} or canonical.startswith(_OPERATOR_HOMES)
     return is_listed or not {CELL, TENSOR, MODEL}.isdisjoint(lineage(canonical))
+
+
+@cache
+def may_give_integers(dotted: str) -> bool:
+    """Whether something of this name, or its result, may evidently be a Python integer or bool, or hold some."""
+    key = _key(dotted)
+    return key in _INTEGER_GIVERS or _NOT_TENSORS.get(key) in ("int", "shape")
 
 
 def dtype_named(node: ast.expr, resolve: Resolve) -> str | None:

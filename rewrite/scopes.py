@@ -41,12 +41,14 @@ class Scopes:
         self._uses: dict[str, dict[ast.AST, list[ast.Name]]] = {}
         self._begins: dict[tuple[str, ast.AST], list[Position]] = {}
 
+    def _binders(self, name: str) -> list[ast.AST]:
+        stores = [node for node in self.index.names.get(name, ()) if type(node.ctx) is not ast.Load]
+        return stores + self._other_binders.get(name, [])
+
     @cached_property
-    def _binders(self) -> dict[str, list[ast.AST]]:
+    def _other_binders(self) -> dict[str, list[ast.AST]]:
+        """The binders that are not Name nodes."""
         binders: defaultdict[str, list[ast.AST]] = defaultdict(list)
-        for name in self.index.nodes(ast.Name):
-            if type(name.ctx) is not ast.Load:
-                binders[name.id].append(name)
         for argument in self.index.nodes(ast.arg):
             binders[argument.arg].append(argument)
         for alias in self.index.nodes(ast.alias):
@@ -74,19 +76,23 @@ class Scopes:
 
     def sole_import(self, name: str) -> ast.alias | None:
         """The import at the top level that is the name's only binding: the usual case, which needs no scopes."""
-        binders, parents = self._binders.get(name, ()), self.index.parents
-        alias = binders[0] if len(binders) == 1 else None
-        return alias if isinstance(alias, ast.alias) and parents[parents[alias]] is self.index.tree else None
+        return self._sole_imports.get(name)
+
+    @cached_property
+    def _sole_imports(self) -> dict[str, ast.alias]:
+        parents, tree = self.index.parents, self.index.tree
+        aliases = {bound_name(alias): alias for alias in self.index.nodes(ast.alias) if parents[parents[alias]] is tree}
+        return {name: alias for name, alias in aliases.items() if len(self._binders(name)) == 1}
 
     def is_taken(self, name: str) -> bool:
         """Whether the file uses or binds the name anywhere."""
-        return name in self.index.names or name in self._binders
+        return name in self.index.names or name in self._other_binders
 
     def bindings(self, name: str) -> dict[ast.AST, list[Binding]]:
         """All bindings of a name by scope, each list in source order."""
         if name not in self._bindings:
             found = self._bindings[name] = {}
-            bindings = [self._binding(name, node) for node in self._binders.get(name, ())]
+            bindings = [self._binding(name, node) for node in self._binders(name)]
             for binding in sorted(bindings, key=attrgetter("begins")):
                 found.setdefault(binding.scope, []).append(binding)
         return self._bindings[name]

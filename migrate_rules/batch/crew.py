@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ...rewrite.errors import SourceError
-from ..migrator import migrate_source
 from .documents import DocumentMigrator, Task
 from .results import FileResult
 
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from .pool import Pool
 
 _FILES_WORTH_A_PROCESS = 24
-_FILES_SURE_OF_AN_EDIT = 500
 
 
 class Crew:
@@ -24,7 +22,6 @@ class Crew:
     def __init__(self, migrator: DocumentMigrator, jobs: int | None) -> None:
         self._migrator, self._jobs = migrator, jobs or _usable_cores()
         self._pool: Pool[Task, FileResult] | None = None
-        self._is_warm = False
 
     def expect(self, files: int) -> None:
         """Start the processes that so many files are worth."""
@@ -34,9 +31,6 @@ class Crew:
 
             self._pool = self._pool or Pool(self._migrator)
             self._pool.grow_to(workers)
-            if files >= _FILES_SURE_OF_AN_EDIT and not self._is_warm:
-                self._pool.warm_up(_port_a_sample)
-                self._is_warm = True
 
     def migrate(self, tasks: Sequence[Task]) -> Iterator[tuple[int, FileResult]]:
         """Each task's index and result, in any order."""
@@ -46,11 +40,6 @@ class Crew:
     def close(self) -> None:
         if self._pool:
             self._pool.close()
-
-
-def _port_a_sample() -> None:
-    """Load what edits need, while the search for files keeps only one core busy."""
-    migrate_source("from mindspore import nn\nnn.Dropout(0.5)\n")
 
 
 def _lost(task: Task) -> FileResult:

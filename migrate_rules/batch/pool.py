@@ -38,11 +38,6 @@ class Pool(Generic[Item, Result]):
             self._idle.append(_Worker(self._function))
             self._size += 1
 
-    def warm_up(self, prepare: Callable[[], object]) -> None:
-        """Have each worker call a function, which must pickle, before its items come."""
-        for worker in self._idle:
-            worker.send(prepare)
-
     def map(self, items: Sequence[Item], lost: Callable[[Item], Result]) -> Iterator[tuple[int, Result]]:
         """Yield each item's index and result, in any order.
 
@@ -86,9 +81,9 @@ class _Worker:
         self._process.start()
         far_end.close()
 
-    def send(self, message: list[Any] | Callable[[], object]) -> None:
+    def send(self, items: list[Any]) -> None:
         try:
-            self.connection.send(message)
+            self.connection.send(items)
         except OSError:
             self._process.kill()  # `receive` will tell
 
@@ -111,11 +106,7 @@ def _serve(function: Callable[[Any], Any], connection: Any) -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # syntax trees are many small objects that die young
     try:
         while True:
-            message = connection.recv()
-            if isinstance(message, list):
-                connection.send([function(item) for item in message])
-            else:
-                message()
+            connection.send([function(item) for item in connection.recv()])
     except (EOFError, OSError):
         return
 

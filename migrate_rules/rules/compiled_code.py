@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable
 from functools import lru_cache
 
 from ...releases import V2_0, V2_10
@@ -12,8 +11,9 @@ from ...rewrite.edits import Edit
 from ...rewrite.values import Instance, Items, Method, Name, Plain
 from ..glimpse import Glimpse
 from ..mention import Mention
-from ..rule import Condition, Outcome, Rule, fix, review, settled
+from ..rule import Outcome, Rule, fix, review, settled
 from ..site import Site
+from ..trail import Integers, may_be_size
 
 # Each operator that 2.10 applies in place, with how tightly it binds.
 _IN_PLACE = {ast.Add: ("+", 1), ast.Sub: ("-", 1), ast.Mult: ("*", 2), ast.Div: ("/", 2)}
@@ -32,28 +32,36 @@ _CALL_DEPTH = 3
 
 
 @lru_cache(maxsize=1)
-def _compiled_text(file: Glimpse) -> str:
+def _compiled_blocks(file: Glimpse) -> list[str]:
     """At least those parts of a file's code that `_is_compiled` holds for."""
     code = file.code
     if ("ms_function" in code or "jit" in code) and _COMPILER.search(code):
-        return code
+        return [code]
     heads: dict[str, list[Mention]] = {}
     for head in _DEFINITION.finditer(code) if "construct" in code else ():
         heads.setdefault(head[1], []).append(file.at(*head.span()))
-    text = "".join(head.block for head in heads.pop("construct", ()))
+    blocks = [head.block for head in heads.pop("construct", ())]
     for _ in range(_CALL_DEPTH):
-        called = [name for name in heads if name in text]
-        text += "".join(head.block for name in called for head in heads.pop(name))
-    return text
+        text = "".join(blocks)
+        blocks += [head.block for name in list(heads) if name in text for head in heads.pop(name)]
+    return blocks
 
 
-def _may_divide_integers(code: str) -> bool:
-    slashes = (slash.start() for slash in _SLASH.finditer(code))
-    return any(not _FLOAT_BEFORE.search(code, max(place - 20, 0), place) for place in slashes)
+def _may_update_in_place(whole: Mention) -> bool:
+    return bool(_AUGMENTED.search(whole.code)) and any(map(_AUGMENTED.search, _compiled_blocks(whole.file)))
 
 
-def _in_compiled_text(test: Callable[[str], object]) -> Condition:
-    return lambda whole: test(whole.code) and test(_compiled_text(whole.file))
+def _may_divide_integers(whole: Mention) -> bool:
+    integers = Integers(whole.file)
+    for block in _compiled_blocks(whole.file) if _SLASH.search(whole.code) else ():
+        for slash in _SLASH.finditer(block):
+            place = Mention(whole.file, block, *slash.span())
+            if not _FLOAT_BEFORE.search(block, max(place.start - 20, 0), place.start):
+                if may_be_size(place, set()) or (
+                    integers.may_start_at(block, place.end) and integers.may_end_at(place)
+                ):
+                    return True
+    return False
 
 
 IN_PLACE = Rule(
@@ -74,7 +82,7 @@ IN_PLACE = Rule(
 )
 
 
-@IN_PLACE.on_node(ast.AugAssign, only_if=_in_compiled_text(_AUGMENTED.search))
+@IN_PLACE.on_node(ast.AugAssign, only_if=_may_update_in_place)
 def assign_a_new_tensor(site: Site) -> Outcome | None:
     node: ast.AugAssign = site.node
     if isinstance(node.target, ast.Attribute) or type(node.op) not in _IN_PLACE or isinstance(node.value, _SEQUENCES):
@@ -144,7 +152,7 @@ INTEGER_QUOTIENT = Rule(
 )
 
 
-@INTEGER_QUOTIENT.on_node(ast.Div, only_if=_in_compiled_text(_may_divide_integers))
+@INTEGER_QUOTIENT.on_node(ast.Div, only_if=_may_divide_integers)
 def keep_integer_quotient(site: Site) -> Outcome | None:
     node = site.node
     if not isinstance(node, ast.BinOp) or not _is_compiled(site):

@@ -7,7 +7,7 @@ import ast
 from ...releases import V2_0, V2_10
 from ...rewrite.syntax import literal
 from ...rewrite.values import Items, Plain, TensorValue
-from ..glimpse import STRING_MARK
+from ..prose import STRING_MARK
 from ..rule import Outcome, Rule, fix
 from ..site import CallSite
 from ._porting import (
