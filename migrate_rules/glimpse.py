@@ -90,12 +90,13 @@ class Glimpse:
     def provided_members(self, name: str) -> Iterator[Mention]:
         """Those mentions of an attribute that may be an instance's of MindSpore's, unlike `np.argmax`."""
         for mention in self.members(name):
-            if not mention.is_own and (mention.owner not in self._imported or mention.owner_is_assigned):
+            if not mention.is_own and (mention.owner not in self.meanings or mention.owner_is_assigned):
                 yield mention
 
     @cached_property
-    def _imported(self) -> set[str]:
-        return {local for local, _, _ in self.imports}
+    def meanings(self) -> dict[str, str]:
+        """What each imported name stands for."""
+        return {local: meaning for local, meaning, _ in self.imports}
 
 
 @lru_cache(maxsize=8192)

@@ -72,6 +72,17 @@ def may_give_integers(dotted: str) -> bool:
     return key in _INTEGER_GIVERS or _NOT_TENSORS.get(key) in ("int", "shape")
 
 
+@cache
+def dtype_rule(dotted: str) -> str | None:
+    """How something of this name may give a Tensor a dtype that is neither bool nor a float of unknown width.
+
+    "made" for a constructor, "int32", or "same", "promoted" and "given", which go by the arguments.
+    """
+    key = _key(dotted)
+    rule = "made" if key in map(_key, _TENSOR_MAKERS) else "same" if key == "data" else _RESULT_DTYPES.get(key)
+    return None if rule in ("bool", "float") else rule
+
+
 def dtype_named(node: ast.expr, resolve: Resolve) -> str | None:
     """The dtype that an expression such as `ms.int32`, `np.int32` or `"int32"` names."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):

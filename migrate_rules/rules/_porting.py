@@ -12,6 +12,7 @@ from ...rewrite.flow import configured, reads_of, stored_in
 from ...rewrite.names import CELL, lineage
 from ...rewrite.syntax import literal
 from ...rewrite.values import Instance, Plain, TensorValue
+from ..dtype_trail import DtypeTrail
 from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
@@ -24,6 +25,11 @@ def last_name(site: Site) -> str:
 def among_tensors(call: Mention) -> bool:
     """The `only_if` of a method that is ported by `on_tensor` alone, with nothing `suggestive`."""
     return call.file.may_hold_tensors
+
+
+def among_dtypes(call: Mention) -> bool:
+    """The `only_if` of a function that matters only where the code shows the dtype of a Tensor that it gets."""
+    return DtypeTrail(call.file, integers=False).may_show(call.text)
 
 
 def on_tensor(site: CallSite, port: Callable[[], Outcome | None], *, suggestive: bool = False) -> Outcome | None:

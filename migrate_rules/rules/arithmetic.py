@@ -8,18 +8,15 @@ import re
 from ...releases import V2_0, V2_10
 from ...rewrite.results import dtype_of
 from ...rewrite.values import TensorValue, is_float, is_integer
+from ..dtype_trail import DtypeTrail
 from ..mention import Mention
 from ..rule import Outcome, Rule, fix, manual
 from ..site import CallSite, Site
-from ._porting import among_tensors, is_cast, is_kind, on_tensor, pin_defaults, replace_callee, visible_calls
+from ..trail import sides_of
+from ._porting import among_dtypes, among_tensors, is_cast, is_kind, on_tensor, pin_defaults, replace_callee, visible_calls
 
 # A division, unless by a float literal or of one.
 _SLASH = re.compile(r"/(?<!//)(?<![\s(]\d\. /)(?<![\s(]\d\.\d /)(?!/|=? *(?:\d+[.e]|\.\d|float\())")
-# What can make a Tensor evidently one of integers: a dtype, an index, a count, or data without a float dtype.
-_INTEGER_SOURCE = re.compile(
-    r"int(?:\d|(?<!\wint)(?<!type=int)\s*[,)])|rg_?[mM](?:ax|in)|sum\s*\(|dtype\s*=\s*\$|(?:astype|[cC]ast)\b[^\n]*\$"
-    r"|Tensor\s*\((?![^()\n]*(?:\([^()\n]*\)[^()\n]*)?\.float\d+\))|Parameter\s*\((?!Tensor|initializer)"
-)
 
 DIVISION = Rule(
     "integer-division",
@@ -56,7 +53,9 @@ def divide_with_real_div(site: CallSite) -> Outcome | None:
 
 
 def _may_divide_integer_tensors(whole: Mention) -> bool:
-    return whole.file.may_hold_tensors and bool(_SLASH.search(whole.code) and _INTEGER_SOURCE.search(whole.code))
+    trail, slashes = DtypeTrail(whole.file, integers=True), _SLASH.finditer(whole.code)
+    sides = (side for slash in slashes for side in sides_of(whole.file.at(*slash.span())))
+    return whole.file.may_hold_tensors and any(map(trail.may_show, sides))
 
 
 @DIVISION.on_node(ast.Div, only_if=_may_divide_integer_tensors)
@@ -168,7 +167,7 @@ CLIP_BY_VALUE = Rule(
 )
 
 
-@CLIP_BY_VALUE.on_call("ops.clip_by_value")
+@CLIP_BY_VALUE.on_call("ops.clip_by_value", only_if=among_dtypes)
 def keep_promotion(site: CallSite) -> Outcome | None:
     tensor = site.arg("x")
     bounds = {

@@ -10,10 +10,10 @@ from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
 from ...rewrite.values import Instance, Items, Method, Name, Plain
 from ..glimpse import Glimpse
+from ..integer_trail import may_be_size, may_join_integers
 from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review, settled
 from ..site import Site
-from ..trail import Integers, may_be_size
 
 # Each operator that 2.10 applies in place, with how tightly it binds.
 _IN_PLACE = {ast.Add: ("+", 1), ast.Sub: ("-", 1), ast.Mult: ("*", 2), ast.Div: ("/", 2)}
@@ -52,16 +52,13 @@ def _may_update_in_place(whole: Mention) -> bool:
 
 
 def _may_divide_integers(whole: Mention) -> bool:
-    integers = Integers(whole.file)
-    for block in _compiled_blocks(whole.file) if _SLASH.search(whole.code) else ():
-        for slash in _SLASH.finditer(block):
-            place = Mention(whole.file, block, *slash.span())
-            if not _FLOAT_BEFORE.search(block, max(place.start - 20, 0), place.start):
-                if may_be_size(place, set()) or (
-                    integers.may_start_at(block, place.end) and integers.may_end_at(place)
-                ):
-                    return True
-    return False
+    blocks = _compiled_blocks(whole.file) if _SLASH.search(whole.code) else ()
+    slashes = (Mention(whole.file, block, *slash.span()) for block in blocks for slash in _SLASH.finditer(block))
+    return any(may_join_integers(slash) or may_be_size(slash) for slash in slashes if not _follows_float(slash))
+
+
+def _follows_float(slash: Mention) -> bool:
+    return _FLOAT_BEFORE.search(slash.code, max(slash.start - 20, 0), slash.start) is not None
 
 
 IN_PLACE = Rule(
