@@ -17,6 +17,7 @@ _IMPORT = re.compile(r"import(?<!\wimport)( *\([^)]*\)|[ *][^\n;]*)")
 _FROM = re.compile(r"\bfrom +([\w. ]+?) *$")
 _ATTRIBUTE = re.compile(r"\.\s*([A-Za-z_]\w*)", re.ASCII)
 _CHAIN = re.compile(r"(?<![\w.])(\w+(?:\s*\.\s*\w+)*) *", re.ASCII)
+_PLAIN_RESULTS = (".asnumpy()", ".strip()", ".rstrip()")
 _SIGNS_OF_TENSORS = ("Tensor", "construct", "asnumpy")
 
 Item = tuple[str, str, str]
@@ -90,6 +91,8 @@ class Glimpse:
     def provided_members(self, name: str) -> Iterator[Mention]:
         """Those mentions of an attribute that may be an instance's of MindSpore's, unlike `np.argmax`."""
         for mention in self.members(name):
+            if self.code.endswith(_PLAIN_RESULTS, 0, mention.start):
+                continue
             if not mention.is_own and (mention.owner not in self.meanings or mention.owner_is_assigned):
                 yield mention
 

@@ -61,7 +61,8 @@ class Guards:
     @cached_property
     def _checks_versions(self) -> bool:
         text = self._workspace.source.text.lower()
-        return "version" in text or "hasattr" in text or "signature" in text
+        has_version = text.count("version") > text.count("license, version 2.0")  # as the Apache header has
+        return has_version or "hasattr" in text or "signature" in text
 
     def _branch(self, test: ast.expr, in_body: bool) -> Guard:
         if not any(map(self._is_probe, self._parts(test))):

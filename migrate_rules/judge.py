@@ -26,15 +26,16 @@ class Judge:
         self._guards = Guards(workspace)
 
     @cached_property
-    def _suppressions(self) -> Suppressions:
-        return Suppressions(self._workspace.source.text)
+    def _suppressions(self) -> Suppressions | None:
+        text = self._workspace.source.text
+        return Suppressions(text) if "msrewrite" in text else None
 
     def outcome(self, question: Question) -> Outcome | None:
         rule = question.rule
         outcome = question.ask() if self._book.is_enabled(rule) else None
         if outcome is None or self._is_suppressed(rule, question.node):
             return None
-        outcome = outcome._replace(message=outcome.message or rule.reason)
+        outcome = outcome if outcome.message else outcome._replace(message=rule.reason)
         guard = self._guards.around(question.node)
         if guard is Guard.COVERED:
             return None
@@ -53,7 +54,7 @@ class Judge:
 
     def _is_suppressed(self, rule: Rule, node: ast.AST) -> bool:
         """A comment counts on any line of a simple statement, and on the site's own lines in a compound one."""
-        if "msrewrite" not in self._workspace.source.text:
+        if self._suppressions is None:
             return False
         statement = self._workspace.resolver.index.statement(node)
         holder = node if hasattr(statement, "body") and isinstance(node, ast.expr) else statement

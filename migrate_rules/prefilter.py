@@ -170,8 +170,10 @@ def _may_concern(conditions: Sequence[Condition], mention: Mention) -> bool:
 
 
 def _is_foreign(old: Signature | None, call: Mention) -> bool:
-    """Without keywords, a call that 1.10 rejected too is not reported."""
+    """Without keywords, a call that 1.10 rejected too is not reported. Nor did any release sort as lists do."""
     positional, keywords, is_unpacked = call.shape
+    if call.code.startswith(".sort", call.start) and {"key", "reverse"}.intersection(keywords):
+        return True
     return old is not None and not keywords and old.problem(positional, (), complete=not is_unpacked) is not None
 
 

@@ -21,6 +21,8 @@ OPERAND = re.compile(rf"((?:[\w$]+|{_BRACKETS})(?:\s*\.\s*\w*| *{_BRACKETS})*)( 
 _BINDING = re.compile(r" *:(?= *[\w=])|((?: *[)\]]| *,\s*[(\[*]*[\w.]*)*) *(?:[-+*/%]*=(?!=)|\bin\b)", re.ASCII)
 _MARK = re.compile(r"[()\[\]{},=:]")
 _REST = re.compile(rf"\s*[^\n()\[\]]*(?:{_BRACKETS}[^\n()\[\]]*)*")
+_SOLE_TARGET = re.compile(r"(?:^|\n) *(?:self\.)?(\w+) = \Z", re.ASCII)
+_CALL_OR_ITEM = re.compile(r"\s*[(\[]")
 _LAST_WORD = re.compile(r"[\s~]*([\w$]*)(\s*\.)?", re.ASCII)  # for a text that is turned round
 
 
@@ -41,13 +43,29 @@ def values_of(file: Glimpse, word: str) -> Iterator[str | None]:
     for start in occurrences(code, word):
         if code.endswith("def ", 0, start):
             block = file.at(start, start).block
-            yield from [None] if "->" in block else (_rest(block, at + len("return")) for at in occurrences(block, "return"))
+            yield from (
+                [None] if "->" in block else (_rest(block, at + len("return")) for at in occurrences(block, "return"))
+            )
         elif binding := _BINDING.match(code, start + len(word)):
             end = binding.end()
             if binding[1] is None:
                 yield None
             elif code[end - 1] != "=" or not file.at(end, end).in_brackets:  # else a keyword argument or a default
                 yield _rest(code, end)
+
+
+def inputs_of(call: Mention) -> Iterator[str | None]:
+    """The arguments of a function's call, or of each call of the operator or layer that it makes; None if not known."""
+    code, end, lead = call.code, call.end + len(call.text) + 2, call.lead
+    name = last_word(code[call.start : call.end])[0]
+    name = call.file.meanings.get(name, name).rpartition(".")[2]
+    if name[0].islower() or code.startswith("(", end):
+        yield call.text if name[0].islower() else call.file.at(end, end).text
+    elif (target := _SOLE_TARGET.search(lead)) and code.startswith("\n", end) and not call.in_brackets:
+        uses = (use for use in places(call.file, code, target[1]) if _CALL_OR_ITEM.match(code, use.end))
+        yield from (use.text if use.is_called else None for use in uses)
+    else:
+        yield None
 
 
 def sides_of(operator: Mention) -> tuple[str, str | None]:

@@ -43,9 +43,7 @@ _RESULT_DTYPES = _table(
     given="cast astype zeros ones fill full eye array asarray arange scalartotensor",
 )
 _BUILTIN_RESULTS = _table(int="int len", float="float", bool="bool isinstance", str="str repr", other="open set range")
-_INTEGER_GIVERS = frozenset(
-    "int len bool isinstance range ceil floor list tuple reversed enumerate zip celllist".split()
-)
+_NUMBER_HOLDERS = frozenset("range ceil floor list tuple reversed enumerate zip celllist".split())
 _DATASET_METHODS = frozenset(
     "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
     "bucket_batch_by_length".split()
@@ -66,10 +64,16 @@ def gives_tensors(canonical: str) -> bool:
 
 
 @cache
-def may_give_integers(dotted: str) -> bool:
-    """Whether something of this name, or its result, may evidently be a Python integer or bool, or hold some."""
+def may_give_numbers(dotted: str, *, integers: bool) -> bool:
+    """Whether something of this name, or its result, may evidently be a Python number or hold some."""
     key = _key(dotted)
-    return key in _INTEGER_GIVERS or _NOT_TENSORS.get(key) in ("int", "shape")
+    if (
+        key in _NUMBER_HOLDERS
+        or _NOT_TENSORS.get(key) in ("int", "shape")
+        or _BUILTIN_RESULTS.get(key) in ("int", "bool")
+    ):
+        return True
+    return not integers and (key == "float" or dotted.startswith("math."))
 
 
 @cache

@@ -16,6 +16,7 @@ from ..dtype_trail import DtypeTrail
 from ..mention import Mention
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
+from ..trail import inputs_of
 
 
 def last_name(site: Site) -> str:
@@ -27,9 +28,9 @@ def among_tensors(call: Mention) -> bool:
     return call.file.may_hold_tensors
 
 
-def among_dtypes(call: Mention) -> bool:
-    """The `only_if` of a function that matters only where the code shows the dtype of a Tensor that it gets."""
-    return DtypeTrail(call.file, integers=False).may_show(call.text)
+def among_dtypes(call: Mention, *, integers: bool = False) -> bool:
+    """The `only_if` of a function or operator that matters only where the code shows the dtype of an input."""
+    return any(map(DtypeTrail(call.file, integers=integers).may_show, inputs_of(call)))
 
 
 def on_tensor(site: CallSite, port: Callable[[], Outcome | None], *, suggestive: bool = False) -> Outcome | None:

@@ -13,7 +13,16 @@ from ..mention import Mention
 from ..rule import Outcome, Rule, fix, manual
 from ..site import CallSite, Site
 from ..trail import sides_of
-from ._porting import among_dtypes, among_tensors, is_cast, is_kind, on_tensor, pin_defaults, replace_callee, visible_calls
+from ._porting import (
+    among_dtypes,
+    among_tensors,
+    is_cast,
+    is_kind,
+    on_tensor,
+    pin_defaults,
+    replace_callee,
+    visible_calls,
+)
 
 # A division, unless by a float literal or of one.
 _SLASH = re.compile(r"/(?<!//)(?<![\s(]\d\. /)(?<![\s(]\d\.\d /)(?!/|=? *(?:\d+[.e]|\.\d|float\())")

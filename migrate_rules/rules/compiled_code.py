@@ -10,8 +10,8 @@ from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
 from ...rewrite.values import Instance, Items, Method, Name, Plain
 from ..glimpse import Glimpse
-from ..integer_trail import may_be_size, may_join_integers
 from ..mention import Mention
+from ..number_trail import may_be_size, may_join_integers
 from ..rule import Outcome, Rule, fix, review, settled
 from ..site import Site
 
@@ -25,7 +25,9 @@ _TAKES_SIZES = frozenset(
 )
 _DEFINITION = re.compile(r"def(?<!\wdef) +(\w+)")
 _COMPILER = re.compile(r"ms_function|jit\b")
-_AUGMENTED = re.compile(r"=(?<=[-+*/%]=)(?!\s*\([^()]*,\s*\)\s*$)", re.MULTILINE)
+# An operator with `=`, unless its value is a tuple.
+_AUGMENTED = re.compile(r"=(?<=[-+*/%]=)(?! *\((?:[^(),\n]|\([^()]*\))*,(?:[^()]|\([^()]*\))*\) *\n)")
+_ATTRIBUTE_TARGET = re.compile(r"\.\w+ *[-+*/%]+\Z")
 _SLASH = re.compile(r"/(?<!//)(?![/=]|\s*(?:\d+[.e]|\.\d))")
 _FLOAT_BEFORE = re.compile(r"(?<![\w.])\d+\.\d*\s*$")
 _CALL_DEPTH = 3
@@ -48,7 +50,9 @@ def _compiled_blocks(file: Glimpse) -> list[str]:
 
 
 def _may_update_in_place(whole: Mention) -> bool:
-    return bool(_AUGMENTED.search(whole.code)) and any(map(_AUGMENTED.search, _compiled_blocks(whole.file)))
+    blocks = _compiled_blocks(whole.file) if _AUGMENTED.search(whole.code) else ()
+    signs = (Mention(whole.file, block, *sign.span()) for block in blocks for sign in _AUGMENTED.finditer(block))
+    return any(not _ATTRIBUTE_TARGET.search(sign.lead) for sign in signs)
 
 
 def _may_divide_integers(whole: Mention) -> bool:

@@ -132,7 +132,7 @@ LATER_POSITIONS = Rule(
 )
 
 
-@LATER_POSITIONS.on_call("SummaryCollector", "SummaryRecord")
+@LATER_POSITIONS.on_call("SummaryCollector", "SummaryRecord", only_if=lambda call: call.may_pass(positions=2))
 @POSITIONS.on_call("nn.Conv2dTranspose", only_if=lambda call: call.may_pass(positions=6))
 @POSITIONS.on_call(
     "nn.MaxPool2d", "nn.AvgPool2d", "ops.addmv", "ops.addr", only_if=lambda call: call.may_pass(positions=3)

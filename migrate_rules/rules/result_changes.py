@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from ...releases import V2_0, V2_10, Release
 from ...rewrite.results import dtype_named, dtype_of
 from ...rewrite.syntax import literal
 from ...rewrite.values import is_float, is_integer
-from ..rule import Outcome, Rule, fix, review
+from ..rule import Condition, Outcome, Rule, fix, review
 from ..site import CallSite
-from ._porting import last_name, on_tensor, visible_calls
+from ._porting import among_dtypes, last_name, on_tensor, visible_calls
 
 Test = Callable[[CallSite, list["str | None"]], bool]
 
@@ -24,6 +25,7 @@ class Change(NamedTuple):
     release: Release
     applies: Test
     message: str
+    only_if: Condition = None
 
 
 def _integers(site: CallSite, dtypes: list[str | None]) -> bool:
@@ -46,8 +48,11 @@ def _negative_axis(site: CallSite, dtypes: list[str | None]) -> bool:
     return isinstance(axis := site.setting("axis"), int) and axis < 0
 
 
+_NOW_IN_FLOATS = "on integers this was computed in integers, and now in float32: the result is no longer truncated"
 CHANGES = (
-    Change("ops.matmul", V2_0, _mixed, "inputs of two dtypes now raise: cast both to float32, as it used to"),
+    Change(
+        "ops.matmul", V2_0, _mixed, "inputs of two dtypes now raise: cast both to float32, as it used to", among_dtypes
+    ),
     Change("numpy.isclose", V2_0, _mixed, "inputs of two dtypes now raise: cast both to the wider one"),
     Change("numpy.roll", V2_0, _integers, "integers came back as float32 and now keep their dtype: cast if it matters"),
     Change(
@@ -61,6 +66,7 @@ CHANGES = (
         V2_0,
         _reduces,
         "the reduced loss had shape (1,) and now has shape (): add `.reshape(1)` if it is indexed or concatenated",
+        lambda call: call.may_pass("reduction", positions=1),
     ),
     Change(
         "ops.repeat_elements",
@@ -69,12 +75,8 @@ CHANGES = (
         "with a negative axis, earlier releases put the copies in the wrong order and 2.10 does not: "
         "the result changes, which matters to weights trained on the old order",
     ),
-    Change(
-        "ops.Reciprocal numpy.var numpy.std Tensor.var Tensor.std",
-        V2_10,
-        _integers,
-        "on integers this was computed in integers, and now in float32: the result is no longer truncated",
-    ),
+    Change("ops.Reciprocal", V2_10, _integers, _NOW_IN_FLOATS, partial(among_dtypes, integers=True)),
+    Change("numpy.var numpy.std Tensor.var Tensor.std", V2_10, _integers, _NOW_IN_FLOATS),
     Change(
         "numpy.correlate",
         V2_10,
@@ -140,7 +142,7 @@ def _register(change: Change) -> None:
 
     rule = _RULES[change.release]
     for name in change.names.split():
-        (rule.on_method if name.startswith("Tensor.") else rule.on_call)(name)(report)
+        (rule.on_method if name.startswith("Tensor.") else rule.on_call)(name, only_if=change.only_if)(report)
 
 
 for _change in CHANGES:

@@ -14,6 +14,7 @@ from ...rewrite.flow import reads_of, stored_in
 from ...rewrite.values import Instance
 from ..rule import Outcome, Rule, fix, review
 from ..site import CallSite, Site
+from ..trail import inputs_of
 from ._porting import visible_calls
 from .legacy_transforms import C_HOME, MERGED, PY_HOME, TRANSFORMS, sibling
 
@@ -97,7 +98,7 @@ EAGER_COMPOSE = Rule(
 )
 
 
-@EAGER_COMPOSE.on_call(f"{TRANSFORMS}.Compose")
+@EAGER_COMPOSE.on_call(f"{TRANSFORMS}.Compose", only_if=lambda call: list(inputs_of(call)))
 def report_tuple_result(site: CallSite) -> Outcome | None:
     nodes = _steps_of(site)
     names = [name for _, name in (_step(site, node) for node in nodes)]
