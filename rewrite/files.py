@@ -52,7 +52,10 @@ def read_bytes(path: StrPath, limit: int = MAX_SOURCE_BYTES) -> bytes:
         check_size(status.st_size, limit)
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))  # half the system calls of `open`
         try:
-            return b"".join(iter(lambda: os.read(descriptor, max(status.st_size, io.DEFAULT_BUFFER_SIZE)), b""))
+            data = os.read(descriptor, status.st_size + 1)
+            if len(data) != status.st_size:
+                data += b"".join(iter(lambda: os.read(descriptor, MEGABYTE), b""))
+            return data
         finally:
             os.close(descriptor)
     except OSError as error:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
+from ..options import Options
 from .patterns import GitIgnores, portable, relative_to
 from .settings import Settings
 
@@ -38,12 +39,12 @@ class Discovery(NamedTuple):
 
 
 def discover(
-    paths: Sequence[str], settings_for: SettingsLookup, on_count: Callable[[int], object] = lambda count: None
+    paths: Sequence[str], settings_for: SettingsLookup, on_count: Callable[[int, Options], object] | None = None
 ) -> Discovery:
     """Search the folders among `paths`, and take the files. A missing path raises FileNotFoundError.
 
     What is named is taken even if Git ignores it or it lies in an environment; only the exclusions always hold.
-    `on_count` is told now and then how many files there are so far.
+    `on_count` is told now and then how many files there are so far, and the options of the folder that is searched.
     """
     found = Discovery([], [], [], [])
     links: list[tuple[str, Settings]] = []
@@ -55,7 +56,8 @@ def discover(
             found.excluded.append(path)
         elif is_folder:
             for _ in _search(path, settings_for, found, links):
-                on_count(len(found.files))
+                if on_count:
+                    on_count(len(found.files), settings.options)
         else:
             found.files.append((path, settings))
 
@@ -94,14 +96,14 @@ def _search(
         if folder != root and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
             continue
         settings, ignores = settings_for(folder), ignores.entering(folder, entries)
-        prefix = portable(os.path.join(os.path.abspath(folder), ""))
+        has_patterns = ignores.files or settings.exclusions
+        prefix = portable(os.path.join(os.path.abspath(folder), "")) if has_patterns else ""
         subfolders = []
         for name, entry in sorted(entries.items()):
             is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
             if name in _FOREIGN_FOLDERS or not (is_folder or _is_searched_for(name, settings)):
                 continue
-            absolute = prefix + portable(name) + "/" * is_folder
-            if ignores.match(absolute) or (settings.exclusions and settings.exclusions.match(absolute, absolute_root)):
+            if has_patterns and _matches(prefix + portable(name) + "/" * is_folder, absolute_root, ignores, settings):
                 continue
             path = name if folder == os.curdir else entry.path
             if entry.is_symlink():
@@ -113,6 +115,10 @@ def _search(
                 found.files.append((path, settings))
         pending += reversed(subfolders)
         yield folder
+
+
+def _matches(absolute: str, root: str, ignores: GitIgnores, settings: Settings) -> bool:
+    return ignores.match(absolute) or bool(settings.exclusions and settings.exclusions.match(absolute, root))
 
 
 def _is_searched_for(name: str, settings: Settings) -> bool:

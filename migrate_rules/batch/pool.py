@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 _LARGEST_BATCH = 128  # neighbouring files go to one worker, which has their surroundings cached
 _MOST_WORKERS = 61  # Windows waits for no more pipes at once
-_ALLOCATIONS_PER_COLLECTION = 100_000
+_ALLOCATIONS_PER_COLLECTION = 500_000
 
 
 class Pool(Generic[Item, Result]):
@@ -32,11 +32,16 @@ class Pool(Generic[Item, Result]):
         self._idle: list[_Worker] = []
         self._busy: dict[Any, _Worker] = {}
 
-    def grow_to(self, size: int) -> None:
-        """Start workers now. The sooner one is forked, the less of this process's memory it holds."""
+    def grow_to(self, size: int, prepare: Callable[[], object] | None = None) -> None:
+        """Start workers now, and have each call `prepare`, which must pickle, before its items come.
+
+        The sooner one is forked, the less of this process's memory it holds.
+        """
         while self._size < min(size, _MOST_WORKERS):
             self._idle.append(_Worker(self._function))
             self._size += 1
+            if prepare:
+                self._idle[-1].send(prepare)
 
     def map(self, items: Sequence[Item], lost: Callable[[Item], Result]) -> Iterator[tuple[int, Result]]:
         """Yield each item's index and result, in any order.
@@ -81,9 +86,9 @@ class _Worker:
         self._process.start()
         far_end.close()
 
-    def send(self, items: list[Any]) -> None:
+    def send(self, message: list[Any] | Callable[[], object]) -> None:
         try:
-            self.connection.send(items)
+            self.connection.send(message)
         except OSError:
             self._process.kill()  # `receive` will tell
 
@@ -106,7 +111,11 @@ def _serve(function: Callable[[Any], Any], connection: Any) -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # syntax trees are many small objects that die young
     try:
         while True:
-            connection.send([function(item) for item in connection.recv()])
+            message = connection.recv()
+            if isinstance(message, list):
+                connection.send([function(item) for item in message])
+            else:
+                message()
     except (EOFError, OSError):
         return
 

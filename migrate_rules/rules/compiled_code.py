@@ -43,9 +43,11 @@ def _compiled_blocks(file: Glimpse) -> list[str]:
     for head in _DEFINITION.finditer(code) if "construct" in code else ():
         heads.setdefault(head[1], []).append(file.at(*head.span()))
     blocks = [head.block for head in heads.pop("construct", ())]
+    newest = blocks
     for _ in range(_CALL_DEPTH):
-        text = "".join(blocks)
-        blocks += [head.block for name in list(heads) if name in text for head in heads.pop(name)]
+        text = "".join(newest)
+        newest = [head.block for name in list(heads) if name in text for head in heads.pop(name)]
+        blocks = blocks + newest
     return blocks
 
 

@@ -22,6 +22,12 @@ def test_a_dying_worker_costs_only_the_item_that_kills_it_twice(workers, tmp_pat
     assert sorted(workers.map(items, lambda _: "lost")) == sorted(expected.items())
 
 
+def test_workers_warm_up_before_their_items(workers, tmp_path):
+    workers.grow_to(3, (tmp_path / "warm").touch)
+    assert sorted(workers.map([2, 3], lambda _: "lost")) == [(0, 4), (1, 9)]
+    assert (tmp_path / "warm").exists()
+
+
 def test_no_worker_outlives_an_abandoned_run(workers):
     next(workers.map(range(1000), lambda _: "lost"))
     assert len(multiprocessing.active_children()) == 2
