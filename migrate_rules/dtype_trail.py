@@ -48,11 +48,12 @@ class DtypeTrail:
         word, follows_dot = last_word(operand)
         if not word:
             return self._role(operand[1:])
-        if word == STRING_MARK or (self._dtype.fullmatch(word) and operand.endswith(word)):
+        name = word if follows_dot else self._file.meanings.get(word, word).rpartition(".")[2]
+        if word == STRING_MARK or (self._dtype.fullmatch(name) and operand.endswith(word)):
             return _Role.SHOWS
         if word[0].isdigit() or word == "self" or (follows_dot and self._is_foreign(operand)):
             return _Role.NONE
-        rule = dtype_rule(word if follows_dot else self._file.meanings.get(word, word))
+        rule = dtype_rule(name)
         if rule in ("made", "given") and self._integers and _CAST_TO_FLOAT.search(operand):
             return _Role.NONE
         if rule in ("made", "int32") or (word == "sum" and follows_dot and not operand.startswith("self.sum")):

@@ -327,7 +327,7 @@ class Resolver:
             return tensor_attribute(owner, node.attr)
         if node.attr == "shape":
             return Plain("shape")
-        return owner if owner is _PENDING or (node.attr == "T" and isinstance(owner, Plain)) else None
+        return owner if owner is _PENDING or (node.attr == "T" and getattr(owner, "kind", "") == "array") else None
 
     def _call(self, node: ast.Call) -> Value:
         callee = self.value(node.func)

@@ -43,7 +43,8 @@ _RESULT_DTYPES = _table(
     given="cast astype zeros ones fill full eye array asarray arange scalartotensor",
 )
 _BUILTIN_RESULTS = _table(int="int len", float="float", bool="bool isinstance", str="str repr", other="open set range")
-_NUMBER_HOLDERS = frozenset("range ceil floor list tuple reversed enumerate zip celllist".split())
+_COLLECTORS = frozenset("list tuple reversed enumerate zip celllist".split())
+_NUMBER_HOLDERS = _COLLECTORS | {"range", "ceil", "floor"}
 _DATASET_METHODS = frozenset(
     "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
     "bucket_batch_by_length".split()
@@ -83,7 +84,9 @@ def dtype_rule(dotted: str) -> str | None:
     "made" for a constructor, "int32", or "same", "promoted" and "given", which go by the arguments.
     """
     key = _key(dotted)
-    rule = "made" if key in map(_key, _TENSOR_MAKERS) else "same" if key == "data" else _RESULT_DTYPES.get(key)
+    if key in map(_key, _TENSOR_MAKERS):
+        return "made"
+    rule = "same" if key == "data" or key in _COLLECTORS else _RESULT_DTYPES.get(key)
     return None if rule in ("bool", "float") else rule
 
 
@@ -110,12 +113,19 @@ def dtype_of(value: Value) -> str | None:
     return value.dtype if isinstance(value, (TensorValue, Plain)) else None
 
 
+def tensor_dtype(value: Value) -> str | None:
+    """The dtype of a Tensor, or of the Tensors in a list. Operators convert other data in their own ways, if at all."""
+    while isinstance(value, Items):
+        value = value.item
+    return value.dtype if isinstance(value, TensorValue) else None
+
+
 def promoted(operands: Sequence[Value]) -> str | None:
     dtypes = [dtype_of(operand) for operand in operands]
     arrays = {dtype for dtype, operand in zip(dtypes, operands) if not _is_number(operand)}
     if any(map(is_float, dtypes)):
         return arrays.pop() if len(arrays) == 1 and is_float(next(iter(arrays))) else "float"
-    if None in dtypes:
+    if None in dtypes or not any(is_integer(tensor_dtype(operand)) for operand in operands):
         return None
     integers = set(filter(is_integer, arrays))
     return integers.pop() if len(integers) == 1 else None
@@ -210,7 +220,7 @@ def _operator_result(name: str, call: ast.Call, inputs: Sequence[ast.expr], reso
     if rule == "given" or any(keyword.arg == "dtype" for keyword in call.keywords):
         return TensorValue(_given_dtype(call, resolve))
     if rule == "same":
-        dtype = dtype_of(resolve(inputs[0])) if inputs else None
+        dtype = tensor_dtype(resolve(inputs[0])) if inputs else None
         return TensorValue("int32" if dtype == "bool" and key == "sum" else dtype)
     if rule == "promoted":
         return TensorValue(promoted([resolve(node) for node in inputs[:2]]))

@@ -6,7 +6,7 @@ import ast
 import re
 
 from ...releases import V2_0, V2_10
-from ...rewrite.results import dtype_of
+from ...rewrite.results import dtype_of, tensor_dtype
 from ...rewrite.values import TensorValue, is_float, is_integer
 from ..dtype_trail import DtypeTrail
 from ..mention import Mention
@@ -186,7 +186,7 @@ def keep_promotion(site: CallSite) -> Outcome | None:
     }
     if tensor is None or site.is_unpacked or not site.can_reorder(bounds.values()):
         return None
-    dtype, values = dtype_of(site.value(tensor)), [site.value(bound) for bound in bounds.values()]
+    dtype, values = tensor_dtype(site.value(tensor)), [site.value(bound) for bound in bounds.values()]
     wide = [value.dtype for value in values if isinstance(value, TensorValue) and value.dtype in ("float32", "float64")]
     if not (_has_float(site, list(bounds.values())) if is_integer(dtype) else any(other != dtype for other in wide)):
         return None

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from ...releases import V2_0, V2_10
 from ...rewrite.edits import Edit
-from ...rewrite.values import Instance, Items, Method, Name, Plain
+from ...rewrite.values import Instance, Items, Method, Name, Plain, Value
 from ..glimpse import Glimpse
 from ..mention import Mention
 from ..number_trail import may_be_size, may_join_integers
@@ -180,6 +180,8 @@ def keep_integer_quotient(site: Site) -> Outcome | None:
 
 def _kind(site: Site, node: ast.expr) -> str:
     value = site.value(node)
+    if isinstance(node, ast.BinOp) and isinstance(getattr(node.right, "value", None), float):
+        return "other"
     return "unknown" if value is None or isinstance(value, Method) else "int" if value == Plain("int") else "other"
 
 
@@ -187,7 +189,7 @@ def _is_used_as_size(site: Site, node: ast.AST, depth: int = 4) -> bool:
     """Whether the number, or one worked out from it, is an index or part of a shape."""
     parent = site.parent(node)
     while isinstance(parent, (ast.Tuple, ast.List, ast.UnaryOp, ast.BinOp, ast.keyword)):
-        if isinstance(parent, ast.BinOp) and not isinstance(site.value(parent), (Plain, Items, type(None))):
+        if isinstance(parent, ast.BinOp) and not _may_be_plain(site.value(parent)):
             return False
         node, parent = node if isinstance(parent, ast.keyword) else parent, site.parent(parent)
     if isinstance(parent, (ast.Slice, ast.Subscript)):
@@ -200,8 +202,13 @@ def _is_used_as_size(site: Site, node: ast.AST, depth: int = 4) -> bool:
         is_method = isinstance(callee, (Method, type(None))) and isinstance(parent.func, ast.Attribute)
         takes_only_sizes = key == "range" or (key in ("reshape", "view") and is_method and not _is_on_self(parent.func))
         return key in _TAKES_SIZES and (isinstance(node, (ast.Tuple, ast.List)) or takes_only_sizes)
-    if isinstance(parent, ast.Assign) and depth:
-        names = [name for target in parent.targets for name in ast.walk(target) if isinstance(name, ast.Name)]
-        uses = (use for name in names for use in site.resolver.scopes.uses(name.id, name))
-        return any(_is_used_as_size(site, use, depth - 1) for use in uses)
-    return False
+    targets = parent.targets if isinstance(parent, ast.Assign) else []
+    if isinstance(parent, ast.AugAssign) and _may_be_plain(site.resolver.binder_value(parent.target)):
+        targets = [parent.target] if isinstance(parent.target, ast.Name) else []
+    names = [name for target in targets for name in ast.walk(target) if isinstance(name, ast.Name)]
+    uses = (use for name in names for use in site.resolver.scopes.uses(name.id, name))
+    return bool(depth) and any(_is_used_as_size(site, use, depth - 1) for use in uses)
+
+
+def _may_be_plain(value: Value) -> bool:
+    return value is None or isinstance(value, (Plain, Items))

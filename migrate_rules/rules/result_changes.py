@@ -8,9 +8,9 @@ from functools import partial
 from typing import NamedTuple
 
 from ...releases import V2_0, V2_10, Release
-from ...rewrite.results import dtype_named, dtype_of
+from ...rewrite.results import dtype_named, dtype_of, tensor_dtype
 from ...rewrite.syntax import literal
-from ...rewrite.values import is_float, is_integer
+from ...rewrite.values import Value, is_float, is_integer
 from ..rule import Condition, Outcome, Rule, fix, review
 from ..site import CallSite
 from ._porting import among_dtypes, last_name, on_tensor, visible_calls
@@ -26,6 +26,7 @@ class Change(NamedTuple):
     applies: Test
     message: str
     only_if: Condition = None
+    dtype: Callable[[Value], str | None] = dtype_of
 
 
 def _integers(site: CallSite, dtypes: list[str | None]) -> bool:
@@ -51,7 +52,12 @@ def _negative_axis(site: CallSite, dtypes: list[str | None]) -> bool:
 _NOW_IN_FLOATS = "on integers this was computed in integers, and now in float32: the result is no longer truncated"
 CHANGES = (
     Change(
-        "ops.matmul", V2_0, _mixed, "inputs of two dtypes now raise: cast both to float32, as it used to", among_dtypes
+        "ops.matmul",
+        V2_0,
+        _mixed,
+        "inputs of two dtypes now raise: cast both to float32, as it used to",
+        among_dtypes,
+        tensor_dtype,
     ),
     Change("numpy.isclose", V2_0, _mixed, "inputs of two dtypes now raise: cast both to the wider one"),
     Change("numpy.roll", V2_0, _integers, "integers came back as float32 and now keep their dtype: cast if it matters"),
@@ -75,7 +81,7 @@ CHANGES = (
         "with a negative axis, earlier releases put the copies in the wrong order and 2.10 does not: "
         "the result changes, which matters to weights trained on the old order",
     ),
-    Change("ops.Reciprocal", V2_10, _integers, _NOW_IN_FLOATS, partial(among_dtypes, integers=True)),
+    Change("ops.Reciprocal", V2_10, _integers, _NOW_IN_FLOATS, partial(among_dtypes, integers=True), tensor_dtype),
     Change("numpy.var numpy.std Tensor.var Tensor.std", V2_10, _integers, _NOW_IN_FLOATS),
     Change(
         "numpy.correlate",
@@ -137,7 +143,7 @@ def _register(change: Change) -> None:
             inputs = [call.args for call in visible_calls(site)[0]] or [[]]
         else:
             inputs = [site.positional]
-        applies = any(change.applies(site, [dtype_of(site.value(node)) for node in nodes]) for nodes in inputs)
+        applies = any(change.applies(site, [change.dtype(site.value(node)) for node in nodes]) for nodes in inputs)
         return review(change.message) if applies else None
 
     rule = _RULES[change.release]

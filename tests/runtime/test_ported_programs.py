@@ -11,7 +11,7 @@ from support.programs import Program, left_to_do, listed_programs, migrate, side
 RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example and str(rule.release) != "1.10"]
 PROGRAMS = [*(Program(rule.name, sides_of(rule.example)[0]) for rule in RULES), *listed_programs()]
 # The runtime lists this as a departure: 1.10's compiler truncates the quotient of two Python integers.
-DIVIDES_PYTHON_INTEGERS = {"graph-integer-division", "quotients-of-sizes"}
+DIVIDES_PYTHON_INTEGERS = {"graph-integer-division", "quotients-of-sizes", "quotient-updated-before-its-use"}
 
 
 def as_lists(value):
