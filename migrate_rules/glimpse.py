@@ -19,9 +19,15 @@ _ATTRIBUTE = re.compile(r"\.\s*([A-Za-z_]\w*)", re.ASCII)
 _CHAIN = re.compile(r"(?<![\w.])(\w+(?:\s*\.\s*\w+)*) *", re.ASCII)
 _PLAIN_RESULTS = (".asnumpy()", ".strip()", ".rstrip()")
 _SIGNS_OF_TENSORS = ("Tensor", "construct", "asnumpy")
+# In characters looked at for each one of the code. Analysing costs about as much, and grows only with the size.
+_EFFORT = 2
 
 Item = tuple[str, str, str]
 """Of an import: the name that it binds, what that stands for, and the name that it spells out."""
+
+
+class TooLongError(Exception):
+    """A glimpse has taken so much work that analysing the file is cheaper."""
 
 
 class Glimpse:
@@ -42,10 +48,17 @@ class Glimpse:
             pieces[place - 1] = lines + line_end + kept
             self.imports += items
         self.code = "".join(pieces[::2])
+        self._effort_left = _EFFORT * (len(self.code) + 1000)
 
     @property
     def path(self) -> Path:
         return Path(self._path)
+
+    def spend(self, characters: int) -> None:
+        """Count work that could otherwise grow with the square of the file's size."""
+        self._effort_left -= characters
+        if self._effort_left < 0:
+            raise TooLongError
 
     def at(self, start: int, end: int) -> Mention:
         return Mention(self, self.code, start, end)

@@ -65,6 +65,7 @@ class Mention(NamedTuple):
         start = self.start
         while (start := self.code.rfind("\n", 0, start)) > 0 and not _BETWEEN_STATEMENTS.match(self.code, start):
             pass
+        self.file.spend(self.start - start)
         return self.code[start + 1 : self.start]
 
     @property

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..releases import V1_10, Signature, surface
 from ..rewrite.names import CELL, TENSOR, is_mindspore, lineage, may_be_mindspore, name_of
 from ..rewrite.project import Project
-from .glimpse import Glimpse
+from .glimpse import Glimpse, TooLongError
 from .mention import Mention, Shape, shape_of
 from .rule import Condition
 from .rulebook import Rulebook
@@ -74,9 +74,9 @@ class Prefilter:
         if len(text) < _SHORT_TEXT:
             return Screening(True)
         glimpse = Glimpse(text, project, path)
-        if any(self.name_reasons(glimpse)):
+        if _may_hold(self.name_reasons(glimpse)):
             return Screening(True)
-        return Screening(any(self.syntax_reasons(glimpse)), glimpse.names)
+        return Screening(_may_hold(self.syntax_reasons(glimpse)), glimpse.names)
 
     def name_reasons(self, glimpse: Glimpse) -> Iterator[str]:
         """Why the file's names and their calls have to be analysed, the cheapest checks first."""
@@ -149,6 +149,13 @@ class Prefilter:
     def _make_member(self, dotted: str) -> tuple[_Profile, Signature | None]:
         profile = _Profile(dotted, {}, always=not self._target.has(dotted), signatures=self._signatures(dotted))
         return profile, signature_on(V1_10, dotted)
+
+
+def _may_hold(reasons: Iterator[str]) -> bool:
+    try:
+        return any(reasons)
+    except (TooLongError, RecursionError):  # a trail may run through any number of variables
+        return True
 
 
 @cache

@@ -18,17 +18,21 @@ OPERAND = re.compile(rf"((?:[\w$]+|{_BRACKETS})(?:\s*\.\s*\w*| *{_BRACKETS})*)( 
 """A name, literal or bracket with its attributes, calls and subscripts. The second group shows that it goes on."""
 
 # What follows a word that is annotated, or is one of the targets of `=` or `for`.
-_BINDING = re.compile(r" *:(?= *[\w=])|((?: *[)\]]| *,\s*[(\[*]*[\w.]*)*) *(?:[-+*/%]*=(?!=)|\bin\b)", re.ASCII)
+# It always matches, so that it never backtracks.
+_BINDING = re.compile(
+    r"( *:(?= *[\w=]))|(?: *[)\]]| *,\s*[(\[*]*(?:(?!in\b)[\w.]+)?)* *([-+*/%]*=(?!=)|\bin\b)?", re.ASCII
+)
 _MARK = re.compile(r"[()\[\]{},=:]")
 _REST = re.compile(rf"\s*[^\n()\[\]]*(?:{_BRACKETS}[^\n()\[\]]*)*")
 _SOLE_TARGET = re.compile(r"(?:^|\n) *(?:self\.)?(\w+) = \Z", re.ASCII)
 _CALL_OR_ITEM = re.compile(r"\s*[(\[]")
 _LAST_WORD = re.compile(r"[\s~]*([\w$]*)(\s*\.)?", re.ASCII)  # for a text that is turned round
+_SEARCH_SPEED = 100  # characters that `str.find` passes in the time that one is looked at otherwise
 
 
 def places(file: Glimpse, code: str, word: str) -> Iterator[Mention]:
     """Where a word stands in `code`, which is the file's or a part of it."""
-    return (Mention(file, code, start, start + len(word)) for start in occurrences(code, word))
+    return (Mention(file, code, start, start + len(word)) for start in _starts(file, code, word))
 
 
 def last_word(code: str) -> tuple[str, bool]:
@@ -40,18 +44,19 @@ def last_word(code: str) -> tuple[str, bool]:
 def values_of(file: Glimpse, word: str) -> Iterator[str | None]:
     """The code of each value that something of this name gets, is an item of, or returns; None if not known."""
     code = file.code
-    for start in occurrences(code, word):
+    for start in _starts(file, code, word):
         if code.endswith("def ", 0, start):
             block = file.at(start, start).block
-            yield from (
-                [None] if "->" in block else (_rest(block, at + len("return")) for at in occurrences(block, "return"))
-            )
+            yield from [None] if "->" in block else map(_rest, places(file, block, "return"))
         elif binding := _BINDING.match(code, start + len(word)):
-            end = binding.end()
-            if binding[1] is None:
+            file.spend(binding.end() - start)
+            annotation, sign = binding.groups()
+            if annotation:
                 yield None
-            elif code[end - 1] != "=" or not file.at(end, end).in_brackets:  # else a keyword argument or a default
-                yield _rest(code, end)
+            elif sign:
+                before_value = file.at(binding.end(), binding.end())
+                if sign == "in" or not before_value.in_brackets:  # else a keyword argument or a default
+                    yield _rest(before_value)
 
 
 def inputs_of(call: Mention) -> Iterator[str | None]:
@@ -76,10 +81,20 @@ def sides_of(operator: Mention) -> tuple[str, str | None]:
         if depth < 0 or (depth == 0 and mark[0] in ",=:"):
             start = mark.end()
             break
-    return lead[start:], _rest(operator.code, operator.end)
+    return lead[start:], _rest(operator)
 
 
-def _rest(code: str, start: int) -> str | None:
-    """The code from here to the end of the line or of the brackets around; None if it is nested too deeply."""
-    rest = _REST.match(code, start)
-    return rest[0] if rest and not code.startswith(("(", "["), rest.end()) else None
+def _starts(file: Glimpse, code: str, word: str) -> Iterator[int]:
+    file.spend(len(code) // _SEARCH_SPEED)
+    for start in occurrences(code, word):
+        file.spend(len(word))
+        yield start
+
+
+def _rest(place: Mention) -> str | None:
+    """The code after a place, to the end of the line or of the brackets around; None if it is nested too deeply."""
+    rest = _REST.match(place.code, place.end)
+    if rest is None or place.code.startswith(("(", "["), rest.end()):
+        return None
+    place.file.spend(len(rest[0]))
+    return rest[0]
