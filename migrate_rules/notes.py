@@ -33,7 +33,7 @@ DIFFERENCES = (
     Difference(
         "random-streams",
         V2_0,
-        r"set_seed|Normal|Uniform|Dropout|random|uniform|normal",
+        r"set_seed|[Nn]ormal(?!iz)|[Uu]niform|Dropout|random",
         "The same seed gives other random numbers on each release; their distributions are the same.",
     ),
     Difference(

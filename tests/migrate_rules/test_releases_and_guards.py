@@ -143,6 +143,11 @@ def test_select_and_ignore():
     assert statuses(text, ignore=frozenset({"jit"})) == FIXED
 
 
+@pytest.mark.parametrize(("call", "is_noted"), [("ops.StandardNormal()", True), ("ops.L2Normalize()", False)])
+def test_normalising_draws_no_random_numbers(call, is_noted):
+    assert ("random-streams" in {note.topic for note in migrate(HEAD + call).notes}) == is_noted
+
+
 def test_notes_concern_only_what_the_file_uses_and_the_releases_crossed():
     def topics(**options):
         return {note.topic for note in migrate(HEAD + "nn.BatchNorm2d(3)", **options).notes}
