@@ -11,8 +11,8 @@ from .mention import Mention, flattened
 from .trail import OPERAND, last_word, places, values_of
 
 _SIGNS = re.compile(r"[-+~\s]*")
-# A truth value counts in arithmetic, and of several values any may be the one.
-_UNFORESEEABLE = re.compile(r",|\b(?:not|is|in)\b")
+# A truth value counts in arithmetic, and of several values or branches any may be the one.
+_UNFORESEEABLE = re.compile(r",|\b(?:not|is|in|else)\b")
 _OPENING = re.compile(r"(?:\b(self\.)?(\w+)|~)\s*([(\[])(?=([^(\[]*[(\[])?)", re.ASCII)
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*", re.ASCII)
 _NOT_THE_VALUE = re.compile(r" *(?:[.(\[]|=(?!=))")

@@ -51,9 +51,20 @@ def test_closed_pipe_changes_neither_the_work_nor_the_status(project):
     assert (project / "a.py").read_text() == NEW
 
 
+def modules_loaded_by(*arguments):
+    prelude = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    return set(msrewrite_process(*arguments, prelude=prelude).err.split())
+
+
 def test_clean_file_loads_nothing_heavy(project):
     write_files(project, {"net.py": "from mindspore import nn\n\nrelu = nn.ReLU()\n", "pyproject.toml": "[project]\n"})
-    prelude = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
-    loaded = set(msrewrite_process("migrate", "net.py", prelude=prelude).err.split())
+    loaded = modules_loaded_by("migrate", "net.py")
     assert "msrewrite.cli.migrate" in loaded
     assert not loaded & {"libcst", "markdown_it", "multiprocessing", "numpy", "pathspec", "rich", "tomli", "tomllib"}
+
+
+@pytest.mark.parametrize("comment", ["", "  # kept"])
+def test_libcst_is_loaded_only_for_a_list_with_comments(project, comment):
+    write_files(project, {"net.py": f"from mindspore import nn\n\nloss = nn.BCELoss(weight,{comment}\n)\n"})
+    assert ("libcst" in modules_loaded_by("migrate", "net.py")) == bool(comment)
+    assert "reduction=" in (project / "net.py").read_text()

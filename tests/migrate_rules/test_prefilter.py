@@ -1,6 +1,10 @@
 """The glimpse must never hold back a file that the full analysis has something to say about."""
 
+import random
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from msrewrite.migrate_rules import Options
 from msrewrite.migrate_rules.glimpse import Glimpse
@@ -9,6 +13,7 @@ from msrewrite.migrate_rules.registry import built_in_rules
 from msrewrite.migrate_rules.rulebook import rulebook
 from msrewrite.releases import Release
 from msrewrite.rewrite.project import Project
+from support.grammar import random_module
 from support.programs import listed_programs, migrate, sides_of
 
 HEAD = "import mindspore as ms\nfrom mindspore import Tensor, nn, ops\n"
@@ -55,6 +60,15 @@ def reasons(text, to):
     return [*screen.name_reasons(glimpse), *screen.syntax_reasons(glimpse)]
 
 
+def with_and_without_shortcuts(text, to):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("msrewrite.migrate_rules.prefilter._SHORT_TEXT", 0)
+        quick = migrate(text, to=to)
+        patch.setattr("msrewrite.migrate_rules.prefilter._SHORT_TEXT", 1 << 30)
+        patch.setattr("msrewrite.migrate_rules.answers.Settled", ())
+        return quick, migrate(text, to=to)
+
+
 @pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
 @pytest.mark.parametrize("to", ["2.0", "2.10"])
 def test_a_file_with_findings_is_let_through(body, to, monkeypatch):
@@ -66,12 +80,50 @@ def test_a_file_with_findings_is_let_through(body, to, monkeypatch):
 
 @pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
 @pytest.mark.parametrize("to", ["2.0", "2.10"])
-def test_shortcuts_give_what_analysing_every_pass_gives(body, to, monkeypatch):
-    monkeypatch.setattr("msrewrite.migrate_rules.prefilter._SHORT_TEXT", 0)
-    quick = migrate(HEAD + body, to=to)
-    monkeypatch.setattr("msrewrite.migrate_rules.prefilter._SHORT_TEXT", 1 << 30)
-    monkeypatch.setattr("msrewrite.migrate_rules.answers.Settled", ())
-    assert quick == migrate(HEAD + body, to=to)
+def test_shortcuts_give_what_analysing_every_pass_gives(body, to):
+    quick, thorough = with_and_without_shortcuts(HEAD + body, to)
+    assert quick == thorough
+
+
+@settings(max_examples=600)
+@given(st.integers(min_value=0), st.sampled_from(["2.0", "2.10"]))
+def test_shortcuts_change_nothing_in_random_modules(seed, to):
+    quick, thorough = with_and_without_shortcuts(random_module(random.Random(seed)), to)
+    assert quick == thorough
+
+
+IN_CONSTRUCT = "class Net(nn.Cell):\n    def construct(self, t):\n"
+FAR_VALUES = {
+    "dtype under another name": ("from mindspore import int32 as whole\nTensor(a, whole) / 2", "integer-division"),
+    "item of a list": ("for t in list([Tensor([1])]):\n    t / 2", "integer-division"),
+    "branch after a recursion": (
+        "def depth(n):\n    return depth(n - 1) if n else 1\nops.Equal()(depth(3), x)",
+        "number-first-comparison",
+    ),
+    "more variables than the stack holds": (
+        IN_CONSTRUCT + "".join(f"        n{k + 1} = n{k}\n" for k in range(2000)) + "        return t[: q / n2000]",
+        "graph-integer-division",
+    ),
+    "after more work than a glimpse may take": (
+        IN_CONSTRUCT + "        u = u / u\n" * 300 + "        return t[: len(t) / 2]",
+        "graph-integer-division",
+    ),
+}
+
+
+@pytest.mark.parametrize(("body", "rule"), FAR_VALUES.values(), ids=FAR_VALUES)
+def test_a_value_is_not_lost_on_its_way(body, rule):
+    quick, _ = with_and_without_shortcuts(
+        f"import mindspore as ms\nfrom mindspore import Tensor, nn, ops\n{body}", "2.10"
+    )
+    assert rule in {finding.rule for finding in quick.findings}
+
+
+def test_a_glimpse_gives_up_where_its_work_would_grow_with_the_square_of_the_size():
+    screen = prefilter(rulebook(Options())).screen
+    head = f"from mindspore import nn\n{'# padding' * 200}\n{IN_CONSTRUCT}"
+    assert not screen(head + "        u = u / u\n" * 3).passes
+    assert screen(head + "        u = u / u\n" * 300).passes
 
 
 @pytest.mark.parametrize(

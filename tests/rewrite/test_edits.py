@@ -1,5 +1,6 @@
 import ast
 import io
+import re
 import tokenize
 
 import pytest
@@ -10,6 +11,7 @@ from msrewrite.rewrite.calls import ArgumentList
 from msrewrite.rewrite.edits import Edit, EditSet, apply_edits, moved_offsets
 from msrewrite.rewrite.errors import SourceError
 from msrewrite.rewrite.import_items import change_imports
+from msrewrite.rewrite.layout import PLACEHOLDER, argument_layout
 from msrewrite.rewrite.resolver import Resolver
 from msrewrite.rewrite.source import Source
 
@@ -64,6 +66,14 @@ def test_dropping_imported_names_keeps_the_others_and_comments(data, items):
     kept = [item for place, item in enumerate(items) if place not in dropped]
     assert ast.dump(ast.parse(edited)) == ast.dump(ast.parse(f"from m import {', '.join(kept)}"))
     assert comments_in(edited) == comments_in(text)
+
+
+@given(st.data(), st.lists(st.sampled_from(["{}", "({})", "( {}\n)", "k = {}", "k=\\\n{}", "** {}"]), max_size=4))
+def test_a_list_without_comments_is_split_as_libcst_splits_it(data, forms):
+    forms.sort(key=lambda form: ("*" in form, "=" in form))
+    listing = data.draw(listings([form.format(PLACEHOLDER) for form in forms]))
+    listing = re.sub("#.*", "", listing)
+    assert argument_layout(f"({listing})").items == argument_layout(f"(# comment\n{listing})").items
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,7 @@ def test_functions_that_a_network_calls_are_compiled_too():
         "return t[:len(t) {} 2]",
         "n = t.shape[1] {} 2\nreturn t.reshape(n * 2, -1)",
         "return range(t.ndim {} 2)",
+        "n = 1\nn += t.shape[1] {} 2\nreturn t[:n]",
         "return t[:, self.width {0} 2:], ops.reshape(t, (self.width {0} 2, -1))",
     ],
 )
