@@ -100,13 +100,14 @@ def measure(case: Case) -> Cost:
 
 
 def compare(cases: Sequence[Case], repeat: int) -> Iterator[str]:
-    """A row for each case. The ratio is to the wall time of the first."""
+    """A row for each case. The ratio is to the wall time of the first: of the medians, and in single rounds."""
     rounds = [[measure(case) for case in cases] for _ in range(repeat)]
     costs = [Cost(*map(statistics.median, zip(*runs))) for runs in zip(*rounds)]
-    for case, cost in zip(cases, costs):
+    for place, (case, cost) in enumerate(zip(cases, costs)):
+        singles = [runs[place].wall / runs[0].wall for runs in rounds]
+        ratios = f"{cost.wall / costs[0].wall:.2f} | {min(singles):.2f} to {max(singles):.2f}"
         workers = f"{cost.worker_megabytes:.0f}" if cost.worker_megabytes else ""
-        figures = f"{cost.wall:.3f} | {cost.wall / costs[0].wall:.2f} | {cost.cpu:.2f} | {cost.megabytes:.0f}"
-        yield f"| {case.label} | {figures} | {workers} |"
+        yield f"| {case.label} | {cost.wall:.3f} | {ratios} | {cost.cpu:.2f} | {cost.megabytes:.0f} | {workers} |"
 
 
 def groups(tree: Path) -> dict[str, list[Case]]:
@@ -164,7 +165,8 @@ def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     measure(cases["file"][-1])
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
-    print("| Run | Wall s | Ratio | CPU s | Largest process MB | Largest worker MB |\n|---|--:|--:|--:|--:|--:|")
+    print("| Run | Wall s | Ratio | In single rounds | CPU s | Largest process MB | Largest worker MB |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name in args.only or cases:
         for row in compare(cases[name], args.repeat * (10 if name == "file" else 1)):
             print(row, flush=True)

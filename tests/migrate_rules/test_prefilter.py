@@ -100,10 +100,6 @@ FAR_VALUES = {
         "def depth(n):\n    return depth(n - 1) if n else 1\nops.Equal()(depth(3), x)",
         "number-first-comparison",
     ),
-    "more variables than the stack holds": (
-        IN_CONSTRUCT + "".join(f"        n{k + 1} = n{k}\n" for k in range(2000)) + "        return t[: q / n2000]",
-        "graph-integer-division",
-    ),
     "after more work than a glimpse may take": (
         IN_CONSTRUCT + "        u = u / u\n" * 300 + "        return t[: len(t) / 2]",
         "graph-integer-division",
@@ -117,6 +113,13 @@ def test_a_value_is_not_lost_on_its_way(body, rule):
         f"import mindspore as ms\nfrom mindspore import Tensor, nn, ops\n{body}", "2.10"
     )
     assert rule in {finding.rule for finding in quick.findings}
+
+
+def test_a_glimpse_gives_up_on_more_variables_than_the_stack_holds(monkeypatch):
+    monkeypatch.setattr("msrewrite.migrate_rules.glimpse._EFFORT", 1 << 30)
+    chain = "".join(f"        n{place + 1} = n{place}\n" for place in range(2000))
+    text = f"from mindspore import nn\n{IN_CONSTRUCT}{chain}        return q / n2000\n"
+    assert prefilter(rulebook(Options())).screen(text).passes
 
 
 def test_a_glimpse_gives_up_where_its_work_would_grow_with_the_square_of_the_size():
