@@ -49,6 +49,10 @@ def _past(op: Op) -> Op:
     return _body(op.orelse).head if op.orelse else op.next
 
 
+def _is_endless(op: Op) -> bool:
+    return op.role == "while" and op.args[0].pieces in (["True"], ["1"])
+
+
 def _successors(op: Op) -> list[Op]:
     if op.role == "tail":
         owner = op.owner.owner
@@ -58,7 +62,7 @@ def _successors(op: Op) -> list[Op]:
             return [op.owner.head, _past(owner)]
         return [owner] if owner.role == "while" else [(owner.parent or owner).next]
     if op.body:
-        return [op.body.head] if op.role == "with" else [op.body.head, _past(op)]
+        return [op.body.head] if op.role == "with" or _is_endless(op) else [op.body.head, _past(op)]
     following = [] if op.role in ENDS_FLOW else [op.next]
     loop = enclosing_loop(op) if op.jumps else None
     if loop:
@@ -70,8 +74,13 @@ def _jumps(loop: Op, kind: str) -> list[Op]:
     return [op for op in _body(loop).exits if kind in op.jumps and not op.erased]
 
 
-def _test_fails(op: Op) -> list[Op]:
+def _tests(op: Op) -> list[Op]:
+    """Where it is decided whether the body runs."""
     return [op, _body(op).tail] if op.role == "for" else [op]
+
+
+def _test_fails(op: Op) -> list[Op]:
+    return [] if _is_endless(op) else _tests(op)
 
 
 def _predecessors(op: Op) -> list[Op]:
@@ -82,7 +91,7 @@ def _predecessors(op: Op) -> list[Op]:
             return []
         if block.bound is not None:
             return _predecessors(owner)
-        return _test_fails(owner.parent or owner)
+        return _test_fails(owner.parent) if owner.parent else _tests(owner)
     before = op.prev
     if before.body is None:
         found = [] if before.role in ENDS_FLOW else [before]

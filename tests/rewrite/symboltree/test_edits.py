@@ -351,6 +351,19 @@ def test_lint():
 
 
 @pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("while True:\n    y = -x\n    if y:\n        break\nreturn y", []),
+        ("while x:\n    y = -x\n    if y:\n        break\nreturn y", ["reads 'y', which may not be assigned yet"]),
+        ("while True:\n    if x:\n        break\n    y = -x\nreturn y", ["reads 'y', which may not be assigned yet"]),
+        ("while 1:\n    return x\nreturn x", ["never runs"]),
+    ],
+)
+def test_only_a_jump_leaves_an_endless_loop(body, expected):
+    assert [problem.message for problem in tree_of(body).lint()] == expected
+
+
+@pytest.mark.parametrize(
     ("key", "value", "expected"),
     [
         ("out_channels", 8, "nn.Conv2d(3, 8, 1, pad_mode='same')"),
