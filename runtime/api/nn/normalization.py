@@ -26,8 +26,7 @@ class _Normalization(Cell):
         self.moving_variance = Parameter(initializer(variance_init, size, dtype), "variance", False)
 
     def _state(self) -> list[Tensor]:
-        """These stay in their own precision after `to_float`."""
-        return [uncast(value) for value in (self.gamma, self.beta, self.moving_mean, self.moving_variance)]
+        return [self.gamma, self.beta, self.moving_mean, self.moving_variance]
 
 
 @export("nn.layer.normalization._BatchNorm")
@@ -127,7 +126,7 @@ class _InstanceNorm(_Normalization):
 
     def construct(self, x: Tensor) -> Tensor:
         require_rank(self.cls_name, x, self._rank + 2)
-        return self.instance_bn(x, *self._state())[0]
+        return self.instance_bn(x, *map(uncast, self._state()))[0]
 
 
 for _rank in (1, 2, 3):

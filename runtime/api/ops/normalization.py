@@ -10,6 +10,7 @@ from ...core import V2_10, Tensor, array, at_least, concrete, function, ops, pri
 from ...core.arguments import channels_first, typed
 from ...kernels import normalization as kernels
 from ...kernels.arrays import anp, cast, one_axis, one_of, plain, require_rank
+from ..common.parameter import uncast
 
 
 def _set_up_batch_norm(op: Any) -> None:
@@ -40,6 +41,7 @@ def batch_norm_operator(
     """Of the five results only the first, and in training the last two, have a meaning on real MindSpore."""
     statistics = array(mean), array(variance)
     if is_training:
+        scale, bias, mean, variance = map(uncast, (scale, bias, mean, variance))  # `to_float` spares these
         statistics = tuple(map(anp.ravel, kernels.moments(array(x), (0, *range(2, x.ndim)))))
     y = kernels.batch_norm(array(x), statistics[0], statistics[1], array(scale), array(bias), epsilon)
     if is_training:
