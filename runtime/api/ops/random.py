@@ -141,7 +141,7 @@ def drop(x: Array, keep_prob: float, source: np.random.Generator, whole_axes: in
     if not 0 <= keep_prob <= 1:
         raise ValueError(f"a probability must lie in [0, 1], but got a keep probability of {keep_prob}")
     kept = _unit(source, (*x.shape[: x.ndim - whole_axes], *[1] * whole_axes)) < keep_prob
-    return where(kept, cast(x / (keep_prob or 1), x.dtype), 0), np.broadcast_to(kept, x.shape).copy()
+    return where(kept, cast(x * (1 / (keep_prob or 1)), x.dtype), 0), np.broadcast_to(kept, x.shape).copy()
 
 
 def _check_keep_prob(op: Any) -> None:

@@ -112,7 +112,8 @@ class Chance:
         self._measuring = True
         try:
             result = original(*args, **kwargs)
-            measured = original(self._ms.Tensor(ones), *args[1:], **kwargs)
+            # In the dtype of `x`, since `to_float` would cast them on some releases only, and so round the scale.
+            measured = original(self._ms.Tensor(ones, x.dtype), *args[1:], **kwargs)
         finally:
             self._measuring = False
         scale = float(to_array(measured[0] if isinstance(measured, tuple) else measured).max())

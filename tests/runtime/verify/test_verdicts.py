@@ -88,6 +88,13 @@ def test_numpy_draws_and_unregistered_layers_are_shared():
     assert_equivalent(source, source, target="2.10", **INPUT)
 
 
+@pytest.mark.parametrize(("rate", "verdict"), [(0.1, "equivalent"), (0.11, "differs")])
+def test_dropout_masks_are_shared_in_half_precision(rate, verdict):
+    old, new = (cell("return self.drop(x)", f"self.drop = nn.Dropout({given})") for given in (0.9, f"p={rate}"))
+    result = only_result(old, new, net="Net().to_float(ms.float16)", inputs=["200,200"])
+    assert result.verdict == verdict
+
+
 def test_randomness_that_cannot_be_shared_is_not_a_difference():
     source = cell("return x + ms.Tensor(np.random.default_rng().normal(size=(4, 6)), ms.float32)")
     result = only_result(source, source, **INPUT)
