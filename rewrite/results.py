@@ -104,10 +104,15 @@ def dtype_named(node: ast.expr, resolve: Resolve) -> str | None:
     return match[1] if match else None
 
 
-def dtype_of(value: Value) -> str | None:
-    """The dtype of a Tensor or array, or of the Tensor that Python data would make."""
+def _innermost(value: Value) -> Value:
     while isinstance(value, Items):
         value = value.item
+    return value
+
+
+def dtype_of(value: Value) -> str | None:
+    """The dtype of a Tensor or array, or of the Tensor that Python data would make."""
+    value = _innermost(value)
     if isinstance(value, Plain) and value.kind != "array":
         return {"int": "int64", "shape": "int64", "float": "float", "bool": "bool"}.get(value.kind)
     return value.dtype if isinstance(value, (TensorValue, Plain)) else None
@@ -115,8 +120,7 @@ def dtype_of(value: Value) -> str | None:
 
 def tensor_dtype(value: Value) -> str | None:
     """The dtype of a Tensor, or of the Tensors in a list. Operators convert other data in their own ways, if at all."""
-    while isinstance(value, Items):
-        value = value.item
+    value = _innermost(value)
     return value.dtype if isinstance(value, TensorValue) else None
 
 

@@ -25,15 +25,14 @@ class Crew:
     def __init__(self, migrator: DocumentMigrator, jobs: int | None) -> None:
         self._migrator, self._jobs = migrator, jobs or _usable_cores()
         self._pool: Pool[Task, FileResult] | None = None
-        self._workers = 1
 
     def expect(self, files: int, options: Options) -> None:
         """Start the processes that so many files are worth, and have them get ready for these options."""
         workers = min(self._jobs, files // _FILES_WORTH_A_PROCESS)
-        if workers > self._workers:
+        if workers > 1:
             from .pool import Pool  # here, because a small run has no time to import multiprocessing
 
-            self._pool, self._workers = self._pool or Pool(self._migrator), workers
+            self._pool = self._pool or Pool(self._migrator)
             self._pool.grow_to(workers, partial(_port_a_sample, options))
 
     def migrate(self, tasks: Sequence[Task]) -> Iterator[tuple[int, FileResult]]:

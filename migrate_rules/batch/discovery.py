@@ -39,7 +39,9 @@ class Discovery(NamedTuple):
 
 
 def discover(
-    paths: Sequence[str], settings_for: SettingsLookup, on_count: Callable[[int, Options], object] | None = None
+    paths: Sequence[str],
+    settings_for: SettingsLookup,
+    on_count: Callable[[int, Options], object] = lambda count, options: None,
 ) -> Discovery:
     """Search the folders among `paths`, and take the files. A missing path raises FileNotFoundError.
 
@@ -56,8 +58,7 @@ def discover(
             found.excluded.append(path)
         elif is_folder:
             for _ in _search(path, settings_for, found, links):
-                if on_count:
-                    on_count(len(found.files), settings.options)
+                on_count(len(found.files), settings.options)
         else:
             found.files.append((path, settings))
 

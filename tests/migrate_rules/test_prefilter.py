@@ -15,6 +15,7 @@ from msrewrite.releases import Release
 from msrewrite.rewrite.project import Project
 from support.grammar import random_module
 from support.programs import listed_programs, migrate, sides_of
+from support.snippets import in_construct
 
 HEAD = "import mindspore as ms\nfrom mindspore import Tensor, nn, ops\n"
 HEAD += "x, i, img = Tensor(a), Tensor(b, ms.int32), Tensor(c)\n"
@@ -92,7 +93,6 @@ def test_shortcuts_change_nothing_in_random_modules(seed, to):
     assert quick == thorough
 
 
-IN_CONSTRUCT = "class Net(nn.Cell):\n    def construct(self, t):\n"
 FAR_VALUES = {
     "dtype under another name": ("from mindspore import int32 as whole\nTensor(a, whole) / 2", "integer-division"),
     "item of a list": ("for t in list([Tensor([1])]):\n    t / 2", "integer-division"),
@@ -101,7 +101,7 @@ FAR_VALUES = {
         "number-first-comparison",
     ),
     "after more work than a glimpse may take": (
-        IN_CONSTRUCT + "        u = u / u\n" * 300 + "        return t[: len(t) / 2]",
+        in_construct(*["v = v / v"] * 300, "return t[: len(t) / 2]"),
         "graph-integer-division",
     ),
 }
@@ -117,16 +117,16 @@ def test_a_value_is_not_lost_on_its_way(body, rule):
 
 def test_a_glimpse_gives_up_on_more_variables_than_the_stack_holds(monkeypatch):
     monkeypatch.setattr("msrewrite.migrate_rules.glimpse._EFFORT", 1 << 30)
-    chain = "".join(f"        n{place + 1} = n{place}\n" for place in range(2000))
-    text = f"from mindspore import nn\n{IN_CONSTRUCT}{chain}        return q / n2000\n"
+    chain = [f"n{place + 1} = n{place}" for place in range(2000)]
+    text = "from mindspore import nn\n" + in_construct(*chain, "return q / n2000")
     assert prefilter(rulebook(Options())).screen(text).passes
 
 
 def test_a_glimpse_gives_up_where_its_work_would_grow_with_the_square_of_the_size():
     screen = prefilter(rulebook(Options())).screen
-    head = f"from mindspore import nn\n{'# padding' * 200}\n{IN_CONSTRUCT}"
-    assert not screen(head + "        u = u / u\n" * 3).passes
-    assert screen(head + "        u = u / u\n" * 300).passes
+    head = f"from mindspore import nn\n{'# padding' * 200}\n"
+    assert not screen(head + in_construct(*["v = v / v"] * 3)).passes
+    assert screen(head + in_construct(*["v = v / v"] * 300)).passes
 
 
 @pytest.mark.parametrize(
