@@ -9,12 +9,12 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..releases import Release
-from ..rewrite.errors import SourceError
-from ..rewrite.files import decode_source, read_bytes
+from ..rewrite.source.errors import SourceError
+from ..rewrite.source.files import decode_source, read_bytes
 from .errors import UsageError, suggestion
 
 if TYPE_CHECKING:
-    from ..migrate_rules.rule import Rule
+    from ..migrate_rules.api.rule import Rule
 
 FROM_TARGET = "target"
 
@@ -55,7 +55,7 @@ class _Number(NamedTuple):
 
 def known_rules() -> Mapping[str, Rule]:
     """All rules. An installed package whose rules cannot be used raises UsageError."""
-    from ..migrate_rules.registry import all_rules
+    from ..migrate_rules.engine.registry import all_rules
 
     try:
         return all_rules()

@@ -13,11 +13,11 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
+from ..migrate_rules.api.findings import Status
 from ..migrate_rules.batch.discovery import is_excluded
 from ..migrate_rules.batch.documents import DocumentMigrator
 from ..migrate_rules.batch.results import Report
 from ..migrate_rules.batch.run import plan, project_roots, save
-from ..migrate_rules.findings import Status
 from ..releases import V2_0, V2_10
 from .config import FROM_TARGET, known_rules
 from .errors import UsageError, suggestion

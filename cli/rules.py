@@ -14,7 +14,7 @@ from .errors import UsageError
 from .terminal import StyledLine, print_lines
 
 if TYPE_CHECKING:
-    from ..migrate_rules.rule import Rule
+    from ..migrate_rules.api.rule import Rule
 
 KINDS = {
     "evident": "The old spelling is gone or deprecated, so the rule is safe on any code.",

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..migrate_rules.batch.patterns import Exclusions
 from ..migrate_rules.batch.settings import Settings
-from ..migrate_rules.options import Options
+from ..migrate_rules.engine.options import Options
 from ..releases import V1_10, V2_0, Release
 from .config import FROM_TARGET, KEYS, Config, ConfigFinder, rule_names
 from .errors import UsageError

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from ..migrate_rules.api.findings import Finding, Status
 from ..migrate_rules.batch import results as migration
 from ..migrate_rules.batch.documents import as_unwritten
 from ..migrate_rules.batch.patterns import portable
-from ..migrate_rules.findings import Finding, Status
 from ..releases import V1_10
 from ..runtime.verify.plan import Network, Plan
 from ..runtime.verify.probe.messages import Site

@@ -6,14 +6,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .api.findings import Finding, Migration, Note, Status
+    from .api.rule import Outcome, Rule, fix, manual, review
+    from .api.site import CallSite, Site
     from .batch.results import FileResult, Report
     from .batch.run import migrate_paths
-    from .findings import Finding, Migration, Note, Status
-    from .migrator import migrate_source
-    from .options import Options
-    from .registry import all_rules
-    from .rule import Outcome, Rule, fix, manual, review
-    from .site import CallSite, Site
+    from .engine.migrator import migrate_source
+    from .engine.options import Options
+    from .engine.registry import all_rules
 
 __all__ = [
     "CallSite",
@@ -35,7 +35,16 @@ __all__ = [
     "review",
 ]
 
-_HOMES = ("findings", "options", "rule", "registry", "site", "migrator", "batch.results", "batch.run")
+_HOMES = (
+    "api.findings",
+    "engine.options",
+    "api.rule",
+    "engine.registry",
+    "api.site",
+    "engine.migrator",
+    "batch.results",
+    "batch.run",
+)
 
 
 def __getattr__(name: str) -> Any:

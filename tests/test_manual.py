@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from msrewrite.migrate_rules import Options, migrate_source
-from msrewrite.migrate_rules.registry import all_rules
-from msrewrite.migrate_rules.rulebook import rulebook
+from msrewrite.migrate_rules.engine.registry import all_rules
+from msrewrite.migrate_rules.engine.rulebook import rulebook
 from msrewrite.releases import V2_10
 from support import FIXTURES, REPOSITORY, fences
 from support.command import msrewrite

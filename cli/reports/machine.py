@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from ...migrate_rules.api.findings import Finding, Status
 from ...migrate_rules.batch.results import Report
-from ...migrate_rules.findings import Finding, Status
 
 JSON_VERSION = 1
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ...migrate_rules.batch.patterns import portable, relative_to
 from ...migrate_rules.batch.results import Report
-from ...rewrite.files import unified_patch
+from ...rewrite.source.files import unified_patch
 
 
 def patch_of(report: Report, arguments: Sequence[str]) -> bytes:

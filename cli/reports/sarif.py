@@ -7,9 +7,9 @@ import os
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
+from ...migrate_rules.api.findings import Finding, Status
 from ...migrate_rules.batch.results import Report
-from ...migrate_rules.findings import Finding, Status
-from ...migrate_rules.registry import all_rules
+from ...migrate_rules.engine.registry import all_rules
 from ..main import version
 from .machine import in_file_terms, severity
 

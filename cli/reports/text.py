@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from ...migrate_rules.api.findings import Finding, Status
 from ...migrate_rules.batch.results import Report
-from ...migrate_rules.findings import Finding, Status
 from ..terminal import StyledLine
 
 _STYLES = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.MANUAL: "bold red", Status.ERROR: "bold magenta"}

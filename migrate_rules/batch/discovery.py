@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from ..options import Options
+from ..engine.options import Options
 from .patterns import GitIgnores, portable, relative_to
 from .settings import Settings
 

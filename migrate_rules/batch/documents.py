@@ -6,13 +6,21 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...rewrite.errors import SourceError
-from ...rewrite.files import MAX_SOURCE_BYTES, MEGABYTE, SourceFile, check_size, decode_source, decode_utf8, read_bytes
-from ...rewrite.project import Project
-from ..alignment import Alignment, split_lines
-from ..findings import Finding, Migration, Status
-from ..migrator import migrate_source
-from ..options import Options
+from ...rewrite.analysis.project import Project
+from ...rewrite.source.errors import SourceError
+from ...rewrite.source.files import (
+    MAX_SOURCE_BYTES,
+    MEGABYTE,
+    SourceFile,
+    check_size,
+    decode_source,
+    decode_utf8,
+    read_bytes,
+)
+from ..api.findings import Finding, Migration, Status
+from ..embedded.alignment import Alignment, split_lines
+from ..engine.migrator import migrate_source
+from ..engine.options import Options
 from .discovery import MARKDOWN_SUFFIXES, NOTEBOOK_SUFFIXES
 from .patterns import portable
 from .results import FileResult

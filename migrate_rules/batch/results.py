@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...rewrite.errors import SourceError
-from ..findings import Finding, Note, Status
+from ...rewrite.source.errors import SourceError
+from ..api.findings import Finding, Note, Status
 from .patterns import portable
 
 

@@ -10,15 +10,15 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from ...rewrite.errors import SourceError
-from ...rewrite.files import StrPath, write_atomically
-from ..options import Options
-from .crew import Crew
+from ...rewrite.source.errors import SourceError
+from ...rewrite.source.files import StrPath, write_atomically
+from ..engine.options import Options
 from .discovery import SettingsLookup, discover
 from .documents import DocumentMigrator
 from .patterns import Exclusions, portable
 from .results import FileResult, Report
 from .settings import Settings
+from .worker_pool import Crew
 
 
 def migrate_paths(

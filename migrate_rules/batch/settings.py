@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..options import Options
+from ..engine.options import Options
 from .patterns import Exclusions
 
 

@@ -7,10 +7,10 @@ import bisect
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ...rewrite import source
-from ...rewrite.errors import SourceError
-from ..alignment import Alignment, split_lines
-from ..findings import Finding, Migration, Note
+from ...rewrite.source.errors import SourceError
+from ...rewrite.source.text import parse as parse_module
+from ..api.findings import Finding, Migration, Note
+from .alignment import Alignment, split_lines
 
 Migrate = Callable[[str], Migration]
 
@@ -63,7 +63,7 @@ class Block(NamedTuple):
 def parse(code: str) -> ast.Module | None:
     """The tree of `code`, or None if it is not Python."""
     try:
-        return source.parse(code)
+        return parse_module(code)
     except SourceError:
         return None
 

@@ -6,10 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ...rewrite.errors import SourceError
-from ...rewrite.source import comments
-from ..alignment import split_lines
-from ..findings import Migration, Status
+from ...rewrite.source.errors import SourceError
+from ...rewrite.source.text import comments
+from ..api.findings import Migration, Status
+from .alignment import split_lines
 from .blocks import Block, Line, Migrate, parse
 from .examples import Placed, imports_of, migrate_example, prompted_blocks, splice
 

@@ -6,9 +6,9 @@ import ast
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...rewrite.scopes import bound_name
-from ..alignment import split_lines
-from ..findings import Finding, Migration, Note, Status
+from ...rewrite.analysis.scopes import bound_name
+from ..api.findings import Finding, Migration, Note, Status
+from .alignment import split_lines
 from .blocks import Block, Line, Migrate, migrate_blocks, parse, with_code
 
 Imports = Mapping[str, str]

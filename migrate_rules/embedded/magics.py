@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..alignment import split_lines
+from .alignment import split_lines
 from .blocks import Block, Line, parse
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)")

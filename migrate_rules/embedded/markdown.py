@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from ..alignment import split_lines
-from ..findings import Migration, Note
+from ..api.findings import Migration, Note
+from .alignment import split_lines
 from .blocks import Block, Line, Migrate
 from .examples import Placed, imports_of, migrate_example, prompted_blocks, splice
 from .magics import hide_magics

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...rewrite.errors import SourceError
-from ..alignment import split_lines
+from ...rewrite.source.errors import SourceError
+from .alignment import split_lines
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")

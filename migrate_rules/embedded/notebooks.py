@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..findings import Finding, Migration, Note, Status
+from ..api.findings import Finding, Migration, Note, Status
 from .blocks import Block, Migrate, migrate_blocks
 from .magics import cell_block
 from .notebook_json import Cell, code_cells, source_json

@@ -3,19 +3,11 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ...releases import V2_0, V2_10
-from ...rewrite.results import dtype_of, tensor_dtype
-from ...rewrite.values import TensorValue, is_float, is_integer
-from ..dtype_trail import DtypeTrail
-from ..mention import Mention
-from ..rule import Outcome, Rule, fix, manual
-from ..site import CallSite, Site
-from ..trail import sides_of
-from ._porting import (
-    among_dtypes,
-    among_tensors,
+from ...rewrite.analysis.results import dtype_of, tensor_dtype
+from ...rewrite.analysis.values import TensorValue, is_float, is_integer
+from ..api.porting import (
     is_cast,
     is_kind,
     on_tensor,
@@ -23,9 +15,8 @@ from ._porting import (
     replace_callee,
     visible_calls,
 )
-
-# A division, unless by a float literal or of one.
-_SLASH = re.compile(r"/(?<!//)(?<![\s(]\d\. /)(?<![\s(]\d\.\d /)(?!/|=? *(?:\d+[.e]|\.\d|float\())")
+from ..api.rule import Outcome, Rule, fix, manual
+from ..api.site import CallSite, Site
 
 DIVISION = Rule(
     "integer-division",
@@ -61,13 +52,7 @@ def divide_with_real_div(site: CallSite) -> Outcome | None:
     return fix(replace_callee(site, f"{site.spell('ops.RealDiv')}()"))
 
 
-def _may_divide_integer_tensors(whole: Mention) -> bool:
-    trail, slashes = DtypeTrail(whole.file, integers=True), _SLASH.finditer(whole.code)
-    sides = (side for slash in slashes for side in sides_of(whole.file.at(*slash.span())))
-    return whole.file.may_hold_tensors and any(map(trail.may_show, sides))
-
-
-@DIVISION.on_node(ast.Div, only_if=_may_divide_integer_tensors)
+@DIVISION.on_node(ast.Div)
 def divide_integer_tensors(site: Site) -> Outcome | None:
     node = site.node
     operands = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.target, node.value]
@@ -96,7 +81,7 @@ SUM = Rule(
 
 
 @SUM.on_call("numpy.sum")
-@SUM.on_method("Tensor.sum", only_if=among_tensors)
+@SUM.on_method("Tensor.sum")
 def keep_sum_dtype(site: CallSite) -> Outcome | None:
     value = site.value(site.receiver or site.arg("a"))
     dtype = value.dtype if isinstance(value, TensorValue) else None
@@ -109,7 +94,6 @@ CLIP = Rule(
     "tensor-clip",
     V2_0,
     reason="`Tensor.clip` takes `min` and `max` where it took `xmin` and `xmax`, and has lost `dtype`.",
-    words=("xmin=", "xmax="),
     example="""
         - result = x.clip(xmin=0, xmax=2), x.clip(0, 3, ms.int32)
         + result = x.clip(min=0, max=2), x.clip(0, 3).astype(ms.int32)
@@ -117,7 +101,7 @@ CLIP = Rule(
 )
 
 
-@CLIP.on_method("Tensor.clip", only_if=lambda call: call.may_pass("xmin", "xmax", "dtype", positions=2))
+@CLIP.on_method("Tensor.clip")
 def port_clip(site: CallSite) -> Outcome | None:
     renamed = [keyword for keyword in site.node.keywords if keyword.arg in ("xmin", "xmax")]
     dtype = site.arg("dtype")
@@ -148,7 +132,7 @@ CLIP_DTYPE = Rule(
 )
 
 
-@CLIP_DTYPE.on_method("Tensor.clip", only_if=among_tensors)
+@CLIP_DTYPE.on_method("Tensor.clip")
 def keep_clip_dtype(site: CallSite) -> Outcome | None:
     bounds = [bound for name in ("min", "max") if (bound := site.arg(name))]
     if not site.is_certain:
@@ -176,7 +160,7 @@ CLIP_BY_VALUE = Rule(
 )
 
 
-@CLIP_BY_VALUE.on_call("ops.clip_by_value", only_if=among_dtypes)
+@CLIP_BY_VALUE.on_call("ops.clip_by_value")
 def keep_promotion(site: CallSite) -> Outcome | None:
     tensor = site.arg("x")
     bounds = {

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
-from functools import lru_cache
 
 from ...releases import V2_0, V2_10
-from ...rewrite.edits import Edit
-from ...rewrite.values import Instance, Items, Method, Name, Plain, Value
-from ..glimpse import Glimpse
-from ..mention import Mention
-from ..number_trail import may_be_size, may_join_integers
-from ..rule import Outcome, Rule, fix, review, settled
-from ..site import Site
+from ...rewrite.analysis.values import Instance, Items, Method, Name, Plain, Value
+from ...rewrite.editing.edits import Edit
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import Site
 
 # Each operator that 2.10 applies in place, with how tightly it binds.
 _IN_PLACE = {ast.Add: ("+", 1), ast.Sub: ("-", 1), ast.Mult: ("*", 2), ast.Div: ("/", 2)}
@@ -23,48 +18,7 @@ _TAKES_SIZES = frozenset(
     "reshape view tile zeros ones fill broadcastto slice stridedslice range split resizenearestneighbor resizebilinear "
     "resizebilinearv2 pad".split()
 )
-_DEFINITION = re.compile(r"def(?<!\wdef) +(\w+)")
-_COMPILER = re.compile(r"ms_function|jit\b")
-# An operator with `=`, unless its value is a tuple.
-_AUGMENTED = re.compile(r"=(?<=[-+*/%]=)(?! *\((?:[^(),\n]|\([^()]*\))*,(?:[^()]|\([^()]*\))*\) *\n)")
-_ATTRIBUTE_TARGET = re.compile(r"\.\w+ *[-+*/%]+\Z")
-_SLASH = re.compile(r"/(?<!//)(?![/=]|\s*(?:\d+[.e]|\.\d))")
-_FLOAT_BEFORE = re.compile(r"(?<![\w.])\d+\.\d*\s*$")
 _CALL_DEPTH = 3
-
-
-@lru_cache(maxsize=1)
-def _compiled_blocks(file: Glimpse) -> list[str]:
-    """At least those parts of a file's code that `_is_compiled` holds for."""
-    code = file.code
-    if ("ms_function" in code or "jit" in code) and _COMPILER.search(code):
-        return [code]
-    heads: dict[str, list[Mention]] = {}
-    for head in _DEFINITION.finditer(code) if "construct" in code else ():
-        heads.setdefault(head[1], []).append(file.at(*head.span()))
-    blocks = [head.block for head in heads.pop("construct", ())]
-    newest = blocks
-    for _ in range(_CALL_DEPTH):
-        text = "".join(newest)
-        newest = [head.block for name in list(heads) if name in text for head in heads.pop(name)]
-        blocks = blocks + newest
-    return blocks
-
-
-def _may_update_in_place(whole: Mention) -> bool:
-    blocks = _compiled_blocks(whole.file) if _AUGMENTED.search(whole.code) else ()
-    signs = (Mention(whole.file, block, *sign.span()) for block in blocks for sign in _AUGMENTED.finditer(block))
-    return any(not _ATTRIBUTE_TARGET.search(sign.lead) for sign in signs)
-
-
-def _may_divide_integers(whole: Mention) -> bool:
-    blocks = _compiled_blocks(whole.file) if _SLASH.search(whole.code) else ()
-    slashes = (Mention(whole.file, block, *slash.span()) for block in blocks for slash in _SLASH.finditer(block))
-    return any(may_join_integers(slash) or may_be_size(slash) for slash in slashes if not _follows_float(slash))
-
-
-def _follows_float(slash: Mention) -> bool:
-    return _FLOAT_BEFORE.search(slash.code, max(slash.start - 20, 0), slash.start) is not None
 
 
 IN_PLACE = Rule(
@@ -85,7 +39,7 @@ IN_PLACE = Rule(
 )
 
 
-@IN_PLACE.on_node(ast.AugAssign, only_if=_may_update_in_place)
+@IN_PLACE.on_node(ast.AugAssign)
 def assign_a_new_tensor(site: Site) -> Outcome | None:
     node: ast.AugAssign = site.node
     if isinstance(node.target, ast.Attribute) or type(node.op) not in _IN_PLACE or isinstance(node.value, _SEQUENCES):
@@ -101,7 +55,7 @@ def assign_a_new_tensor(site: Site) -> Outcome | None:
     # Parentheses also keep the order in which floats are added.
     if "(" not in site.source.text[operator_at:start] and _strength(node.value) <= strength:
         edits += [Edit(start, start, "("), Edit(end, end, ")")]
-    return fix(*edits) if symbol == "/" else settled(fix(*edits))  # other rules look at a division
+    return fix(*edits)
 
 
 def _is_compiled(site: Site, depth: int = _CALL_DEPTH) -> bool:
@@ -155,7 +109,7 @@ INTEGER_QUOTIENT = Rule(
 )
 
 
-@INTEGER_QUOTIENT.on_node(ast.Div, only_if=_may_divide_integers)
+@INTEGER_QUOTIENT.on_node(ast.Div)
 def keep_integer_quotient(site: Site) -> Outcome | None:
     node = site.node
     if not isinstance(node, ast.BinOp) or not _is_compiled(site):

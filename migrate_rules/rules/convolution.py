@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_0
-from ...rewrite.values import TensorValue
-from ..rule import Outcome, Rule, fix
-from ..site import CallSite
-from ._porting import as_primitive, is_kind, through_wrapper, wrap_values
+from ...rewrite.analysis.values import TensorValue
+from ..api.porting import as_primitive, is_kind, through_wrapper, wrap_values
+from ..api.rule import Outcome, Rule, fix
+from ..api.site import CallSite
 
 CONV2D = Rule(
     "conv2d",

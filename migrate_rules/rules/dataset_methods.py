@@ -6,21 +6,20 @@ import ast
 import re
 
 from ...releases import V1_10, V2_0, V2_10
-from ...rewrite.calls import LINE_LENGTH, ArgumentList
-from ...rewrite.edits import Edit
-from ...rewrite.flow import reads_of, stored_in
-from ...rewrite.statements import insert_after, is_alone
-from ...rewrite.syntax import literal
-from ...rewrite.values import Items, Plain
-from ..rule import Outcome, Rule, fix, manual, review
-from ..site import CallSite
-from ._porting import last_name
+from ...rewrite.analysis.flow import reads_of, stored_in
+from ...rewrite.analysis.values import Items, Plain
+from ...rewrite.editing.calls import LINE_LENGTH, ArgumentList
+from ...rewrite.editing.edits import Edit
+from ...rewrite.editing.statements import insert_after, is_alone
+from ...rewrite.source.syntax import literal
+from ..api.porting import last_name
+from ..api.rule import Outcome, Rule, fix, manual, review
+from ..api.site import CallSite
 
 _MAP, _BATCH = "dataset.Dataset.map", "dataset.Dataset.batch"
 _KEPT_POSITIONS = 3
 _TELLING_KEYWORDS = frozenset("operations input_columns output_columns column_order num_parallel_workers".split())
 _DATASET_NAME = re.compile(r"data|loader|(^|_)ds($|_|\d)", re.IGNORECASE)
-_WRITER_STATEMENT = re.compile(r"(?<![(\[,=\\])\n\s*[\w.]+\Z")
 _PROJECT = '''
     def $name(dataset, columns):
         """Keep these columns of the dataset, in this order; all of them for None."""
@@ -41,12 +40,11 @@ OLDER_KEYWORDS = Rule(
         + data = ms.dataset.MindDataset(dataset_files="rows.mindrecord")
           result = list(data)
     """,
-    words=["columns_order"],
 )
 
 
-@OLDER_KEYWORDS.on_call("dataset.MindDataset", only_if=lambda call: call.may_pass("dataset_file"))
-@OLDER_KEYWORDS.on_method(_MAP, only_if=lambda call: call.may_pass("columns_order"))
+@OLDER_KEYWORDS.on_call("dataset.MindDataset")
+@OLDER_KEYWORDS.on_method(_MAP)
 def rename_older_keyword(site: CallSite) -> Outcome | None:
     old, new = ("columns_order", "column_order") if site.receiver else ("dataset_file", "dataset_files")
     if old not in site.passed:
@@ -67,11 +65,10 @@ COLUMN_ORDER = Rule(
         + data = data.map(np.negative, "a").project(["c", "a"])
           result = list(data)
     """,
-    words=["column_order"],
 )
 
 
-@COLUMN_ORDER.on_method(_MAP, _BATCH, only_if=lambda call: call.may_pass("column_order", positions=_KEPT_POSITIONS))
+@COLUMN_ORDER.on_method(_MAP, _BATCH)
 def project_columns(site: CallSite) -> Outcome | None:
     return None if _target_takes_it(site) else _port_order(site)
 
@@ -94,7 +91,7 @@ OPTIONAL_ORDER = Rule(
 )
 
 
-@OPTIONAL_ORDER.on_method(_MAP, only_if=lambda call: call.may_pass("column_order", positions=_KEPT_POSITIONS))
+@OPTIONAL_ORDER.on_method(_MAP)
 def project_optional_columns(site: CallSite) -> Outcome | None:
     return _port_order(site) if _target_takes_it(site) else None
 
@@ -234,11 +231,10 @@ PADDED_BATCH = Rule(
         - result = list(data.batch(2, pad_info={"ids": ([4], -1)}))
         + result = list(data.padded_batch(2, pad_info={"ids": ([4], -1)}))
     """,
-    words=["pad_info"],
 )
 
 
-@PADDED_BATCH.on_method(_BATCH, only_if=lambda call: call.may_pass("pad_info"))
+@PADDED_BATCH.on_method(_BATCH)
 def use_padded_batch(site: CallSite) -> Outcome | None:
     if hidden := _unpacked_keyword(site, "pad_info"):
         return manual(f"{hidden} holds `pad_info`: call `padded_batch` in place of `batch`")
@@ -268,7 +264,6 @@ DATASET_METHODS = Rule(
           result = list(data)
         - data.close_pool()
     """,
-    words=["close_pool"],
 ).gone(
     "dataset.Dataset.set_dynamic_columns dataset.Dataset.dynamic_min_max_shapes DatasetHelper.dynamic_min_max_shapes",
     "declare the dimensions that vary on the network, with `net.set_inputs(Tensor(shape=[None, ...], dtype=...))`",
@@ -308,7 +303,6 @@ MINDRECORD = Rule(
           writer.commit()
           result = list(ms.dataset.MindDataset("rows.mindrecord"))
     """,
-    words=["open_and_set_header"],
 )
 MINDRECORD.gone("mindrecord.MindPage.get_category_fields", "read the property `candidate_fields`")
 MINDRECORD.gone("mindrecord.MindPage.set_category_field", "assign to the property `category_field`")
@@ -317,7 +311,6 @@ MINDRECORD.on_method("mindrecord.FileWriter.open_and_set_header")(_without_call)
 
 @MINDRECORD.on_method(
     *(f"mindrecord.FileWriter.{name}" for name in ("add_index", "write_raw_data", "commit")),
-    only_if=lambda call: not _WRITER_STATEMENT.search(call.code, max(call.start - 80, 0), call.end),
 )
 def report_status_checks(site: CallSite) -> Outcome | None:
     if isinstance(site.parent(), ast.Expr) or not site.is_certain:

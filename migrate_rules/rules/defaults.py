@@ -7,14 +7,13 @@ import re
 from pathlib import Path
 
 from ...releases import V2_0, V2_10, surface
-from ...rewrite.flow import reads_of, stored_in
-from ...rewrite.names import MODEL, imported_name, lineage, name_of
-from ...rewrite.project import Project, module_stem
-from ..mention import Mention
-from ..rule import Outcome, Rule, fix, review, settled
-from ..site import CallSite, Site
-from ..usage import Call
-from ._porting import is_alias, last_name, pin_defaults, wrap_values
+from ...rewrite.analysis.flow import reads_of, stored_in
+from ...rewrite.analysis.names import imported_name, name_of
+from ...rewrite.analysis.project import Project, module_stem
+from ...rewrite.analysis.usage import Call
+from ..api.porting import is_alias, last_name, pin_defaults, wrap_values
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite, Site
 
 BCE = Rule(
     "bce-reduction",
@@ -28,9 +27,9 @@ BCE = Rule(
 )
 
 
-@BCE.on_call("nn.BCELoss", only_if=lambda call: "reduction" not in call.shape[1])
+@BCE.on_call("nn.BCELoss")
 def keep_reduction(site: CallSite) -> Outcome | None:
-    return settled(pin_defaults(site, {"reduction": site.string("none")}))
+    return pin_defaults(site, {"reduction": site.string("none")})
 
 
 wrap_values(BCE, "nn.BCELoss", port=lambda _: review(f'{BCE.reason} Where this is called, pass reduction="none".'))
@@ -52,19 +51,9 @@ INITIALISERS = Rule(
 _LAYERS = ["nn.Dense", *(f"nn.Conv{rank}d{kind}" for rank in "123" for kind in ("", "Transpose"))]
 
 
-def _may_lack_initialiser(call: Mention) -> bool:
-    positional, keywords, is_unpacked = call.shape
-    if "weight_init" not in keywords:
-        return True
-    # Dense has a bias by default. A convolution has none, and takes `has_bias` as its ninth argument.
-    is_convolution = "Conv" in call.code[call.start : call.end] and positional < 9 and not is_unpacked
-    has_no_bias = "has_bias=False" in call.flat_arguments if "has_bias" in keywords else is_convolution
-    return "bias_init" not in keywords and not has_no_bias
-
-
-@INITIALISERS.on_call(*_LAYERS, only_if=_may_lack_initialiser)
+@INITIALISERS.on_call(*_LAYERS)
 def keep_initialisers(site: CallSite) -> Outcome | None:
-    return settled(_pin_initialisers(site))
+    return _pin_initialisers(site)
 
 
 def _pin_initialisers(site: CallSite) -> Outcome | None:
@@ -110,21 +99,13 @@ SINK_MODE = Rule(
 )
 
 
-def _may_lack_sink_mode(call: Mention) -> bool:
-    keywords = call.shape[1]
-    has_model = any(MODEL in lineage(name) for name in call.file.names)
-    is_named_so = call.owner == "model" and "Model" in call.file.text
-    may_be_model = has_model or is_named_so or "callbacks" in keywords or "sink_size" in keywords
-    return bool(call.text) and "dataset_sink_mode" not in keywords and may_be_model
-
-
-@SINK_MODE.on_method("Model.train", "Model.eval", only_if=_may_lack_sink_mode)
+@SINK_MODE.on_method("Model.train", "Model.eval")
 @SINK_MODE.on_method("Model.fit")
 def keep_sinking(site: CallSite) -> Outcome | None:
     names = ["dataset_sink_mode", *["valid_dataset_sink_mode"] * (last_name(site) == "fit")]
     outcome = pin_defaults(site, dict.fromkeys(names, "True"))
     if site.is_certain or outcome is None:
-        return settled(outcome)
+        return outcome
     has_own_keyword = any(keyword.arg in ("callbacks", "sink_size") for keyword in site.node.keywords)
     is_named_so = getattr(site.receiver, "id", "") == "model" and site.resolver.scopes.is_taken("Model")
     if (has_own_keyword or is_named_so) and last_name(site) != "fit":
@@ -146,12 +127,7 @@ MODE = Rule(
 _SETS_MODE = re.compile(r"set_context\s*\((?:[^()]|\([^()]*\))*(?:\bmode\s*=|\*\*)")
 
 
-def _may_lack_mode(call: Mention) -> bool:
-    file = call.file
-    return not (_SETS_MODE.search(file.code) or (file.project and _is_library_of_a_mode(file.project, file.path)))
-
-
-@MODE.on_call("set_context", only_if=_may_lack_mode)
+@MODE.on_call("set_context")
 def keep_graph_mode(site: CallSite) -> Outcome | None:
     """One fix for the whole file, since any mode that is set in it ends the search."""
     if site.form != "direct" or _SETS_MODE.search(site.source.text) or _neighbour_sets_mode(site):

@@ -6,11 +6,11 @@ import ast
 import re
 
 from ...releases import V2_0
-from ...rewrite.flow import other_files_with, stored_in
-from ...rewrite.names import lineage
-from ..rule import Outcome, Rule, fix, settled
-from ..site import CallSite
-from ._porting import is_used_as_one_tensor, last_name, one_minus, through_wrapper, wrap_values
+from ...rewrite.analysis.flow import other_files_with, stored_in
+from ...rewrite.analysis.names import lineage
+from ..api.porting import is_used_as_one_tensor, last_name, one_minus, through_wrapper, wrap_values
+from ..api.rule import Outcome, Rule, fix
+from ..api.site import CallSite
 
 DROPOUT = Rule(
     "dropout-layer",
@@ -24,7 +24,7 @@ DROPOUT = Rule(
 )
 
 
-@DROPOUT.on_call("nn.Dropout", only_if=lambda call: call.shape != (0, ("p",), False))
+@DROPOUT.on_call("nn.Dropout")
 def drop_probability(site: CallSite) -> Outcome | None:
     arguments, keep = site.arguments(), site.arg("keep_prob")
     dtype = site.passed.get("dtype")
@@ -43,7 +43,7 @@ def drop_probability(site: CallSite) -> Outcome | None:
     else:
         arguments.set_keyword(site.passed["keep_prob"], "p")
         arguments.set_value(site.passed["keep_prob"], one_minus(site, keep))
-    return settled(fix(arguments.edit(), message="`keep_prob` is deprecated; `p` is 1 - keep_prob"))
+    return fix(arguments.edit(), message="`keep_prob` is deprecated; `p` is 1 - keep_prob")
 
 
 def _keep_prob_is_read(site: CallSite) -> bool:

@@ -6,14 +6,11 @@ import ast
 from collections.abc import Callable
 
 from ...releases import V2_0, V2_10
-from ...rewrite.edits import Edit
-from ...rewrite.flow import reads_of, stored_in
-from ...rewrite.statements import insert_after
-from ...rewrite.syntax import literal
-from ..rule import Outcome, Rule, fix, review
-from ..site import CallSite, Site
-from ._porting import (
-    among_tensors,
+from ...rewrite.analysis.flow import reads_of, stored_in
+from ...rewrite.editing.edits import Edit
+from ...rewrite.editing.statements import insert_after
+from ...rewrite.source.syntax import literal
+from ..api.porting import (
     as_primitive,
     is_cast,
     last_name,
@@ -22,13 +19,14 @@ from ._porting import (
     visible_calls,
     wrap_values,
 )
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite, Site
 
 MAX_MIN = Rule(
     "max-min-pair",
     V2_0,
     evident=False,
     reason="`ops.max`, `ops.min` and `Tensor.arg*_with_value` returned (index, value), and now return (value, index).",
-    words=("_with_value",),
     example="""
         - index, value = ops.max(x, 1)
         + index, value = ops.ArgMaxWithValue(1)(x)
@@ -72,7 +70,7 @@ def keep_last_axis(site: CallSite) -> Outcome | None:
 
 
 @ARGMAX.on_call("numpy.argmax")
-@ARGMAX.on_method("Tensor.argmax", only_if=among_tensors)
+@ARGMAX.on_method("Tensor.argmax")
 def keep_int32(site: CallSite) -> Outcome | None:
     def port() -> Outcome | None:
         if site.form == "partial" or _ignores_dtype(site, site.node):
@@ -101,7 +99,7 @@ AXIS = Rule(
 )
 
 
-@AXIS.on_method("Tensor.max", "Tensor.min", only_if=among_tensors)
+@AXIS.on_method("Tensor.max", "Tensor.min")
 def name_axis(site: CallSite) -> Outcome | None:
     def port() -> Outcome:
         if site.has_star:
@@ -117,7 +115,7 @@ def name_axis(site: CallSite) -> Outcome | None:
     return on_tensor(site, port) if is_one_axis else None
 
 
-@AXIS.on_method("Tensor.argmax", only_if=among_tensors)
+@AXIS.on_method("Tensor.argmax")
 def flatten_explicitly(site: CallSite) -> Outcome | None:
     """Only `None` by position means all elements in both modes."""
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_0, V2_10
-from ..rule import Outcome, Rule, fix, manual
-from ..site import CallSite
+from ..api.rule import Outcome, Rule, fix, manual
+from ..api.site import CallSite
 
 JIT = Rule(
     "jit",

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 
 from ...releases import MEASURED, V2_0, V2_10, Signature
-from ..rule import Outcome, Rule, fix, review
-from ..site import CallSite
-from ..target import signature_on
-from ._porting import is_kind, last_name
+from ..api.porting import is_kind, last_name
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite
+from ..api.target import signature_on
 
 # Old name and new names of parameters that kept their place and their meaning. Which applies to a function follows
 # from its recorded signatures.
@@ -56,7 +56,6 @@ KEYWORDS = Rule(
     "renamed-keywords",
     V2_0,
     reason="A parameter has another name.",
-    words=("keep_dims",),
     example="""
         - result = ops.amax(ops.matmul(x1=x, x2=x.T), keep_dims=True), ops.tile(input_x=x, multiples=(1, 2))
         + result = ops.amax(ops.matmul(input=x, other=x.T), keepdims=True), ops.tile(x, (1, 2))
@@ -132,12 +131,10 @@ LATER_POSITIONS = Rule(
 )
 
 
-@LATER_POSITIONS.on_call("SummaryCollector", "SummaryRecord", only_if=lambda call: call.may_pass(positions=2))
-@POSITIONS.on_call("nn.Conv2dTranspose", only_if=lambda call: call.may_pass(positions=6))
-@POSITIONS.on_call(
-    "nn.MaxPool2d", "nn.AvgPool2d", "ops.addmv", "ops.addr", only_if=lambda call: call.may_pass(positions=3)
-)
-@POSITIONS.on_method("Tensor.max", "Tensor.min", only_if=lambda call: call.may_pass(positions=2))
+@LATER_POSITIONS.on_call("SummaryCollector", "SummaryRecord")
+@POSITIONS.on_call("nn.Conv2dTranspose")
+@POSITIONS.on_call("nn.MaxPool2d", "nn.AvgPool2d", "ops.addmv", "ops.addr")
+@POSITIONS.on_method("Tensor.max", "Tensor.min")
 def name_positionals(site: CallSite) -> Outcome | None:
     new = signature_on(site.target.measured[-1], site.name)
     if site.signature is None or new is None or len(site.positional) < 3 - 2 * site.has_star or not site.is_certain:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_0, V2_10
-from ...rewrite.names import CELL, lineage
-from ...rewrite.statements import insert_after
-from ...rewrite.syntax import is_read
-from ...rewrite.values import Method
-from ..rule import Outcome, Rule, fix, review
-from ..site import CallSite, Site
-from ._porting import use_helper
+from ...rewrite.analysis.names import CELL, lineage
+from ...rewrite.analysis.values import Method
+from ...rewrite.editing.statements import insert_after
+from ...rewrite.source.syntax import is_read
+from ..api.porting import use_helper
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite, Site
 
 PRELU = Rule(
     "prelu-clamp",
@@ -106,7 +106,7 @@ _OPERATORS = {
 }
 
 
-@INHERITED.on_call(*_OPERATORS, only_if=lambda call: "__init__" in call.code[call.start : call.end])
+@INHERITED.on_call(*_OPERATORS)
 def make_operators(site: CallSite) -> Outcome | None:
     cls, constructor = site.index.enclosing(site.node, ast.ClassDef), site.index.enclosing(site.node, ast.FunctionDef)
     if cls is None or constructor is None or getattr(site.node.func, "attr", "") != "__init__":
@@ -137,7 +137,7 @@ CELL_CAST = Rule(
 )
 
 
-@CELL_CAST.on_attribute("cast", only_if=lambda read: not read.is_own and read.owner_is_assigned)
+@CELL_CAST.on_attribute("cast")
 def use_cast_function(site: Site) -> Outcome | None:
     value = site.value(site.node)
     if not isinstance(value, Method) or CELL not in lineage(value.cls) or site.target.has(f"{value.cls}.cast"):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 
 from ...releases import V1_10, V2_10
-from ..rule import Outcome, Rule, fix
-from ..site import CallSite, Site
-from ._porting import last_name
+from ..api.porting import last_name
+from ..api.rule import Outcome, Rule, fix
+from ..api.site import CallSite, Site
 
 VISION, TRANSFORMS = "mindspore.dataset.vision", "mindspore.dataset.transforms"
 C_HOME, PY_HOME = f"{VISION}.c_transforms", f"{VISION}.py_transforms"

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_10
-from ...rewrite.names import lineage, name_of
-from ...rewrite.statements import insert_after
-from ...rewrite.syntax import FUNCTIONS
-from ..rule import Outcome, Rule, fix, review
-from ..site import CallSite
+from ...rewrite.analysis.names import lineage, name_of
+from ...rewrite.editing.statements import insert_after
+from ...rewrite.source.syntax import FUNCTIONS
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite
 
 _ADVANCE = "{0}.assignadd({0}.global_step, {0}.global_step_increase_tensor)"
 
@@ -34,7 +34,7 @@ OPTIMIZER_STEP = Rule(
 )
 
 
-@OPTIMIZER_STEP.on_method("nn.Optimizer.get_lr", only_if=lambda call: "self.get_lr" in call.code)
+@OPTIMIZER_STEP.on_method("nn.Optimizer.get_lr")
 def advance_global_step(site: CallSite) -> Outcome | None:
     cls = site.index.enclosing(site.node, ast.ClassDef)
     if cls is None or site.receiver is None or not site.in_network or not _is_optimizer(site, cls):

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Callable
 
 from ...releases import V2_0, V2_10
-from ...rewrite.values import Plain
-from ..rule import Outcome, Rule, fix, manual, review
-from ..site import CallSite
-from ._porting import as_function, last_name, on_tensor, pin_defaults
+from ...rewrite.analysis.values import Plain
+from ..api.porting import as_function, last_name, on_tensor, pin_defaults
+from ..api.rule import Outcome, Rule, fix, manual, review
+from ..api.site import CallSite
 
 DROPPED = Rule(
     "dropped-parameters",
@@ -79,7 +79,7 @@ def _switch_to_choice(site: CallSite, old: str, new: str, choice: Callable[[bool
     return fix(arguments.edit(), message=f"`{old}` is now `{new}`")
 
 
-@REPLACED.on_call("export", only_if=lambda call: "file_format" not in call.shape[1])
+@REPLACED.on_call("export")
 def name_the_format(site: CallSite) -> Outcome | None:
     if "file_format" in site.passed or site.double_stars or site.form == "partial":
         return None
@@ -88,7 +88,7 @@ def name_the_format(site: CallSite) -> Outcome | None:
     return fix(arguments.edit(), message="`file_format` has lost its default")
 
 
-@REPLACED.on_method("Tensor.swapaxes", only_if=lambda call: call.may_pass("axis2"))
+@REPLACED.on_method("Tensor.swapaxes")
 def rename_axes(site: CallSite) -> Outcome | None:
     if not isinstance(site.passed.get("axis2"), ast.keyword) or not (site.is_certain or site.in_network):
         return None

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...releases import V2_0, V2_10
-from ...rewrite.syntax import literal
-from ..rule import Outcome, Rule, fix, manual
-from ..site import CallSite
-from ._porting import last_name
+from ...rewrite.source.syntax import literal
+from ..api.porting import last_name
+from ..api.rule import Outcome, Rule, fix, manual
+from ..api.site import CallSite
 
 QUANTISATION = Rule(
     "quantisation",
@@ -47,7 +47,6 @@ PARAMETER_SERVER = Rule(
     "parameter-server",
     V2_10,
     reason="Parameter-server training and its embedding cache are gone.",
-    words=("set_param_ps", "set_param_fl"),
     example="""
         - table = nn.EmbeddingLookup(4, 2, "ones", vocab_cache_size=0)
         + table = nn.EmbeddingLookup(4, 2, "ones")
@@ -83,7 +82,6 @@ REMOVED_IN_2_10 = Rule(
     "removed-in-2.10",
     V2_10,
     reason="A feature has been removed and has no drop-in successor.",
-    words=("set_auto_parallel(",),
     example="""
           result = ops.ReLUV2().name
     """,

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 
 from ...releases import V1_10, V2_0, V2_10
-from ...rewrite.syntax import literal
-from ..rule import Outcome, Rule, fix
-from ..site import CallSite, Site
+from ...rewrite.source.syntax import literal
+from ..api.rule import Outcome, Rule, fix
+from ..api.site import CallSite, Site
 
 OLD_PRIMITIVES = Rule(
     "old-primitives",

@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 
 from ...releases import V1_10, V2_0, V2_10, surface
-from ...rewrite.edits import Edit
-from ...rewrite.flow import calls_of, configured, stored_in
-from ...rewrite.statements import insert_after
-from ...rewrite.syntax import literal
-from ...rewrite.values import Name
-from ..rule import Outcome, Rule, fix
-from ..site import CallSite, Site
-from ..usage import Call
-from ._porting import is_alias, is_kind, replace_callee, use_helper, wrap_values
+from ...rewrite.analysis.flow import calls_of, configured, stored_in
+from ...rewrite.analysis.usage import Call
+from ...rewrite.analysis.values import Name
+from ...rewrite.editing.edits import Edit
+from ...rewrite.editing.statements import insert_after
+from ...rewrite.source.syntax import literal
+from ..api.porting import is_alias, is_kind, replace_callee, use_helper, wrap_values
+from ..api.rule import Outcome, Rule, fix
+from ..api.site import CallSite, Site
 
 INTERPOLATE = Rule(
     "interpolate",

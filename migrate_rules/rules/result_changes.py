@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from ...releases import V2_0, V2_10, Release
-from ...rewrite.results import dtype_named, dtype_of, tensor_dtype
-from ...rewrite.syntax import literal
-from ...rewrite.values import Value, is_float, is_integer
-from ..rule import Condition, Outcome, Rule, fix, review
-from ..site import CallSite
-from ._porting import among_dtypes, last_name, on_tensor, visible_calls
+from ...rewrite.analysis.results import dtype_named, dtype_of, tensor_dtype
+from ...rewrite.analysis.values import Value, is_float, is_integer
+from ...rewrite.source.syntax import literal
+from ..api.porting import last_name, on_tensor, visible_calls
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite
 
 Test = Callable[[CallSite, list["str | None"]], bool]
 
@@ -25,7 +24,6 @@ class Change(NamedTuple):
     release: Release
     applies: Test
     message: str
-    only_if: Condition = None
     dtype: Callable[[Value], str | None] = dtype_of
 
 
@@ -56,7 +54,6 @@ CHANGES = (
         V2_0,
         _mixed,
         "inputs of two dtypes now raise: cast both to float32, as it used to",
-        among_dtypes,
         tensor_dtype,
     ),
     Change("numpy.isclose", V2_0, _mixed, "inputs of two dtypes now raise: cast both to the wider one"),
@@ -72,7 +69,6 @@ CHANGES = (
         V2_0,
         _reduces,
         "the reduced loss had shape (1,) and now has shape (): add `.reshape(1)` if it is indexed or concatenated",
-        lambda call: call.may_pass("reduction", positions=1),
     ),
     Change(
         "ops.repeat_elements",
@@ -81,7 +77,7 @@ CHANGES = (
         "with a negative axis, earlier releases put the copies in the wrong order and 2.10 does not: "
         "the result changes, which matters to weights trained on the old order",
     ),
-    Change("ops.Reciprocal", V2_10, _integers, _NOW_IN_FLOATS, partial(among_dtypes, integers=True), tensor_dtype),
+    Change("ops.Reciprocal", V2_10, _integers, _NOW_IN_FLOATS, tensor_dtype),
     Change("numpy.var numpy.std Tensor.var Tensor.std", V2_10, _integers, _NOW_IN_FLOATS),
     Change(
         "numpy.correlate",
@@ -148,7 +144,7 @@ def _register(change: Change) -> None:
 
     rule = _RULES[change.release]
     for name in change.names.split():
-        (rule.on_method if name.startswith("Tensor.") else rule.on_call)(name, only_if=change.only_if)(report)
+        (rule.on_method if name.startswith("Tensor.") else rule.on_call)(name)(report)
 
 
 for _change in CHANGES:
@@ -167,7 +163,7 @@ KEPT_DIMENSIONS = Rule(
 )
 
 
-@KEPT_DIMENSIONS.on_method("Tensor.max", "Tensor.min", only_if=lambda call: call.may_pass("keepdims", positions=1))
+@KEPT_DIMENSIONS.on_method("Tensor.max", "Tensor.min")
 def keep_dimensions(site: CallSite) -> Outcome | None:
     if site.setting("keepdims") is not True or site.setting("axis") is not None or site.receiver is None:
         return None
@@ -223,9 +219,7 @@ TRANSPOSE = Rule(
 )
 
 
-@TRANSPOSE.on_method(
-    "Tensor.transpose", only_if=lambda call: "".join(call.text.split()).rstrip(",") in ("0,1", "-2,-1")
-)
+@TRANSPOSE.on_method("Tensor.transpose")
 def pass_one_order(site: CallSite) -> Outcome | None:
     if [literal(node) for node in site.positional] not in ([0, 1], [-2, -1]):
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...releases import V1_10
-from ..rule import Rule
+from ..api.rule import Rule
 
 MISSING_NAME = Rule(
     "missing-name",

@@ -5,15 +5,12 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_10
-from ...rewrite.edits import Edit
-from ...rewrite.flow import calls_of, stored_in
-from ...rewrite.results import dtype_named
-from ..mention import Mention
-from ..number_trail import NumberTrail
-from ..rule import Outcome, Rule, fix, manual, review
-from ..site import CallSite, Site
-from ..trail import inputs_of
-from ._porting import is_kind, last_name, use_helper, visible_calls
+from ...rewrite.analysis.flow import calls_of, stored_in
+from ...rewrite.analysis.results import dtype_named
+from ...rewrite.editing.edits import Edit
+from ..api.porting import is_kind, last_name, use_helper, visible_calls
+from ..api.rule import Outcome, Rule, fix, manual, review
+from ..api.site import CallSite, Site
 
 _COMPILED_METRIC = '''
     class $name(${nn.METRIC}):
@@ -101,12 +98,7 @@ NUMBER_FIRST = Rule(
 )
 
 
-def _may_start_with_number(call: Mention) -> bool:
-    trail = NumberTrail(call.file, integers=False)
-    return any(inputs is None or trail.may_start(inputs) for inputs in inputs_of(call))
-
-
-@NUMBER_FIRST.on_call("ops.Equal", "ops.Less", "ops.equal", "ops.less", "ops.tensor_lt", only_if=_may_start_with_number)
+@NUMBER_FIRST.on_call("ops.Equal", "ops.Less", "ops.equal", "ops.less", "ops.tensor_lt")
 def use_operator(site: CallSite) -> Outcome | None:
     for call in [site.node] if site.node.args else visible_calls(site)[0]:
         if len(call.args) == 2 and is_kind(site, call.args[0], "int", "float"):

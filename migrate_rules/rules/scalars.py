@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_0, V2_10
-from ...rewrite.edits import Edit
-from ...rewrite.import_items import change_imports
-from ..rule import Outcome, Rule, fix, manual, review
-from ..site import CallSite, Site
-from ._porting import among_tensors, is_alias, is_cast, is_kind, on_tensor, visible_calls
+from ...rewrite.editing.edits import Edit
+from ...rewrite.editing.import_items import change_imports
+from ..api.porting import is_alias, is_cast, is_kind, on_tensor, visible_calls
+from ..api.rule import Outcome, Rule, fix, manual, review
+from ..api.site import CallSite, Site
 
 SCALAR_TO_TENSOR = Rule(
     "scalar-to-tensor",
@@ -113,7 +113,7 @@ ITEM = Rule(
 )
 
 
-@ITEM.on_method("Tensor.item", only_if=among_tensors)
+@ITEM.on_method("Tensor.item")
 def keep_tensor(site: CallSite) -> Outcome | None:
     def port() -> Outcome | None:
         index, tensor = site.arg("index"), site.operand(site.receiver or site.node)

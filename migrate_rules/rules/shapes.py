@@ -5,13 +5,9 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_0, V2_10
-from ...rewrite.syntax import literal
-from ...rewrite.values import Items, Plain, TensorValue
-from ..prose import STRING_MARK
-from ..rule import Outcome, Rule, fix
-from ..site import CallSite
-from ._porting import (
-    among_tensors,
+from ...rewrite.analysis.values import Items, Plain, TensorValue
+from ...rewrite.source.syntax import literal
+from ..api.porting import (
     as_function,
     as_primitive,
     is_kind,
@@ -21,13 +17,14 @@ from ._porting import (
     use_helper,
     wrap_values,
 )
+from ..api.rule import Outcome, Rule, fix
+from ..api.site import CallSite
 
 SPLIT = Rule(
     "split",
     V2_0,
     evident=False,
     reason="`split` took an axis and a number of parts; it now takes the size of a part and an axis.",
-    words=("output_num",),
     example="""
         - result = ops.split(x, 1, 2), x.split(axis=0, output_num=3)
         + result = ops.Split(1, 2)(x), ops.Split(axis=0, output_num=3)(x)
@@ -37,7 +34,7 @@ wrap_values(SPLIT, "ops.split")
 
 
 @SPLIT.on_call("ops.split")
-@SPLIT.on_method("Tensor.split", only_if=lambda call: call.text and not call.text.lstrip("rbu").startswith(STRING_MARK))
+@SPLIT.on_method("Tensor.split")
 def use_split_primitive(site: CallSite) -> Outcome | None:
     axis = site.arg("axis")
     if is_kind(site, axis, "str", "NoneType") or isinstance(site.value(axis), Items):  # str's, or 2.x's sections
@@ -179,7 +176,7 @@ REPEAT = Rule(
 )
 
 
-@REPEAT.on_method("Tensor.repeat", only_if=among_tensors)
+@REPEAT.on_method("Tensor.repeat")
 def use_numpy_repeat(site: CallSite) -> Outcome | None:
     def port() -> Outcome:
         outcome = as_function(site, site.spell("numpy.repeat"), REPEAT.reason)

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from ...releases import V2_0
-from ...rewrite.syntax import literal
-from ..rule import Outcome, Rule, fix
-from ..site import CallSite
-from ._porting import (
+from ...rewrite.source.syntax import literal
+from ..api.porting import (
     as_primitive,
     is_kind,
     is_used_as_one_tensor,
@@ -15,6 +13,8 @@ from ._porting import (
     through_wrapper,
     wrap_values,
 )
+from ..api.rule import Outcome, Rule, fix
+from ..api.site import CallSite
 
 MEDIAN = Rule(
     "median",

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ...releases import V2_0
-from ...rewrite.flow import reads_of, stored_in
-from ...rewrite.syntax import literal
-from ...rewrite.values import Items, TensorValue
-from ..mention import Mention
-from ..rule import Outcome, Rule, fix, review, settled
-from ..site import CallSite, Site
-from ._porting import use_helper, wrap_values
+from ...rewrite.analysis.flow import reads_of, stored_in
+from ...rewrite.analysis.values import Items, TensorValue
+from ...rewrite.source.syntax import literal
+from ..api.porting import use_helper, wrap_values
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite, Site
 
 LOAD_PARAMS = Rule(
     "load-params",
@@ -27,7 +25,7 @@ LOAD_PARAMS = Rule(
 wrap_values(LOAD_PARAMS, "load_param_into_net")
 
 
-@LOAD_PARAMS.on_call("load_param_into_net", only_if=lambda call: not call.is_statement)
+@LOAD_PARAMS.on_call("load_param_into_net")
 def take_first_list(site: CallSite) -> Outcome | None:
     parent, target = site.parent(), stored_in(site.resolver, site.node)
     takes_one_list = isinstance(parent, ast.Subscript) and literal(parent.slice) in (0, 1)
@@ -37,7 +35,7 @@ def take_first_list(site: CallSite) -> Outcome | None:
         return review(f"{LOAD_PARAMS.reason} Take [0] where the result is used.")
     is_local = isinstance(target, ast.Name) and site.index.enclosing(target, ast.FunctionDef) is not None
     is_unused = target is not None and is_local and not reads_of(site.resolver, target)
-    return None if is_unused else settled(fix(site.append(site.node, "[0]")))
+    return None if is_unused else fix(site.append(site.node, "[0]"))
 
 
 VJP = Rule(
@@ -99,16 +97,9 @@ SGD_GROUPS = Rule(
           result = weight
     """,
 )
-_ALL_PARAMETERS = re.compile(r"\s*(?:params=)?[\w.]+\.(?:trainable_params|get_parameters)\(\)\s*(?:,|$)")
-_MAKES_GROUPS = re.compile(r"(?i:group)[\w.]*\s*[(\[]")
 
 
-def _may_pass_groups(call: Mention) -> bool:
-    has_key = "'weight_decay'" in call.file.text or '"weight_decay"' in call.file.text
-    return not _ALL_PARAMETERS.match(call.text) and (has_key or bool(_MAKES_GROUPS.search(call.code)))
-
-
-@SGD_GROUPS.on_call("nn.SGD", only_if=_may_pass_groups)
+@SGD_GROUPS.on_call("nn.SGD")
 def report_group_decay(site: CallSite) -> Outcome | None:
     groups = site.arg("params")
     made = site.resolver.definition(groups) if groups else None

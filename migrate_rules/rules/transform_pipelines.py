@@ -9,13 +9,12 @@ from __future__ import annotations
 import ast
 
 from ...releases import V2_10
-from ...rewrite.edits import Edit
-from ...rewrite.flow import reads_of, stored_in
-from ...rewrite.values import Instance
-from ..rule import Outcome, Rule, fix, review
-from ..site import CallSite, Site
-from ..trail import inputs_of
-from ._porting import visible_calls
+from ...rewrite.analysis.flow import reads_of, stored_in
+from ...rewrite.analysis.values import Instance
+from ...rewrite.editing.edits import Edit
+from ..api.porting import visible_calls
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite, Site
 from .legacy_transforms import C_HOME, MERGED, PY_HOME, TRANSFORMS, sibling
 
 _TWO_IMPLEMENTATIONS = frozenset(
@@ -98,7 +97,7 @@ EAGER_COMPOSE = Rule(
 )
 
 
-@EAGER_COMPOSE.on_call(f"{TRANSFORMS}.Compose", only_if=lambda call: list(inputs_of(call)))
+@EAGER_COMPOSE.on_call(f"{TRANSFORMS}.Compose")
 def report_tuple_result(site: CallSite) -> Outcome | None:
     nodes = _steps_of(site)
     names = [name for _, name in (_step(site, node) for node in nodes)]

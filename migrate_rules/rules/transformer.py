@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ...releases import V2_0
-from ..rule import Outcome, Rule, manual
-from ..site import Site
+from ..api.rule import Outcome, Rule, manual
+from ..api.site import Site
 
 _NEW_HOME = "parallel._transformer"
 _ADVICE = "the parallel Transformer layers have left the framework; take them from MindFormers, or rewrite the model"

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ...releases import V2_0
-from ...rewrite.values import Items, Plain
-from ..mention import Mention
-from ..rule import Outcome, Rule, fix, review
-from ..site import CallSite
+from ...rewrite.analysis.values import Items, Plain
+from ..api.rule import Outcome, Rule, fix, review
+from ..api.site import CallSite
 
 _PADDERS = [
     f"dataset.vision.{module}{name}"
     for module in ("", "c_transforms.", "py_transforms.")
     for name in ("Pad", "RandomCrop", "RandomCropWithBBox")
 ]
-# Arguments that are all literal numbers, alone, in fours or in equal pairs.
-_PLAIN = re.compile(r"(?:(?:\w+=)?(?:\d+|[(\[](?:(\d+),\1|\d+,\d+,\d+,\d+)[)\]])(?:,|$))*")
 
 PAD_PAIR = Rule(
     "vision-pad-pair",
@@ -33,12 +29,7 @@ PAD_PAIR = Rule(
 )
 
 
-def _may_pass_pair(call: Mention) -> bool:
-    is_crop = "Crop" in call.code[call.start : call.end]
-    return (not is_crop or call.may_pass("padding", positions=1)) and not _PLAIN.fullmatch("".join(call.text.split()))
-
-
-@PAD_PAIR.on_call(*_PADDERS, only_if=_may_pass_pair)
+@PAD_PAIR.on_call(*_PADDERS)
 def spell_out_sides(site: CallSite) -> Outcome | None:
     padding = site.arg("padding")
     if padding is None:

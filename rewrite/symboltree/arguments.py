@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from ..calls import ArgumentList
-from ..edits import Edit, apply_edits
-from ..source import Source
+from ..editing.calls import ArgumentList
+from ..editing.edits import Edit, apply_edits
+from ..source.text import Source
 from . import library, reflection
 from .binding import evaluate, localise
 from .errors import RewriteError

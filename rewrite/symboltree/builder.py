@@ -6,8 +6,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..scopes import COMPREHENSIONS, bound_name
-from ..syntax import FUNCTIONS
+from ..analysis.scopes import COMPREHENSIONS, bound_name
+from ..source.syntax import FUNCTIONS
 from .expressions import ExpressionBuilder, Placed
 from .graph import Anchor, Block, Graph, Names, Op
 from .language import dotted_name, parameters, stored_names

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 
-from ..names import TENSOR, is_mindspore
+from ..analysis.names import TENSOR, is_mindspore
 from . import editing, flow, library, live
 from .cells import CellModel
 from .errors import RewriteError

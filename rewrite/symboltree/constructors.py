@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import re
 
-from ..edits import Edit
-from ..statements import starts_line
+from ..editing.edits import Edit
+from ..editing.statements import starts_line
 from .builder import end_of_comment
 from .errors import RewriteError
 from .language import first_part

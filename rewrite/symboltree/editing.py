@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from ..errors import SourceError
-from ..source import parse
+from ..source.errors import SourceError
+from ..source.text import parse
 from . import containers, flow
 from .binding import assign, check_reads, localise, new_attribute, reclaim_attribute, value_of
 from .errors import RewriteError

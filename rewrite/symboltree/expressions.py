@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from ..scopes import COMPREHENSIONS
+from ..analysis.scopes import COMPREHENSIONS
 from .graph import Block, Graph, Op, Piece, Slot
 from .language import dotted_name, own_names
 from .values import NodeType

@@ -9,9 +9,9 @@ import math
 from collections.abc import Iterable
 from typing import Any, cast
 
-from ..edits import Edit, apply_edits
-from ..scopes import COMPREHENSIONS
-from ..source import Span
+from ..analysis.scopes import COMPREHENSIONS
+from ..editing.edits import Edit, apply_edits
+from ..source.text import Span
 
 STRING_OR_COMMENT = (
     r"""#[^\r\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*\""""

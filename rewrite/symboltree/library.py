@@ -6,8 +6,8 @@ import ast
 from typing import TYPE_CHECKING, Any
 
 from ...releases import MEASURED, Signature, surface
-from .. import names
-from ..syntax import literal
+from ..analysis import names
+from ..source.syntax import literal
 
 if TYPE_CHECKING:
     from .layers import Layer

@@ -6,9 +6,9 @@ import ast
 import re
 from collections.abc import Callable
 
-from ..edits import Edit
-from ..errors import SourceError
-from ..source import Source
+from ..editing.edits import Edit
+from ..source.errors import SourceError
+from ..source.text import Source
 from .errors import RewriteError
 from .language import dotted_name, edited_span, own_names
 

@@ -11,16 +11,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Union
 
-from ..errors import SourceError
-from ..files import SourceFile, decode_utf8, read_source
-from ..flow import stored_in
-from ..names import CELL, is_mindspore, lineage, name_of
-from ..project import Project
-from ..resolver import Resolver
-from ..scopes import Scopes
-from ..source import Source
-from ..syntax import SyntaxIndex, is_read
-from ..values import Defined, Name
+from ..analysis.flow import stored_in
+from ..analysis.names import CELL, is_mindspore, lineage, name_of
+from ..analysis.project import Project
+from ..analysis.resolver import Resolver
+from ..analysis.scopes import Scopes
+from ..analysis.values import Defined, Name
+from ..source.errors import SourceError
+from ..source.files import SourceFile, decode_utf8, read_source
+from ..source.syntax import SyntaxIndex, is_read
+from ..source.text import Source
 from . import library
 from .errors import RewriteError
 from .language import dotted_name, first_part, parameters, stored_names

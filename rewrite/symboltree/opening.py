@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..files import StrPath
+from ..source.files import StrPath
 from . import live
 from .cells import CellModel
 from .errors import CellNotFoundError

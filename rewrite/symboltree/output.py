@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import SourceError
-from ..files import StrPath, read_bytes, unified_patch, write_atomically
+from ..source.errors import SourceError
+from ..source.files import StrPath, read_bytes, unified_patch, write_atomically
 from .cells import CellModel
 from .errors import RewriteError
 from .graph import Op

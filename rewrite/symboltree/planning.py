@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..edits import Edit
-from ..flow import stored_in
-from ..statements import insert_after, is_alone, remove_statements
+from ..analysis.flow import stored_in
+from ..editing.edits import Edit
+from ..editing.statements import insert_after, is_alone, remove_statements
 from . import constructors, live
 from .arguments import argument_edit
 from .cells import CellModel

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..edits import Edit
+from ..editing.edits import Edit
 from . import flow
 from .errors import RewriteError
 from .graph import Anchor, Block, Graph, Op, Piece, Slot, walk

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import os
 
-from ..edits import Edit, apply_edits
-from ..import_items import drop_orphans
-from ..imports import ImportEditor, NewImport
-from ..resolver import Resolver
-from ..scopes import bound_name
-from ..source import Source
+from ..analysis.resolver import Resolver
+from ..analysis.scopes import bound_name
+from ..editing.edits import Edit, apply_edits
+from ..editing.import_items import drop_orphans
+from ..editing.imports import ImportEditor, NewImport
+from ..source.text import Source
 from .errors import RewriteError
 from .modules import ClassSource, Module
 

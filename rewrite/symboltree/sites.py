@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..results import RETURNS_SELF
-from ..syntax import literal
+from ..analysis.results import RETURNS_SELF
+from ..source.syntax import literal
 from . import library
 from .layers import CELL_KINDS, CELL_LIST, SEQUENTIAL, Layer, Repeated, Site
 from .markers import markers_in, parse_expression, substitute

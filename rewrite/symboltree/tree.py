@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..files import StrPath
+from ..source.files import StrPath
 from . import checks, comparing, editing, opening, output
 from .cells import CellModel
 from .errors import RewriteError

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from ..edits import Edit, apply_edits
-from ..errors import SourceError
-from ..source import Source
+from ..editing.edits import Edit, apply_edits
+from ..source.errors import SourceError
+from ..source.text import Source
 from . import live
 from .cells import CellModel
 from .errors import RewriteError

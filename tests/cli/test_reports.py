@@ -9,8 +9,8 @@ import pytest
 
 from msrewrite.cli import terminal
 from msrewrite.cli.reports import print_report
+from msrewrite.migrate_rules.api.findings import Finding, Note, Status
 from msrewrite.migrate_rules.batch.results import FileResult, Report
-from msrewrite.migrate_rules.findings import Finding, Note, Status
 from support.command import BROKEN, NEEDS_A_PERSON, OLD, msrewrite, notebook, write_files
 
 NOTE = Note("random", "Seeded streams differ.")

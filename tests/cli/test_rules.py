@@ -1,6 +1,6 @@
 import runpy
 
-from msrewrite.migrate_rules.registry import all_rules
+from msrewrite.migrate_rules.engine.registry import all_rules
 from support import REPOSITORY
 from support.command import msrewrite, msrewrite_process, write_files
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msrewrite.migrate_rules.alignment import Alignment
+from msrewrite.migrate_rules.embedded.alignment import Alignment
 
 
 def test_edited_lines_are_paired_by_likeness():

@@ -3,7 +3,7 @@
 import pytest
 
 from msrewrite.migrate_rules import Status
-from msrewrite.migrate_rules.registry import built_in_rules
+from msrewrite.migrate_rules.engine.registry import built_in_rules
 from msrewrite.releases import V2_0
 from support.programs import PRELUDE, left_to_do, listed_programs, migrate, sides_of
 

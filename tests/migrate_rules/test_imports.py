@@ -3,7 +3,7 @@
 import pytest
 
 from msrewrite.migrate_rules import Options, migrate_source
-from msrewrite.rewrite.project import Project
+from msrewrite.rewrite.analysis.project import Project
 from support.programs import migrate
 
 ARGMAX = "y = Tensor(1).argmax()"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from msrewrite.migrate_rules.registry import built_in_rules
+from msrewrite.migrate_rules.engine.registry import built_in_rules
 from support.programs import Program, difference, left_to_do, listed_programs, migrate, run_on_releases, sides_of
 
 pytestmark = pytest.mark.mindspore

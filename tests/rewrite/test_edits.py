@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msrewrite.rewrite.calls import ArgumentList
-from msrewrite.rewrite.edits import Edit, EditSet, apply_edits, moved_offsets
-from msrewrite.rewrite.errors import SourceError
-from msrewrite.rewrite.import_items import change_imports
-from msrewrite.rewrite.layout import PLACEHOLDER, argument_layout
-from msrewrite.rewrite.resolver import Resolver
-from msrewrite.rewrite.source import Source
+from msrewrite.rewrite.analysis.resolver import Resolver
+from msrewrite.rewrite.editing.calls import ArgumentList
+from msrewrite.rewrite.editing.edits import Edit, EditSet, apply_edits, moved_offsets
+from msrewrite.rewrite.editing.import_items import change_imports
+from msrewrite.rewrite.editing.layout import PLACEHOLDER, argument_layout
+from msrewrite.rewrite.source.errors import SourceError
+from msrewrite.rewrite.source.text import Source
 
 GAPS = st.sampled_from(["", " ", "\n    ", "  # note, (one)\n    ", "\n    # 注释\n\n  "])
 VALUES = st.sampled_from(["a", "(b)", "'#,)'", "g(c, d=1)", "[e,\n f]", "(h, i)", "lambda j, k=2: j", "'界'"])

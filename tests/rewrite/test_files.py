@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msrewrite.rewrite import files
-from msrewrite.rewrite.errors import SourceError
-from msrewrite.rewrite.files import decode_source, read_source, unified_patch, write_atomically
+from msrewrite.rewrite.source import files
+from msrewrite.rewrite.source.errors import SourceError
+from msrewrite.rewrite.source.files import decode_source, read_source, unified_patch, write_atomically
 from support.command import file_size_limit, git
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, modes or limits")

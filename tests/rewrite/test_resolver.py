@@ -3,10 +3,10 @@ import textwrap
 
 import pytest
 
-from msrewrite.rewrite.project import Project
-from msrewrite.rewrite.resolver import Resolver
-from msrewrite.rewrite.source import Source
-from msrewrite.rewrite.values import Instance, Name, Plain, TensorValue
+from msrewrite.rewrite.analysis.project import Project
+from msrewrite.rewrite.analysis.resolver import Resolver
+from msrewrite.rewrite.analysis.values import Instance, Name, Plain, TensorValue
+from msrewrite.rewrite.source.text import Source
 
 RELU = "mindspore.ops.ReLU"
 

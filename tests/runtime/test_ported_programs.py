@@ -2,7 +2,7 @@
 
 import pytest
 
-from msrewrite.migrate_rules.registry import built_in_rules
+from msrewrite.migrate_rules.engine.registry import built_in_rules
 from msrewrite.runtime import running_as
 from support.call_tables import agree, describe
 from support.programs import Program, left_to_do, listed_programs, migrate, sides_of

@@ -11,8 +11,8 @@ import re
 from collections import defaultdict
 
 from msrewrite.migrate_rules import Status
-from msrewrite.migrate_rules.registry import built_in_rules
-from msrewrite.migrate_rules.rule import full_name
+from msrewrite.migrate_rules.api.rule import full_name
+from msrewrite.migrate_rules.engine.registry import built_in_rules
 from msrewrite.releases import MEASURED, V1_10, surface
 from support import REPOSITORY
 from support.programs import migrate
@@ -68,7 +68,7 @@ def from_the_registry(rules):
 
 def _from_the_source():
     """What fixes write, and what advice recommends, is registered nowhere: it is in the rules' strings."""
-    for file in sorted((REPOSITORY / "migrate_rules" / "rules").glob("*.py")):
+    for file in sorted((REPOSITORY / "migrate_rules" / "rules").rglob("*.py")):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 is_code = " " not in node.value or "$" in node.value

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from msrewrite.migrate_rules import all_rules
-from msrewrite.migrate_rules.notes import DIFFERENCES
+from msrewrite.migrate_rules.engine.notes import DIFFERENCES
 from support import REPOSITORY, real_python
 
 TOOLS = REPOSITORY / "tools"

@@ -1,10 +1,10 @@
 import pytest
 
 from msrewrite.migrate_rules import migrate_paths
+from msrewrite.migrate_rules.api.findings import Status
 from msrewrite.migrate_rules.batch import documents
 from msrewrite.migrate_rules.batch.run import plan, save
 from msrewrite.migrate_rules.batch.settings import Settings
-from msrewrite.migrate_rules.findings import Status
 from support.command import NEW, OLD, write_files
 
 

@@ -4,10 +4,10 @@ from textwrap import dedent
 
 import pytest
 
+from msrewrite.migrate_rules.api.findings import Migration, Status
 from msrewrite.migrate_rules.embedded.docstrings import migrate_with_docstrings
 from msrewrite.migrate_rules.embedded.markdown import migrate_markdown
-from msrewrite.migrate_rules.findings import Migration, Status
-from msrewrite.migrate_rules.migrator import migrate_source
+from msrewrite.migrate_rules.engine.migrator import migrate_source
 
 
 def assert_renamed(migrate_text, template):

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from msrewrite.migrate_rules.api.findings import Migration, Status
 from msrewrite.migrate_rules.embedded.notebooks import migrate_notebook
-from msrewrite.migrate_rules.findings import Migration, Status
-from msrewrite.migrate_rules.migrator import migrate_source
-from msrewrite.rewrite.errors import SourceError
+from msrewrite.migrate_rules.engine.migrator import migrate_source
+from msrewrite.rewrite.source.errors import SourceError
 from support.command import notebook
 
 IMPORT = "from mindspore import NAME"

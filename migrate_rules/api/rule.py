@@ -1,0 +1,143 @@
+"""The rule API. A rule looks at one site at a time and answers with an outcome; it writes nothing."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Optional, TypeVar
+
+from ...releases import Release
+from ...rewrite.editing.edits import Edit
+from .findings import Status
+
+if TYPE_CHECKING:
+    from .site import CallSite, Site
+
+
+class Outcome(NamedTuple):
+    """A rule's answer for a site. Make one with `fix`, `review` or `manual`."""
+
+    status: Status
+    message: str
+    edits: tuple[Edit, ...] = ()
+    evident: bool = False
+
+
+def fix(*edits: Edit, message: str = "", evident: bool = False) -> Outcome:
+    """Rewrite the site. With `evident`, this spelling fails on the target, so it cannot be code written for it."""
+    return Outcome(Status.FIXED, message, edits, evident)
+
+
+def review(message: str, *edits: Edit) -> Outcome:
+    """The site, after any edits, runs on the target but may behave differently. The message says how to tell."""
+    return Outcome(Status.REVIEW, message, edits)
+
+
+def manual(message: str, *, evident: bool = False) -> Outcome:
+    """The site fails on the target until a person acts. The message says what to do."""
+    return Outcome(Status.MANUAL, message, (), evident)
+
+
+SiteHandler = TypeVar("SiteHandler", bound=Callable[["Site"], Optional[Outcome]])
+CallHandler = TypeVar("CallHandler", bound=Callable[["CallSite"], Optional[Outcome]])
+
+
+class Handler(NamedTuple):
+    """A function, and the sites that it wants to see."""
+
+    kind: str
+    key: Any
+    function: Callable[[Any], Outcome | None]
+    rule: Rule
+
+
+class Move(NamedTuple):
+    """A name's new home."""
+
+    old: str
+    new: str
+    inline: bool
+
+
+def full_name(name: str) -> str:
+    """Rules may leave out "mindspore."; a name of another package is written with a leading colon."""
+    if name.startswith(":"):
+        return name[1:]
+    return name if name.partition(".")[0] == "mindspore" else f"mindspore.{name}"
+
+
+class Rule:
+    """One change of MindSpore's, with the handlers and table rows that port it.
+
+    `release` is the first measured release that has the change. An `evident` rule ports a spelling that is gone or
+    deprecated there, and so is safe on any code. Otherwise the spelling is valid on both sides with two meanings, and
+    the rule is applied only to code written before `release`. Every rewrite must be a fixed point: nothing that a rule
+    writes may be rewritten by it again.
+
+    `example` is a program in the form of a diff, with lines that start with "- ", "+ " or two spaces.
+    """
+
+    def __init__(self, name: str, release: Release, *, reason: str, example: str, evident: bool = True) -> None:
+        self.name, self.release, self.reason, self.evident = name, release, reason, evident
+        self._example = example
+        self.handlers: list[Handler] = []
+        self.moved: list[Move] = []
+        self.advice: dict[str, str] = {}
+
+    @property
+    def example(self) -> str:
+        text = textwrap.dedent(self._example).strip("\n").rstrip()
+        is_diff = any(line.startswith(("- ", "+ ")) for line in text.splitlines())
+        return text if is_diff else textwrap.indent(text, "  ")
+
+    def __repr__(self) -> str:
+        return f"<Rule {self.name}>"
+
+    def _on(self, kind: str, keys: Iterable[Any]) -> Callable[[Any], Any]:
+        def register(function: Any) -> Any:
+            self.handlers += [Handler(kind, key, function, self) for key in keys]
+            return function
+
+        return register
+
+    def on_call(self, *names: str) -> Callable[[CallHandler], CallHandler]:
+        """Calls of these functions or classes: by any alias, through `super().__init__`, a subclass or `partial`."""
+        return self._on("call", map(full_name, names))
+
+    def on_method(self, *names: str) -> Callable[[CallHandler], CallHandler]:
+        """Calls of methods such as "Tensor.max", on any receiver that is not evidently something else."""
+        return self._on("method", map(full_name, names))
+
+    def on_rejected_call(self) -> Callable[[CallHandler], CallHandler]:
+        """Any call of MindSpore's whose arguments the target does not take, if no other rule ports it."""
+        return self._on("rejected", [None])
+
+    def on_name(self, *names: str) -> Callable[[SiteHandler], SiteHandler]:
+        """Every mention of these names, called or not."""
+        return self._on("name", map(full_name, names))
+
+    def on_value(self, *names: str) -> Callable[[SiteHandler], SiteHandler]:
+        """Mentions that hand one of these functions or classes on, so that its calls cannot be seen."""
+        return self._on("value", map(full_name, names))
+
+    def on_attribute(self, *attributes: str) -> Callable[[SiteHandler], SiteHandler]:
+        """Every read of an attribute of one of these names, whatever its owner."""
+        return self._on("attribute", attributes)
+
+    def on_node(self, *kinds: type[ast.AST]) -> Callable[[SiteHandler], SiteHandler]:
+        """Every syntax node of these types; for an operator such as `ast.Div`, the operations that use it."""
+        return self._on("node", kinds)
+
+    def moves(self, table: Mapping[str, str], *, inline: bool = False) -> Rule:
+        """Old names and their new ones. A row for a module or class covers all that is in it.
+
+        An import is ported where it stands, so that its alias stays; with `inline`, each use is respelled instead.
+        """
+        self.moved += [Move(full_name(old), full_name(new), inline) for old, new in table.items()]
+        return self
+
+    def gone(self, names: str, advice: str) -> Rule:
+        """Names, apart by spaces, that have no mechanical port: where the target lacks one, say `advice`."""
+        self.advice.update(dict.fromkeys(map(full_name, names.split()), advice))
+        return self

@@ -1,0 +1,1 @@
+"""Which rules apply, and the loop that applies them."""

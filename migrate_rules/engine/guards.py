@@ -1,0 +1,191 @@
+"""Code that chooses by MindSpore version: under an `if` on the version, or a `try` with a fallback."""
+
+from __future__ import annotations
+
+import ast
+import enum
+import operator
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from ...releases import V1_10, Release, surface
+from ...rewrite.analysis.names import imported_name, is_mindspore
+from ...rewrite.analysis.scopes import bound_name
+from ...rewrite.analysis.values import Defined, Name
+from ...rewrite.source.syntax import is_read, literal
+from ..api.workspace import Workspace
+
+_VERSIONS = ("mindspore.__version__", "mindspore.version.__version__")
+_PROBING_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError", "TypeError"}
+_COMPARISONS: dict[type, Any] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+}
+
+
+class Guard(enum.IntEnum):
+    """What guards mean for a site, the most telling last."""
+
+    NONE = 0
+    UNCLEAR = 1
+    """It cannot be told which releases run the site."""
+    FALLBACK = 2
+    """If the site fails, code that is not MindSpore's takes over without a word."""
+    NEWER_ONLY = 3
+    """1.10 never ran the site, so it was written for a later release."""
+    COVERED = 4
+    """The target does not run the site, or the author wrote an alternative for it."""
+
+
+class Guards:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._resolver = workspace, workspace.resolver
+
+    def around(self, node: ast.AST) -> Guard:
+        guard, child = Guard.NONE, node
+        for parent in self._resolver.index.ancestors(node):
+            if isinstance(parent, (ast.If, ast.IfExp)) and child is not parent.test and self._checks_versions:
+                in_body = child in parent.body if isinstance(parent, ast.If) else child is parent.body
+                guard = max(guard, self._branch(parent.test, in_body))
+            elif isinstance(parent, ast.Try) and child not in parent.finalbody and child not in parent.orelse:
+                guard = max(guard, self._attempt(parent, node, child in parent.body))
+            child = parent
+        return guard
+
+    @cached_property
+    def _checks_versions(self) -> bool:
+        text = self._workspace.source.text.lower()
+        has_version = text.count("version") > text.count("license, version 2.0")  # as the Apache header has
+        return has_version or "hasattr" in text or "signature" in text
+
+    def _branch(self, test: ast.expr, in_body: bool) -> Guard:
+        if not any(map(self._is_probe, self._parts(test))):
+            return Guard.NONE
+        before, after = (self._holds(test, release) for release in (V1_10, self._workspace.target.release))
+        if after is not None and after != in_body:
+            return Guard.COVERED
+        if before is not None and before != in_body:
+            return Guard.NEWER_ONLY
+        return Guard.UNCLEAR if None in (before, after) else Guard.NONE
+
+    def _parts(self, test: ast.AST, depth: int = 3) -> Iterator[ast.AST]:
+        """The nodes of a condition, and of the variables and functions that it is made of."""
+        for node in ast.walk(test):
+            yield node
+            if depth and isinstance(node, (ast.Name, ast.Attribute)):
+                value, definition = self._resolver.value(node), self._resolver.definition(node)
+                if definition is not node:
+                    yield from self._parts(definition, depth - 1)
+                elif (
+                    isinstance(value, Defined) and not isinstance(value.node, ast.ClassDef) and len(value.node.body) < 5
+                ):
+                    yield from self._parts(value.node, depth - 1)
+
+    def _is_probe(self, node: ast.AST) -> bool:
+        if isinstance(node, (ast.Name, ast.Attribute)):
+            word = node.id if isinstance(node, ast.Name) else node.attr
+            return self._is_version(node) or bool(re.search(r"(\b|_)(ms|mindspore)_?version", word, re.IGNORECASE))
+        return self._probed_name(node) is not None or self._inspected_name(node) is not None
+
+    def _inspected_name(self, node: ast.AST) -> str | None:
+        """What `inspect.signature(...)` is asked about."""
+        if isinstance(node, ast.Call) and node.args and self._resolver.canonical(node.func) == "inspect.signature":
+            name = self._resolver.canonical(node.args[0]) or ""
+            return name if is_mindspore(name) else None
+        return None
+
+    def _is_version(self, node: ast.AST) -> bool:
+        value = self._resolver.value(node)
+        return isinstance(value, Name) and value.dotted in _VERSIONS
+
+    def _probed_name(self, node: ast.AST) -> str | None:
+        if isinstance(node, ast.Call) and len(node.args) == 2 and getattr(node.func, "id", None) == "hasattr":
+            owner, name = self._resolver.value(node.args[0]), literal(node.args[1])
+            if isinstance(owner, Name) and is_mindspore(owner.dotted) and isinstance(name, str):
+                return f"{owner.dotted}.{name}"
+        return None
+
+    def _holds(self, test: ast.expr, release: Release) -> bool | None:
+        """The value of a condition on a release, or None."""
+        test = self._resolver.definition(test)
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            inner = self._holds(test.operand, release)
+            return None if inner is None else not inner
+        if isinstance(test, ast.BoolOp):
+            decisive, values = isinstance(test.op, ast.Or), [self._holds(value, release) for value in test.values]
+            return decisive if decisive in values else None if None in values else not decisive
+        if name := self._probed_name(test):
+            answers = {surface(measured).canonical(name) is not None for measured in release.neighbours}
+            return answers.pop() if len(answers) == 1 else None
+        if isinstance(test, ast.Call) and isinstance(test.func, ast.Attribute) and test.func.attr == "startswith":
+            prefix = literal(test.args[0]) if test.args else None
+            is_known = self._is_version(test.func.value) and isinstance(prefix, (str, tuple))
+            return f"{release}.0".startswith(prefix) if is_known and prefix else None
+        if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In) and isinstance(literal(test.left), str):
+            name = next(filter(None, map(self._inspected_name, self._parts(test))), "")
+            signatures = [surface(measured).signature(name) for measured in release.neighbours] if name else []
+            answers = {signature and literal(test.left) in signature.names for signature in signatures}
+            return answers.pop() if len(answers) == 1 else None
+        if isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _COMPARISONS:
+            return self._compares(test, release)
+        return None
+
+    def _compares(self, test: ast.Compare, release: Release) -> bool | None:
+        sides = [self._resolver.definition(side) for side in (test.left, test.comparators[0])]
+        ours = [any(map(self._is_version, self._parts(side))) for side in sides]
+        if ours.count(True) != 1:
+            return None
+        version, bound = sides if ours[0] else sides[::-1]
+        limit = literal(bound.args[0] if isinstance(bound, ast.Call) and bound.args else bound)
+        if isinstance(limit, str) and self._is_version(version):
+            pair: list[Any] = [f"{release}.0", limit]  # compared as text, as the code itself does
+        elif isinstance(limit, (str, tuple, list, int)) and (
+            numbers := tuple(map(int, re.findall(r"\d+", str(limit))))
+        ):
+            pair = [(*release, 0)[: len(numbers)], numbers]
+        else:
+            return None
+        return _COMPARISONS[type(test.ops[0])](*(pair if ours[0] else pair[::-1]))
+
+    def _attempt(self, attempt: ast.Try, node: ast.AST, in_body: bool) -> Guard:
+        caught = {
+            getattr(name, "id", None) for handler in attempt.handlers for name in ast.walk(handler.type or attempt)
+        }
+        is_short = len(attempt.body) <= 2 or all(isinstance(s, (ast.Import, ast.ImportFrom)) for s in attempt.body)
+        catches_all = any(
+            handler.type is None or getattr(handler.type, "id", "") == "Exception" for handler in attempt.handlers
+        )
+        binds_names = all(isinstance(s, (ast.Import, ast.ImportFrom, ast.Assign)) for s in attempt.body)
+        if not (caught & _PROBING_ERRORS and (is_short or not in_body)) and not (
+            catches_all and is_short and binds_names
+        ):
+            return Guard.NONE
+        if self._uses_mindspore(attempt.body) and self._uses_mindspore(attempt.handlers):
+            return Guard.COVERED
+        if isinstance(node, ast.alias) and in_body and self._binds(attempt.handlers, bound_name(node)):
+            return Guard.FALLBACK
+        return Guard.NONE
+
+    def _uses_mindspore(self, block: Iterable[ast.AST]) -> bool:
+        for node in (inner for statement in block for inner in ast.walk(statement)):
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                if any(is_mindspore(imported_name(node, alias)) for alias in node.names):
+                    return True
+            elif isinstance(node, ast.Name) and is_read(node) and is_mindspore(self._resolver.canonical(node) or ""):
+                return True
+        return False
+
+    def _binds(self, handlers: list[ast.ExceptHandler], name: str) -> bool:
+        """Whether a handler gives the name a stand-in; None is no stand-in, but a mark that MindSpore is absent."""
+        index = self._resolver.index
+        for binding in (binding for rows in self._resolver.scopes.bindings(name).values() for binding in rows):
+            is_none = literal(getattr(index.parents[binding.node], "value", None)) is None
+            if index.enclosing(binding.node, ast.ExceptHandler) in handlers and not is_none:
+                return True
+        return False

@@ -1,0 +1,109 @@
+"""Migrates one text: analyse, apply the fixes that do not touch each other, and again until none is left.
+
+Going round has three merits. Rules compose without knowing of each other, every result has been parsed, and what is
+reported comes from the final text, so a second run reports the same.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ...rewrite.analysis.project import Project
+from ...rewrite.editing.edits import Edit, apply_edits, moved_offsets
+from ...rewrite.editing.import_items import drop_orphans
+from ...rewrite.source.errors import SourceError
+from ...rewrite.source.text import Lines, Source
+from ..api.findings import Finding, Migration, Status
+from ..api.workspace import Workspace
+from .answers import Answers, Mark
+from .dispatch import questions, rejected_call_questions
+from .judge import Judge
+from .missing import missing_api
+from .moves import Mover
+from .notes import notes_for
+from .options import Options
+from .original import Original
+from .rulebook import Rulebook, rulebook
+
+MAX_PASSES = 100
+DEFAULT_OPTIONS = Options()
+
+
+def migrate_source(
+    text: str, options: Options = DEFAULT_OPTIONS, *, path: str = "<string>", project: Project | None = None
+) -> Migration:
+    """Port the text of a module. Text that cannot be processed comes back as it is, with one `error` finding.
+
+    With a `project`, `path` locates the file among its neighbours, so that re-exports are followed and kept.
+    """
+    book = rulebook(options)
+    try:
+        return _Migrator(text, book, path, project).run()
+    except SourceError as error:
+        return Migration(text, (Finding(path, error.line, error.column, "unreadable", error.cause, Status.ERROR),))
+
+
+class _Migrator:
+    def __init__(self, text: str, book: Rulebook, path: str, project: Project | None) -> None:
+        self._book, self._path, self._project = book, path, project
+        self._text = text
+        self._marks: list[Mark] = []
+        self._helpers: set[str] = set()
+        self._original = Original(self._analyse(Source(text)))
+
+    def _analyse(self, source: Source) -> Workspace:
+        path = Path(self._path) if self._project else None
+        return Workspace(source, self._book.target, self._book.packages, path, self._project)
+
+    def run(self) -> Migration:
+        workspace = self._original.workspace
+        for _ in range(MAX_PASSES):
+            edits = self._one_pass(workspace)
+            if not edits:
+                return self._migration(workspace.source)
+            offsets = moved_offsets((mark.offset for mark in self._marks), edits)
+            self._marks = [mark._replace(offset=offset) for mark, offset in zip(self._marks, offsets)]
+            try:
+                workspace = self._analyse(Source(apply_edits(workspace.source.text, edits)))
+            except SourceError as error:
+                return self._failure(f"the port of line {error.line} would not parse")
+        return self._failure(f"the rule {self._marks[-1].rule} keeps finding more to rewrite")
+
+    def _one_pass(self, workspace: Workspace) -> list[Edit]:
+        """The edits of the first stage that has any. If none has, the reports are marked.
+
+        Arguments are ported before names, while the old name still says what they mean.
+        """
+        book, mover = self._book, Mover(workspace, self._book)
+        answers = Answers(workspace, Judge(workspace, book, lambda: self._original.later_api, self._helpers))
+        edits = (
+            answers.take(questions(workspace, book))
+            or answers.take(rejected_call_questions(workspace, book))
+            or self._orphans(workspace)
+            or answers.take(mover.questions(inline=False))
+            or answers.take(mover.questions(inline=True))
+        )
+        self._marks += answers.fixed
+        self._helpers.update(name for name, _, _ in workspace.helpers)
+        if not edits:
+            explained = answers.explained()
+            answers.take(question for question in missing_api(workspace, book) if question.node not in explained)
+            self._marks += (mark for marks in answers.reports.values() for mark in marks)
+        return edits
+
+    def _orphans(self, workspace: Workspace) -> list[Edit]:
+        if workspace is self._original.workspace:
+            return []
+        names = workspace.resolver.index.names
+        lost = [name for name, count in self._original.used_imports.items() if len(names.get(name, ())) < count]
+        return drop_orphans(workspace.resolver, lost)
+
+    def _migration(self, source: Lines) -> Migration:
+        marks = sorted(dict.fromkeys(self._marks), key=lambda mark: mark.offset)
+        position = source.position
+        findings = tuple(Finding(self._path, *position(m.offset), m.rule, m.message, m.status) for m in marks)
+        return Migration(source.text, findings, notes_for(self._original.names, self._book.options))
+
+    def _failure(self, cause: str) -> Migration:
+        message = f"left as it was, because {cause}; this is a fault of msrewrite or of an added rule"
+        return Migration(self._text, (Finding(self._path, 1, 1, "internal-error", message, Status.ERROR),))

@@ -1,0 +1,1 @@
+"""The project, its imports and classes, and what each expression is."""

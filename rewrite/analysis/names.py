@@ -1,0 +1,72 @@
+"""Canonical names: one for all the spellings of a MindSpore object."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from functools import cache
+
+from ...releases import MEASURED, V1_10, surface
+from ...releases.surface import ROOT as ROOT
+from .values import Name
+
+TENSOR = "mindspore.Tensor"
+CELL = "mindspore.nn.Cell"
+MODEL = "mindspore.Model"
+COMPILERS = frozenset({"mindspore.ms_function", "mindspore.jit"})
+DATASET = "mindspore.dataset.Dataset"
+_USUAL_ALIASES = frozenset("ms mindspore P F C mstype ds de mnp vision transforms validator Validator Rel init".split())
+
+
+def is_mindspore(dotted: str) -> bool:
+    return dotted == ROOT or dotted.startswith("mindspore.")
+
+
+@cache
+def name_of(dotted: str) -> Name:
+    """The oldest recorded release that has the name decides what it is called."""
+    if is_mindspore(dotted):
+        for release in MEASURED:
+            if canonical := surface(release).canonical(dotted):
+                if release != V1_10:  # a new path to an old object, such as mindspore.train.Model
+                    canonical = surface(V1_10).canonical(canonical) or canonical
+                return Name(dotted, canonical)
+    return Name(dotted, dotted)
+
+
+@cache
+def lineage(canonical: str) -> tuple[str, ...]:
+    """A MindSpore class and its ancestors; empty for anything else."""
+    for release in MEASURED if is_mindspore(canonical) else ():
+        if surface(release).canonical(canonical):
+            return tuple(name_of(cls).canonical for cls in surface(release).lineage(canonical))
+    return ()
+
+
+def imported_name(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    """The dotted name that one item of an import spells out; it starts with dots if the import is relative."""
+    if isinstance(statement, ast.Import):
+        return alias.name
+    return "." * statement.level + (f"{statement.module}." if statement.module else "") + alias.name
+
+
+def bound_target(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    """The dotted name of what the item binds: `import a.b` binds `a`."""
+    plain = isinstance(statement, ast.Import) and not alias.asname
+    return alias.name.partition(".")[0] if plain else imported_name(statement, alias)
+
+
+def star_exports(module: str, name: str) -> bool:
+    """Whether `from module import *` binds the name in the oldest release that has the module."""
+    members = next(filter(None, (surface(release).members(module) for release in MEASURED)), {})
+    if name in members:
+        return members[name].star_exported
+    newer = (surface(release).members(module) or {} for release in MEASURED[1:])
+    return any(name in later and later[name].star_exported and not hasattr(builtins, name) for later in newer)
+
+
+@cache
+def may_be_mindspore(name: str) -> bool:
+    """Opening the module behind every import would be slow, so only those of a plausible name are followed."""
+    modules = ("mindspore", "mindspore.nn", "mindspore.ops")
+    return name in _USUAL_ALIASES or any(name in (surface(V1_10).members(module) or ()) for module in modules)

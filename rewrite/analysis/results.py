@@ -1,0 +1,200 @@
+"""What calls and operators give: which results are Tensors, and of which dtype where that is evident."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+
+from .names import CELL, DATASET, MODEL, TENSOR, lineage
+from .values import Instance, Items, Method, Name, Plain, TensorValue, Value, is_float, is_integer
+
+Resolve = Callable[[ast.expr], Value]
+
+_DTYPE = re.compile(r"(?:(?:mindspore|numpy)(?:\.[\w.]+)?\.)?(u?int\d+|float\d+|bool)_?")
+_PYTHON_DTYPES = {"builtins.int": "int64", "builtins.float": "float", "builtins.bool": "bool"}
+_TENSOR_MAKERS = {TENSOR, "mindspore.Parameter", "mindspore.common.initializer.initializer"}
+_OPERATOR_HOMES = ("mindspore.ops.", "mindspore.numpy.")
+
+
+def _table(**kinds: str) -> dict[str, str]:
+    return {name: kind for kind, names in kinds.items() for name in names.split()}
+
+
+# Keyed by the last part of a name, in lower case without underscores, so that P.ReduceSum and reduce_sum share a row.
+_NOT_TENSORS = _table(
+    shape="shape",
+    int="size rank ndim tuplelen itemsize nbytes",
+    array="asnumpy numpy",
+    other="dtype typeof item tolist name strides requiresgrad issubclass isinstance print partial constexpr depend "
+    "grad valueandgrad vmap vjp gradoperation hypermap map multitypefuncgraph maketuple scalarcast primitive getgrad",
+)
+_RESULT_DTYPES = _table(
+    bool="equal notequal greater greaterequal less lessequal logicaland logicalor logicalnot isnan isinf isfinite all "
+    "any reduceall reduceany",
+    int32="argmax argmin",
+    float="exp log log1p sqrt rsqrt sigmoid tanh softmax logsoftmax softplus sin cos erf norm lpnorm std var "
+    "l2normalize standardnormal conv1d conv2d conv3d dense batchnorm1d batchnorm2d layernorm",
+    same="reshape view transpose flatten ravel squeeze expanddims tile repeat copy abs neg sum reducesum cumsum prod "
+    "gather gathernd slice stridedslice broadcastto oneslike zeroslike stopgradient swapaxes relu square mean "
+    "reducemean reducemax reducemin clipbyvalue clip concat stack t",
+    promoted="add tensoradd sub mul maximum minimum matmul batchmatmul floordiv realdiv pow",
+    given="cast astype zeros ones fill full eye array asarray arange scalartotensor",
+)
+_BUILTIN_RESULTS = _table(int="int len", float="float", bool="bool isinstance", str="str repr", other="open set range")
+_DATASET_METHODS = frozenset(
+    "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
+    "bucket_batch_by_length".split()
+)
+RETURNS_SELF = frozenset("set_train set_grad to_float add_flags add_flags_recursive add_prim_attr shard".split())
+_ARRAY_LIBRARIES = ("numpy.", "cv2.", "scipy.", "pandas.", "torch.", "PIL.", "sklearn.", "skimage.", "tensorflow.")
+
+
+def _key(dotted: str) -> str:
+    return dotted.rpartition(".")[2].replace("_", "").lower()
+
+
+def dtype_named(node: ast.expr, resolve: Resolve) -> str | None:
+    """The dtype that an expression such as `ms.int32`, `np.int32` or `"int32"` names."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        text = node.value
+    elif isinstance(node, (ast.Name, ast.Attribute)) and isinstance(value := resolve(node), Name):
+        if value.canonical in _PYTHON_DTYPES:
+            return _PYTHON_DTYPES[value.canonical]
+        text = value.canonical
+    else:
+        return None
+    match = _DTYPE.fullmatch(text)
+    return match[1] if match else None
+
+
+def _innermost(value: Value) -> Value:
+    while isinstance(value, Items):
+        value = value.item
+    return value
+
+
+def dtype_of(value: Value) -> str | None:
+    """The dtype of a Tensor or array, or of the Tensor that Python data would make."""
+    value = _innermost(value)
+    if isinstance(value, Plain) and value.kind != "array":
+        return {"int": "int64", "shape": "int64", "float": "float", "bool": "bool"}.get(value.kind)
+    return value.dtype if isinstance(value, (TensorValue, Plain)) else None
+
+
+def tensor_dtype(value: Value) -> str | None:
+    """The dtype of a Tensor, or of the Tensors in a list. Operators convert other data in their own ways, if at all."""
+    value = _innermost(value)
+    return value.dtype if isinstance(value, TensorValue) else None
+
+
+def promoted(operands: Sequence[Value]) -> str | None:
+    dtypes = [dtype_of(operand) for operand in operands]
+    arrays = {dtype for dtype, operand in zip(dtypes, operands) if not _is_number(operand)}
+    if any(map(is_float, dtypes)):
+        return arrays.pop() if len(arrays) == 1 and is_float(next(iter(arrays))) else "float"
+    if None in dtypes or not any(is_integer(tensor_dtype(operand)) for operand in operands):
+        return None
+    integers = set(filter(is_integer, arrays))
+    return integers.pop() if len(integers) == 1 else None
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value, Plain) and value.kind in ("int", "float", "bool")
+
+
+def arithmetic(operator: ast.operator, left: Value, right: Value) -> Value:
+    if isinstance(left, TensorValue) or isinstance(right, TensorValue):
+        return TensorValue(promoted([left, right]))
+    if isinstance(left, Items) and isinstance(operator, ast.Mult):
+        return left
+    if not isinstance(left, Plain) or not isinstance(right, Plain):
+        return None
+    kinds = {left.kind, right.kind}
+    if kinds <= {"int", "float", "bool"}:
+        return Plain("float" if "float" in kinds or isinstance(operator, ast.Div) else "int")
+    return Plain(next((kind for kind in ("array", "str", "shape") if kind in kinds), "other"))
+
+
+def tensor_attribute(tensor: TensorValue, name: str) -> Value:
+    if name in ("T", "data"):
+        return tensor
+    if name in ("shape", "size", "ndim", "dtype", "name", "itemsize", "nbytes", "strides", "requires_grad"):
+        return Plain(_NOT_TENSORS[_key(name)])
+    return Method(TENSOR, name)
+
+
+def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
+    """The result of calling anything but a class or function of the file itself."""
+    if isinstance(callee, Name):
+        return _named_result(call, callee.canonical, resolve)
+    if isinstance(callee, Instance):
+        is_operator = callee.cls.startswith(_OPERATOR_HOMES) or CELL in lineage(callee.cls)
+        return _operator_result(callee.cls, call, call.args, resolve) if is_operator else None
+    if not isinstance(call.func, ast.Attribute):
+        return None
+    name = call.func.attr
+    if name == "asnumpy":
+        return Plain("array", dtype_of(resolve(call.func.value)))
+    if isinstance(callee, Method):
+        if callee.cls == TENSOR:
+            return _operator_result(name, call, [call.func.value, *call.args], resolve)
+        if DATASET in lineage(callee.cls) and name in _DATASET_METHODS:
+            return Instance(DATASET)
+        if name == "predict" and MODEL in lineage(callee.cls):
+            return TensorValue()
+        return resolve(call.func.value) if name in RETURNS_SELF else None
+    receiver = resolve(call.func.value)
+    if isinstance(receiver, Plain) and receiver.kind in ("array", "str"):
+        kept = receiver.dtype if _RESULT_DTYPES.get(_key(name)) == "same" else None
+        return Plain(receiver.kind, _given_dtype(call, resolve) or kept)
+    if name == "astype" and call.args and isinstance(dtype := resolve(call.args[0]), Name):
+        if dtype.canonical.startswith("mindspore."):  # NumPy would not take this dtype
+            return TensorValue(_given_dtype(call, resolve))
+    return None
+
+
+def _named_result(call: ast.Call, name: str, resolve: Resolve) -> Value:
+    first = call.args[0] if call.args else None
+    if name in _TENSOR_MAKERS:
+        if dtype := _given_dtype(call, resolve):
+            return TensorValue(dtype)
+        has_dtype = name != "mindspore.Parameter" and (len(call.args) > 1 or call.keywords)
+        return TensorValue(dtype_of(resolve(first)) if first and not has_dtype else None)
+    if name in ("mindspore.nn.CellList", "builtins.list", "builtins.tuple", "builtins.reversed") and first:
+        return items if isinstance(items := resolve(first), Items) else None
+    if lineage(name):
+        return Instance(name, (call,))
+    if name.startswith(_OPERATOR_HOMES):
+        return _operator_result(name, call, call.args, resolve)
+    if name.startswith("builtins."):
+        kind = _BUILTIN_RESULTS.get(name.partition(".")[2])
+        return Items(Plain("int")) if name == "builtins.range" else Plain(kind) if kind else None
+    if name.startswith("math."):
+        return Plain("int" if name in ("math.ceil", "math.floor") else "float")
+    if name.startswith(_ARRAY_LIBRARIES):
+        has_dtype = len(call.args) > 1 or call.keywords
+        inferred = first and not has_dtype and name in ("numpy.array", "numpy.asarray", "numpy.arange")
+        return Plain("array", _given_dtype(call, resolve) or (dtype_of(resolve(first)) if first and inferred else None))
+    return None
+
+
+def _operator_result(name: str, call: ast.Call, inputs: Sequence[ast.expr], resolve: Resolve) -> Value:
+    key = _key(name)
+    if key in _NOT_TENSORS:
+        kind = _NOT_TENSORS[key]
+        return None if kind == "other" else Plain(kind)
+    rule = _RESULT_DTYPES.get(key)
+    if rule == "given" or any(keyword.arg == "dtype" for keyword in call.keywords):
+        return TensorValue(_given_dtype(call, resolve))
+    if rule == "same":
+        dtype = tensor_dtype(resolve(inputs[0])) if inputs else None
+        return TensorValue("int32" if dtype == "bool" and key == "sum" else dtype)
+    if rule == "promoted":
+        return TensorValue(promoted([resolve(node) for node in inputs[:2]]))
+    return TensorValue(rule)
+
+
+def _given_dtype(call: ast.Call, resolve: Resolve) -> str | None:
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    return next(filter(None, (dtype_named(argument, resolve) for argument in reversed(arguments))), None)

@@ -1,0 +1,1 @@
+"""Edits of calls, imports and statements."""

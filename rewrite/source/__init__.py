@@ -1,0 +1,1 @@
+"""Bytes, text and syntax trees; safe writes."""
