@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -32,7 +34,47 @@ class Release(NamedTuple):
         return f"{self.major}.{self.minor}"
 
 
+@dataclass(frozen=True)
+class ReleaseRange:
+    """The releases from `first` to `last`, both included. One release is a range too."""
+
+    first: Release
+    last: Release
+
+    def __post_init__(self) -> None:
+        if self.first > self.last:
+            raise ValueError(f"the range {self} is reversed: write {self.last}..{self.first}")
+
+    @classmethod
+    def parse(cls, text: str) -> ReleaseRange:
+        """Read "2.0..2.10", or one release such as "2.7"."""
+        first, dots, last = text.partition("..")
+        if dots and not (first.strip() and last.strip()):
+            raise ValueError(f"the range {text!r} needs a release at each end, as in {EVERY_2X}")
+        return cls(Release.parse(first), Release.parse(last if dots else first))
+
+    @classmethod
+    def of(cls, releases: Release | ReleaseRange) -> ReleaseRange:
+        return releases if isinstance(releases, ReleaseRange) else cls(releases, releases)
+
+    @property
+    def ends(self) -> tuple[Release, ...]:
+        """The first release and the last, or the only one."""
+        return tuple(dict.fromkeys((self.first, self.last)))
+
+    def __iter__(self) -> Iterator[Release]:
+        return (release for release in RELEASES if release in self)
+
+    def __contains__(self, release: Release) -> bool:
+        return self.first <= release <= self.last
+
+    def __str__(self) -> str:
+        return "..".join(map(str, self.ends))
+
+
+RELEASES = (*(Release(1, minor) for minor in range(11)), *(Release(2, minor) for minor in range(11)))
 V1_10 = Release(1, 10)
 V2_0 = Release(2, 0)
 V2_10 = Release(2, 10)
+EVERY_2X = ReleaseRange(V2_0, RELEASES[-1])
 MEASURED = (V1_10, V2_0, V2_10)
