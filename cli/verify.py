@@ -12,15 +12,14 @@ import argparse
 import json
 import os
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from ..releases import V1_10, V2_0, Release
-from ..runtime.verify.plan import SKIPPABLE, Network, Plan
+from ..runtime.verify.isolate import CodePair, scratch_folder
+from ..runtime.verify.plan import SKIPPABLE, CheckPlan, NamedNetwork
 from ..runtime.verify.results import Verdict
 from ..runtime.verify.session import check
-from ..runtime.verify.workspace import Workspace
 from .config import FROM_TARGET, ConfigFinder
 from .errors import UsageError
 from .streams import ignoring_closed_pipe
@@ -39,7 +38,7 @@ class _InOrder(argparse.Action):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    defaults = Plan()
+    defaults = CheckPlan()
     parser.add_argument("old", metavar="OLD", help="a file, a folder, or a git revision of NEW")
     parser.add_argument("new", metavar="NEW", help="a file or a folder")
     parser.add_argument("--from", metavar="RELEASE", help=f"the release that OLD runs as (default: {V1_10})")
@@ -79,18 +78,20 @@ def run(args: argparse.Namespace) -> int:
     config = ConfigFinder().for_folder(str(new if new.is_dir() else new.parent))
     networks, inputs = _networks(args.choices)
     if not args.choices and new.is_dir() and os.path.dirname(config.path) == os.path.abspath(new):
-        networks = [Network(**entry) for entry in config.values.get("networks", ())]
+        networks = [NamedNetwork(**entry) for entry in config.values.get("networks", ())]
 
-    def fill(workspace: Workspace) -> None:
+    def fill(pair: CodePair) -> None:
         if os.path.exists(args.old):
-            workspace.take_paths(Path(args.old), new)
+            pair.take_paths(Path(args.old), new)
         else:
-            with tempfile.TemporaryDirectory(prefix="msrewrite-") as folder:
-                workspace.take_paths(export_revision(args.old, new, Path(folder)), new)
+            with scratch_folder() as export:
+                pair.take_paths(export_revision(args.old, new, export.path), new)
 
     try:
         source, target = _releases(vars(args)["from"], args.to, config.values)
-        plan = Plan(source, target, args.old_python, args.new_python, args.seed, args.skip, args.timeout, args.memory)
+        plan = CheckPlan(
+            source, target, args.old_python, args.new_python, args.seed, args.skip, args.timeout, args.memory
+        )
         with progress_bar("Verifying") as on_progress:
             report = check(fill, plan, networks, inputs, on_progress)
     except ValueError as error:
@@ -109,7 +110,7 @@ def _releases(source: str | None, target: str | None, configured: Any) -> tuple[
     return new if source == FROM_TARGET else old, new
 
 
-def _networks(choices: list[tuple[str, str]]) -> tuple[list[Network], list[str]]:
+def _networks(choices: list[tuple[str, str]]) -> tuple[list[NamedNetwork], list[str]]:
     """The named networks, and the inputs for any that names none: those given before the first --net."""
     groups: list[tuple[str, list[str], list[str]]] = [("", [], [])]
     for option, value in choices:
@@ -120,4 +121,6 @@ def _networks(choices: list[tuple[str, str]]) -> tuple[list[Network], list[str]]
     (_, shared_inputs, shared_argv), *named = groups
     if shared_argv and not named:
         raise UsageError("--argv needs --net")
-    return [Network(net, inputs or shared_inputs, argv or shared_argv) for net, inputs, argv in named], shared_inputs
+    return [
+        NamedNetwork(net, inputs or shared_inputs, argv or shared_argv) for net, inputs, argv in named
+    ], shared_inputs

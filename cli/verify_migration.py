@@ -13,11 +13,11 @@ from ..migrate_rules.batch import results as migration
 from ..migrate_rules.batch.documents import as_unwritten
 from ..migrate_rules.batch.patterns import portable
 from ..releases import V1_10
-from ..runtime.verify.plan import Network, Plan
-from ..runtime.verify.probe.messages import Site
+from ..runtime.verify.isolate.import_roots import import_root
+from ..runtime.verify.plan import CheckPlan, NamedNetwork
+from ..runtime.verify.probe.messages import SourceLine
 from ..runtime.verify.results import Report, Result, Verdict
 from ..runtime.verify.session import check
-from ..runtime.verify.trees import import_root
 from .config import ConfigFinder
 from .errors import UsageError
 from .settings import SettingsFinder
@@ -73,12 +73,12 @@ def _check(files: dict[Path, migration.FileResult], paths: Sequence[str], settin
     configured = {Path(c.path).parent for f in files if (c := configs.for_folder(str(f.parent))).values.get("networks")}
     wide = {*configured, *(root for root, imports in roots.values() if imports)}
     wide.update(Path(os.path.abspath(path)) for path in paths if os.path.isdir(path))
-    groups: dict[tuple[Path, Plan], list[Path]] = {}
+    groups: dict[tuple[Path, CheckPlan], list[Path]] = {}
     for file, (root, _) in roots.items():
         above = [folder for folder in file.parents if folder in wide]
         top = next((folder for folder in above if folder in configured), above[-1] if above else root)
         options = settings(str(file.parent)).options
-        groups.setdefault((top, Plan(options.source or V1_10, options.target)), []).append(file)
+        groups.setdefault((top, CheckPlan(options.source or V1_10, options.target)), []).append(file)
     for (top, plan), members in groups.items():
         edits = {file.relative_to(top).as_posix(): files[file].new for file in members}
         shown = {file.relative_to(top).as_posix(): portable(files[file].path) for file in members}
@@ -86,9 +86,9 @@ def _check(files: dict[Path, migration.FileResult], paths: Sequence[str], settin
         try:
             with progress_bar("Verifying") as on_progress:
                 report = check(
-                    lambda workspace, top=top, edits=edits: workspace.take_edits(top, edits, recursive=top in wide),
+                    lambda pair, top=top, edits=edits: pair.take_edits(top, edits, recursive=top in wide),
                     plan,
-                    [Network(**entry) for entry in listed],
+                    [NamedNetwork(**entry) for entry in listed],
                     progress=on_progress,
                 )
         except ValueError as error:
@@ -102,7 +102,7 @@ def _from_here(path: Path) -> str:
 
 def _held_back(file: migration.FileResult, result: Result, preview: bool) -> migration.FileResult:
     path, difference = portable(file.path), result.differences[0]
-    site = difference.old if difference.old and difference.old.path == path else Site(path, 1)
+    site = difference.old if difference.old and difference.old.path == path else SourceLine(path, 1)
     outcome = "left as it was" if file.changed else "still to port"
     message = f"{outcome}: after the port, {result.network} differs ({difference.aspect}: {difference.message})"
     unwritten = file if preview or not file.changed else as_unwritten(file)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ..runtime.verify.probe.messages import Site
+from ..runtime.verify.probe.messages import SourceLine
 from ..runtime.verify.results import NO_NETWORK, Difference, Report, Result, Verdict, list_sites
 from .terminal import StyledLine
 
@@ -68,5 +68,5 @@ def _difference(difference: Difference) -> dict[str, Any]:
     return {**difference._asdict(), "old": _site(difference.old), "new": _site(difference.new), "error": size}
 
 
-def _site(site: Site | None) -> dict[str, Any] | None:
+def _site(site: SourceLine | None) -> dict[str, Any] | None:
     return site._asdict() if site else None

@@ -8,7 +8,8 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from ..runtime.verify.trees import LARGEST_DATA_FILE, import_root
+from ..runtime.verify.isolate.copying import LARGEST_DATA_FILE
+from ..runtime.verify.isolate.import_roots import import_root
 from .errors import UsageError
 
 _LINK_MODE = b"120000"

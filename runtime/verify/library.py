@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ...releases import Release
-from .inputs import parse_input
+from .compare.inputs import parse_input
+from .isolate.code_pair import CodePair
 from .live import compare_live
-from .plan import Network, Plan
+from .plan import CheckPlan, NamedNetwork
 from .results import Report, Verdict
 from .session import check
-from .workspace import Workspace
 
 
 def verify_code(
@@ -39,16 +39,16 @@ def verify_code(
     if isinstance(old, str) != isinstance(new, str):
         raise ValueError("give two sources as strings, or two paths as Path objects")
 
-    def fill(workspace: Workspace) -> None:
+    def fill(pair: CodePair) -> None:
         if isinstance(old, str) and isinstance(new, str):
-            workspace.take_sources(old, new, "network.py")
+            pair.take_sources(old, new, "network.py")
         else:
-            workspace.take_paths(Path(old), Path(new))
+            pair.take_paths(Path(old), Path(new))
 
     pythons = [None if python is None else os.fspath(python) for python in (old_python, new_python)]
     releases = [Release.parse(str(release)) for release in (source, target)]
-    plan = Plan(releases[0], releases[1], pythons[0], pythons[1], seed, skip, timeout, memory)
-    return check(fill, plan, [Network(net, _listed(inputs))] if net else [], _listed(inputs))
+    plan = CheckPlan(releases[0], releases[1], pythons[0], pythons[1], seed, skip, timeout, memory)
+    return check(fill, plan, [NamedNetwork(net, _listed(inputs))] if net else [], _listed(inputs))
 
 
 def verify_networks(
@@ -59,7 +59,7 @@ def verify_networks(
     With `own_weights`, each runs on the weights that it has, and parameters are not compared: use it for an edit that
     folds or drops some.
     """
-    Plan(seed=seed, skip=skip).checked()
+    CheckPlan(seed=seed, skip=skip).checked()
     parsed = [parse_input(item) for item in _listed(inputs)]
     return Report((compare_live(old, new, parsed, seed, skip, own_weights),))
 

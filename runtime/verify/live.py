@@ -8,15 +8,15 @@ from contextlib import ExitStack
 from typing import Any
 
 from ...releases import V2_0
-from .baseline import establish
-from .comparison import Comparison
-from .inputs import Input
-from .plan import Plan
-from .probe.chance import Chance
+from .compare.baseline import establish
+from .compare.comparison import Comparison
+from .compare.inputs import Input
+from .plan import CheckPlan
 from .probe.failures import explain
 from .probe.hooks import UserCode
-from .probe.messages import Blueprint, Outcome, Trial
-from .probe.subject import Subject
+from .probe.messages import BuiltNetwork, PassRequest, PassResult
+from .probe.randomness import SharedRandomness
+from .probe.runner import NetworkRunner
 from .probe.values import to_array
 from .results import Result, Verdict
 from .sides import SideError
@@ -25,7 +25,7 @@ from .sides import SideError
 class _LiveSide:
     is_separate = False
 
-    def __init__(self, side: str, subject: Subject, user: UserCode, undo: ExitStack) -> None:
+    def __init__(self, side: str, subject: NetworkRunner, user: UserCode, undo: ExitStack) -> None:
         self._side, self._subject, self._user = side, subject, user
         self._blueprint = subject.blueprint()
         for slot in subject.slots.values():
@@ -33,10 +33,10 @@ class _LiveSide:
         for _, layer in reversed(subject.layers):  # undone from the outside in, as setting a mode reaches inwards
             undo.callback(layer.set_train, layer.training)
 
-    def build(self, seed: int, disturbed: bool = False) -> Blueprint:
+    def build(self, seed: int, disturbed: bool = False) -> BuiltNetwork:
         return self._blueprint
 
-    def perform(self, action: str, trial: Trial) -> Outcome:
+    def perform(self, action: str, trial: PassRequest) -> PassResult:
         self._subject.forget_weights()  # the other side may share some of them
         try:
             return getattr(self._subject, action)(trial)
@@ -57,12 +57,13 @@ def compare_live(
         if (mode := ms.get_context("mode")) != ms.PYNATIVE_MODE:
             undo.callback(ms.set_context, mode=mode)
             ms.set_context(mode=ms.PYNATIVE_MODE)
-        chance = Chance(ms, user, undo, functions=ms.nn.Cell.__module__.startswith("msrewrite"))
+        randomness = SharedRandomness(ms, user, undo, functions=ms.nn.Cell.__module__.startswith("msrewrite"))
         sides = [
-            _LiveSide(side, Subject(ms, net, user, chance), user, undo) for side, net in (("old", old), ("new", new))
+            _LiveSide(side, NetworkRunner(ms, net, user, randomness), user, undo)
+            for side, net in (("old", old), ("new", new))
         ]
         try:
             baseline = establish(sides[0], sides[0].build(seed), inputs, seed, fill=not own_weights)
         except SideError as error:
             return Result(name, tuple(map(str, inputs)), Verdict.NOT_VERIFIED, reason=str(error))
-        return Comparison(sides[0], sides[1], baseline, Plan(V2_0, V2_0, skip=skip)).run(name)
+        return Comparison(sides[0], sides[1], baseline, CheckPlan(V2_0, V2_0, skip=skip)).run(name)

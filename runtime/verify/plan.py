@@ -10,7 +10,7 @@ from ...releases import V1_10, V2_0, Release
 SKIPPABLE = ("initialisers", "training", "gradients")
 
 
-class Network(NamedTuple):
+class NamedNetwork(NamedTuple):
     """A network to check, as `--net` and `--input` name it. With no `inputs`, they are guessed."""
 
     net: str
@@ -20,7 +20,7 @@ class Network(NamedTuple):
     """The command line, for a module that parses one as it is imported."""
 
 
-class Plan(NamedTuple):
+class CheckPlan(NamedTuple):
     """How the two sides are run."""
 
     source: Release = V1_10
@@ -38,7 +38,7 @@ class Plan(NamedTuple):
     def is_one_release(self) -> bool:
         return self.source == self.target and self.old_python == self.new_python
 
-    def checked(self) -> Plan:
+    def checked(self) -> CheckPlan:
         if isinstance(self.skip, str):
             raise ValueError(f"`skip` takes a list, as in [{self.skip!r}]")
         for aspect in self.skip:

@@ -6,7 +6,7 @@ import enum
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from .probe.messages import Site
+from .probe.messages import SourceLine
 
 NO_NETWORK = "no network was found in the code that changed"
 
@@ -27,8 +27,8 @@ class Difference(NamedTuple):
     message: str
     layer: str | None = None
     """The attribute path of the layer where they first part; "" is the network itself."""
-    old: Site | None = None
-    new: Site | None = None
+    old: SourceLine | None = None
+    new: SourceLine | None = None
     error: float | None = None
     """The largest difference, as a share of the old value."""
 
@@ -46,7 +46,7 @@ class Result(NamedTuple):
     compared: tuple[str, ...] = ()
     """The aspects that agree."""
     remarks: tuple[str, ...] = ()
-    ran: tuple[Site, ...] = ()
+    ran: tuple[SourceLine, ...] = ()
     """The changed lines that this check ran."""
     argv: tuple[str, ...] = ()
 
@@ -67,7 +67,7 @@ class Report(NamedTuple):
     """The verdicts on all the networks of a change."""
 
     results: tuple[Result, ...]
-    unchecked: tuple[Site, ...] = ()
+    unchecked: tuple[SourceLine, ...] = ()
     """The changed lines that no completed check ran."""
     old_version: str = ""
     new_version: str = ""
@@ -83,7 +83,7 @@ class Report(NamedTuple):
     def with_paths(self, rename: Callable[[str, str], str]) -> Report:
         """The same, with each path replaced by `rename(path, side)`, where the side is "old" or "new"."""
 
-        def moved(site: Site, side: str = "new") -> Site:
+        def moved(site: SourceLine, side: str = "new") -> SourceLine:
             return site._replace(path=rename(site.path, side))
 
         def renamed(result: Result) -> Result:
@@ -105,7 +105,7 @@ class Report(NamedTuple):
         return "\n".join(lines)
 
 
-def list_sites(sites: Iterable[Site]) -> str:
+def list_sites(sites: Iterable[SourceLine]) -> str:
     """As in "net.py:3-5,9 head.py:2"."""
     spans: dict[str, list[list[int]]] = {}
     for path, line in sorted(set(sites)):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from .probe.messages import Blueprint, Failure, Outcome, Trial
+from .probe.messages import BuiltNetwork, PassRequest, PassResult, SideFailure
 
 
 class SideError(Exception):
     """A side could not do what was asked."""
 
-    def __init__(self, side: str, failure: Failure) -> None:
+    def __init__(self, side: str, failure: SideFailure) -> None:
         super().__init__(side, failure)
         self.side, self.failure = side, failure
 
@@ -32,8 +32,8 @@ class Side(Protocol):
         """Whether it has a process of its own, in which it can be built afresh."""
         ...
 
-    def build(self, seed: int, disturbed: bool = False) -> Blueprint: ...
+    def build(self, seed: int, disturbed: bool = False) -> BuiltNetwork: ...
 
-    def perform(self, action: str, trial: Trial) -> Outcome:
+    def perform(self, action: str, trial: PassRequest) -> PassResult:
         """`action` is "run", "calibrate" or "differentiate"."""
         ...

@@ -5,26 +5,27 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import TypeVar
 
-from .baseline import Baseline, establish
-from .changes import Change, old_line
-from .comparison import Comparison
-from .guessing.arguments import ArgumentGuesser, without_unread_settings
-from .guessing.candidates import Candidate, find_candidates
-from .guessing.order import cover, reach_of
-from .guessing.project import Project
-from .guessing.search import GaveUp, find_inputs, find_network
-from .inputs import Input, parse_input
-from .plan import Network, Plan
-from .probe.messages import Site
+from .compare.baseline import Baseline, establish
+from .compare.comparison import Comparison
+from .compare.inputs import Input, parse_input
+from .discover.arguments import ArgumentGuesser, without_unread_settings
+from .discover.candidates import NetworkCandidate, find_candidates
+from .discover.changes import FileChange, old_line
+from .discover.hints import ProjectHints
+from .discover.importers import find_importers
+from .discover.order import cover, reach_of
+from .discover.search import GaveUp, find_inputs, find_network
+from .isolate.code_pair import CodePair
+from .isolate.import_roots import import_recipe
+from .isolate.side_process import SideProcess
+from .plan import CheckPlan, NamedNetwork
+from .probe.messages import SourceLine
 from .results import Difference, Report, Result, Verdict
 from .sides import SideError
-from .syntax import bound_name, fault_of, imports, parse
-from .trees import import_recipe
-from .worker import Worker
-from .workspace import Workspace
+from .syntax import fault_of, parse
 
 T = TypeVar("T")
 
@@ -35,17 +36,22 @@ class Survey:
     """`progress` is told how many files or networks are done, and of how many."""
 
     def __init__(
-        self, workspace: Workspace, old: Worker, new: Worker, plan: Plan, progress: Callable[[int, int], None] | None
+        self,
+        pair: CodePair,
+        old: SideProcess,
+        new: SideProcess,
+        plan: CheckPlan,
+        progress: Callable[[int, int], None] | None,
     ) -> None:
-        self._workspace, self._old, self._new, self._plan, self._progress = workspace, old, new, plan, progress
-        self._changes = {path: Change(*workspace.read(path)) for path in workspace.changed}
-        self._projects: dict[str, Project] = {}
+        self._pair, self._old, self._new, self._plan, self._progress = pair, old, new, plan, progress
+        self._changes = {path: FileChange(*pair.read(path)) for path in pair.changed}
+        self._projects: dict[str, ProjectHints] = {}
         self._executed: dict[str, set[int]] = {}
         """The new code's lines that a completed check ran."""
         self._results: list[Result] = []
 
-    def check_named(self, networks: Sequence[Network]) -> Report:
-        targets = [(*self._workspace.resolve(n.net), list(map(parse_input, n.inputs)), list(n.argv)) for n in networks]
+    def check_named(self, networks: Sequence[NamedNetwork]) -> Report:
+        targets = [(*self._pair.resolve(n.net), list(map(parse_input, n.inputs)), list(n.argv)) for n in networks]
         for path, root, expression, inputs, argv in self._counted(targets):
             project, label = self._choose(path, argv, root)
             self._old.choose_network(expression)
@@ -66,10 +72,12 @@ class Survey:
         return self._report()
 
     def check_changed(self, inputs: Sequence[Input]) -> Report:
-        paths = [path for path in self._workspace.subjects if self._workspace.is_on_both_sides(path)]
+        paths = [path for path in self._pair.subjects if self._pair.is_on_both_sides(path)]
         helpers = [path for path in self._counted(paths) if not self._check_file(path, None, inputs)]
         for helper in helpers:
-            for importer, readers in list(self._importers(helper))[:_MOST_IMPORTERS]:
+            importers = find_importers(self._pair.new, helper) if self._unchecked(helper) else []
+            shared = [(path, readers) for path, readers in importers if self._pair.is_on_both_sides(path)]
+            for importer, readers in shared[:_MOST_IMPORTERS]:
                 if self._unchecked(helper):
                     self._check_file(importer, readers, inputs)
         return self._report()
@@ -81,30 +89,30 @@ class Survey:
             yield item
 
     def _report(self) -> Report:
-        unchecked = [Site(path, line) for path in self._changes for line in sorted(self._unchecked(path))]
+        unchecked = [SourceLine(path, line) for path in self._changes for line in sorted(self._unchecked(path))]
         report = Report(tuple(self._results), tuple(unchecked), self._old.version, self._new.version)
-        return report.with_paths(self._workspace.shown_path)
+        return report.with_paths(self._pair.shown_path)
 
     def _unchecked(self, path: str) -> set[int]:
         change = self._changes.get(path)
         return change.lines - change.ran(self._executed.get(path, ())) if change else set()
 
-    def _project(self, root: str) -> Project:
+    def _project(self, root: str) -> ProjectHints:
         if root not in self._projects:
-            self._projects = {root: Project(self._workspace.old / root)}
+            self._projects = {root: ProjectHints(self._pair.old / root)}
         return self._projects[root]
 
-    def _choose(self, path: str, argv: list[str], root: str | None = None) -> tuple[Project, str]:
+    def _choose(self, path: str, argv: list[str], root: str | None = None) -> tuple[ProjectHints, str]:
         """Point both sides at a file. Gives its project, and what `--net` calls it."""
-        module, folders = import_recipe(self._workspace.old, path, root)
+        module, folders = import_recipe(self._pair.old, path, root)
         for side in (self._old, self._new):
             side.choose_module(module, folders, argv)
         is_importable = folders[0] == "." and "." not in PurePosixPath(path).stem
         return self._project(folders[0]), module if is_importable else path
 
-    def _candidates(self, path: str, project: Project) -> tuple[ast.Module | None, list[Candidate]]:
+    def _candidates(self, path: str, project: ProjectHints) -> tuple[ast.Module | None, list[NetworkCandidate]]:
         """The old file, and the networks that both sides define, with the new side's line numbers."""
-        old, new = map(parse, self._workspace.read(path))
+        old, new = map(parse, self._pair.read(path))
         if old is None:
             return None, []
         before = find_candidates(old, project.is_cell)
@@ -122,23 +130,21 @@ class Survey:
 
     def _check_file(self, path: str, targets: Collection[int] | None, inputs: Sequence[Input]) -> bool:
         """Check its networks, largest first, until the lines in `targets` have run. False if it has none."""
-        data, new_data = self._workspace.read(path)
+        data, new_data = self._pair.read(path)
         text = data.replace(b"\0", b"")  # so that UTF-16 is found, and reported
         if b"import" not in text:
             return False
-        project = self._project(import_recipe(self._workspace.old, path)[1][0])
+        project = self._project(import_recipe(self._pair.old, path)[1][0])
         tree, candidates = self._candidates(path, project)
         if tree is None and b"def construct" in text:
             reason = f"the old code is not valid Python: {fault_of(data)}"
-            self._results.append(
-                Result(self._workspace.shown_path(path, "old"), (), Verdict.NOT_VERIFIED, path, reason)
-            )
+            self._results.append(Result(self._pair.shown_path(path, "old"), (), Verdict.NOT_VERIFIED, path, reason))
             return True
         if targets is not None:
             candidates = [candidate for candidate in candidates if not candidate.reach.isdisjoint(targets)]
         if tree is None or not candidates:
             return False
-        change = self._changes.get(path) or Change(data, new_data)
+        change = self._changes.get(path) or FileChange(data, new_data)
         wanted = change.targets if targets is None else set(targets)
         if targets is None and not (self._plan.is_one_release and wanted & reach_of(candidates)):
             # Another release can change what an untouched Cell computes.
@@ -154,14 +160,14 @@ class Survey:
             executed = self._executed.get(path, set())
             return (wanted - change.lines - executed) | (wanted & self._unchecked(path))
 
-        def attempt(candidate: Candidate) -> Result:
+        def attempt(candidate: NetworkCandidate) -> Result:
             return self._guess(path, label, candidate, ArgumentGuesser(candidate, tree, candidates, project), inputs)
 
         self._results += cover(candidates, pending, attempt)
         return True
 
     def _guess(
-        self, path: str, label: str, candidate: Candidate, guesser: ArgumentGuesser, inputs: Sequence[Input]
+        self, path: str, label: str, candidate: NetworkCandidate, guesser: ArgumentGuesser, inputs: Sequence[Input]
     ) -> Result:
         try:
             expression, baseline = find_network(self._old, candidate, guesser, inputs, self._plan.seed)
@@ -176,7 +182,7 @@ class Survey:
         result = Comparison(old, new, baseline, plan).run(label)
         if guessed:
             expression = without_unread_settings(expression, old.settings_read | new.settings_read)
-        ran: list[Site] = []
+        ran: list[SourceLine] = []
         if result.verdict is not Verdict.NOT_VERIFIED:
             executed: dict[str, set[int]] = {}
             for site in new.lines:
@@ -184,33 +190,13 @@ class Survey:
             for file, lines in sorted(executed.items()):
                 self._executed.setdefault(file, set()).update(lines)
                 if file in self._changes:
-                    ran += [Site(file, line) for line in sorted(self._changes[file].ran(lines))]
+                    ran += [SourceLine(file, line) for line in sorted(self._changes[file].ran(lines))]
         differences = tuple(map(self._on_both_sides, result.differences))
         return result._replace(network=f"{label}:{expression}", path=path, ran=tuple(ran), differences=differences)
 
     def _on_both_sides(self, difference: Difference) -> Difference:
         """Where only the new code has a line to show, add the old line that it took the place of."""
         site = difference.new
-        if difference.old or not site or not self._workspace.is_on_both_sides(site.path):
+        if difference.old or not site or not self._pair.is_on_both_sides(site.path):
             return difference
-        return difference._replace(old=site._replace(line=old_line(*self._workspace.read(site.path), site.line)))
-
-    def _importers(self, helper: str) -> Iterator[tuple[str, set[int]]]:
-        """The files of the project that import `helper` and may define networks, with the lines that use it."""
-        if not self._unchecked(helper):
-            return
-        stem, root = PurePosixPath(helper).stem, import_recipe(self._workspace.old, helper)[1][0]
-        for path, tree in Project(self._workspace.new / root).mentioning(stem):
-            names = {
-                bound_name(alias)
-                for module, alias in imports(tree)
-                if stem in (alias.name.rpartition(".")[2], module.rpartition(".")[2])
-            }
-            lines = {node.lineno for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in names}
-            importer = Path(root, path).as_posix()
-            if (
-                lines
-                and self._workspace.is_on_both_sides(importer)
-                and b"def construct" in self._workspace.read(importer)[0]
-            ):
-                yield importer, lines
+        return difference._replace(old=site._replace(line=old_line(*self._pair.read(site.path), site.line)))

@@ -44,7 +44,7 @@ def verify_entry(entry: Entry, old: Path, new: Path, target: str, **options: Any
     """Check one network of the manifest, between two copies of its project."""
     from msrewrite.cli.verify_report import as_json
     from msrewrite.releases import Release
-    from msrewrite.runtime.verify.plan import Network, Plan
+    from msrewrite.runtime.verify.plan import CheckPlan, NamedNetwork
     from msrewrite.runtime.verify.session import check
 
     inputs = [
@@ -52,9 +52,9 @@ def verify_entry(entry: Entry, old: Path, new: Path, target: str, **options: Any
         + (f":{item['low']}..{item['high']}" if "low" in item else "")
         for item in entry["inputs"]
     ]
-    network = Network(f"{entry['module']}:{entry['build']}", inputs, entry.get("argv", []))
-    plan = Plan(target=Release.parse(target), timeout=600, **options)
-    return as_json(check(lambda workspace: workspace.take_paths(old, new), plan, [network]))["results"][0]
+    network = NamedNetwork(f"{entry['module']}:{entry['build']}", inputs, entry.get("argv", []))
+    plan = CheckPlan(target=Release.parse(target), timeout=600, **options)
+    return as_json(check(lambda pair: pair.take_paths(old, new), plan, [network]))["results"][0]
 
 
 def account(result: Entry) -> str:

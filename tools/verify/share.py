@@ -18,9 +18,9 @@ from common import Entry, resume
 
 from msrewrite.cli.verify_report import as_json
 from msrewrite.releases import Release
-from msrewrite.runtime.verify.plan import Plan
+from msrewrite.runtime.verify.isolate.code_pair import CodePair
+from msrewrite.runtime.verify.plan import CheckPlan
 from msrewrite.runtime.verify.session import check
-from msrewrite.runtime.verify.workspace import Workspace
 
 _NOT_FORWARD = re.compile(
     r"loss|train|grad|optim|eval|step|learning|entropy|criterion|adam|lamb|wrapper", re.IGNORECASE
@@ -53,11 +53,11 @@ def defines_forward_network(source: bytes) -> bool:
 def verify_file(path: Path, args: argparse.Namespace) -> Entry:
     project = Path(*path.parent.parts[:_PROJECT_DEPTH])
 
-    def fill(workspace: Workspace) -> None:
-        workspace.take_paths(args.zoo / project, args.port / project)
-        workspace.subjects = [path.relative_to(project).as_posix()]
+    def fill(pair: CodePair) -> None:
+        pair.take_paths(args.zoo / project, args.port / project)
+        pair.subjects = [path.relative_to(project).as_posix()]
 
-    report = as_json(check(fill, Plan(target=Release.parse(args.to), timeout=args.timeout)))
+    report = as_json(check(fill, CheckPlan(target=Release.parse(args.to), timeout=args.timeout)))
     own = [result for result in report["results"] if result["path"] == path.relative_to(project).as_posix()]
     verdicts = {result["verdict"] for result in own}
     return {"verdict": next((v for v in ("differs", "equivalent") if v in verdicts), "not verified"), "results": own}
@@ -79,7 +79,7 @@ def main() -> int:
     parser.add_argument("--log", type=Path, required=True, help="results so far, one a line")
     parser.add_argument("--sample", type=int, help="check only this many files, drawn with --seed")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--timeout", type=float, default=Plan().timeout)
+    parser.add_argument("--timeout", type=float, default=CheckPlan().timeout)
     args = parser.parse_args()
     sources = {
         file.relative_to(args.zoo): file.read_bytes() for file in sorted(args.zoo.rglob("*.py")) if file.is_file()

@@ -10,22 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from .chance import Chance
+from .confinement import set_import_path
 from .failures import Refused
 from .hooks import MADE_AT, UserCode, patch
-from .subject import Subject
+from .randomness import SharedRandomness
+from .runner import NetworkRunner
 
 _FIXED_CONTEXT = {"device_target", "device_id", "save_graphs"}
 
 
-class Settings(dict):  # type: ignore[type-arg]
+class NetworkSettings(dict):  # type: ignore[type-arg]
     """A configuration object for expressions: `Settings(depth=2)` has both `.depth` and `["depth"]`."""
 
     read: list[str] = []  # noqa: RUF012 - shared on purpose: it tells which guessed settings were needed
 
     def __getitem__(self, name: str) -> Any:
         value = super().__getitem__(name)
-        Settings.read.append(name)
+        NetworkSettings.read.append(name)
         return value
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -40,14 +41,14 @@ class Settings(dict):  # type: ignore[type-arg]
         self[name] = value
 
 
-class Builder:
+class NetworkBuilder:
     """Builds networks on the CPU, whatever their modules ask for, noting where each part is made.
 
     On `real` MindSpore the mode is always PyNative, since a compiled network cannot be watched.
     """
 
-    def __init__(self, ms: Any, user: UserCode, chance: Chance, undo: ExitStack, real: bool) -> None:
-        self._ms, self._user, self._chance = ms, user, chance
+    def __init__(self, ms: Any, user: UserCode, randomness: SharedRandomness, undo: ExitStack, real: bool) -> None:
+        self._ms, self._user, self._randomness = ms, user, randomness
         self._namespace: dict[str, Any] = {}
         self._built: list[Any] = []
         self._room = float("inf")
@@ -62,20 +63,21 @@ class Builder:
 
     def load(self, module: str, folders: list[str], argv: list[str]) -> None:
         os.chdir(folders[0])
-        sys.path[:] = [folders[0], *self._search_path, *folders[1:]]
+        sys.path[:] = self._search_path
+        set_import_path(folders[0], folders[1:])
         sys.argv[:] = [f"{module}.py", *argv]
-        self._chance.restart(0)
+        self._randomness.restart(0)
         self._room = float("inf")
         self._ms.set_context(mode=self._modes.get(module, self._ms.PYNATIVE_MODE))
         loaded = _import(module)
         self._modes[module] = self._ms.get_context("mode")
         if not self._user.path(getattr(loaded, "__file__", None) or ""):
             raise Refused(f"has the same name as the installed module {module}")
-        self._namespace = {"ms": self._ms, "nn": self._ms.nn, "np": np, **vars(loaded), "Settings": Settings}
+        self._namespace = {"ms": self._ms, "nn": self._ms.nn, "np": np, **vars(loaded), "Settings": NetworkSettings}
 
-    def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> Subject:
-        self._built, self._room, Settings.read = [], most_weights, []
-        self._chance.restart(seed, disturbed)
+    def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> NetworkRunner:
+        self._built, self._room, NetworkSettings.read = [], most_weights, []
+        self._randomness.restart(seed, disturbed)
         try:
             network = eval(expression, dict(self._namespace))
             if isinstance(network, type):
@@ -84,7 +86,7 @@ class Builder:
             self._room = float("inf")
         if not callable(network):
             raise TypeError(f"{expression} gives {type(network).__name__}, which is not a network")
-        return Subject(self._ms, network, self._user, self._chance, self._built)
+        return NetworkRunner(self._ms, network, self._user, self._randomness, self._built)
 
     def _set_context(self, original: Any, **options: Any) -> None:
         with suppress(RuntimeError):  # settings for another device, or ones that can be made only once

@@ -13,7 +13,7 @@ from .hooks import UserCode, patch
 _MARK = "__msrewrite_ran__"
 
 
-class Coverage:
+class LineCoverage:
     def __init__(self) -> None:
         self._ran: set[tuple[str, int, int]] = set()
 

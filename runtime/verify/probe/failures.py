@@ -6,19 +6,22 @@ import re
 import traceback
 
 from .hooks import UserCode
-from .messages import Failure, Site
+from .messages import SideFailure, SourceLine
+
+# How Python, SQLite and MindSpore's C++ report that the kernel refused a write.
+_DENIED = re.compile(r"Permission denied|readonly database|[Ee]rrno:? ?13\b")
 
 
 class Refused(PermissionError):
     """The code tried something that a check does not let it do."""
 
 
-def explain(error: BaseException, user: UserCode, fault: Failure) -> Failure:
+def explain(error: BaseException, user: UserCode, fault: SideFailure) -> SideFailure:
     """`fault` says which layer was running."""
     frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         frames.append((error.filename, error.lineno or 1))
-    sites = [Site(user.path(filename) or "", line) for filename, line in frames if user.path(filename)]
+    sites = [SourceLine(user.path(filename) or "", line) for filename, line in frames if user.path(filename)]
     cause = _obstacle(error, [filename for filename, _ in frames])
     site = sites[-1] if sites else None
     return fault._replace(cause=cause or f"raises {_summary(error)}", conclusive=cause is None, site=site)
@@ -37,6 +40,8 @@ def _obstacle(error: BaseException, filenames: list[str]) -> str | None:
             return str(link)
         seen.append(link)
         link = link.__cause__ or link.__context__
+    if _DENIED.search(str(error)):
+        return f"is refused a file, as it may write only inside its folder: {_summary(error)}"
     if isinstance(error, MemoryError):
         return "runs out of memory"
     if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:

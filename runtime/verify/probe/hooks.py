@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from types import FrameType
 from typing import Any
 
-from .messages import Site
+from .messages import SourceLine
 
 MADE_AT = "_msrewrite_made_at"
 
@@ -58,11 +58,11 @@ class UserCode:
         full = os.path.abspath(filename)
         return full[len(self._top) + 1 :].replace(os.sep, "/") if full.startswith(self._top + os.sep) else None
 
-    def site(self, frame: FrameType) -> Site | None:
+    def site(self, frame: FrameType) -> SourceLine | None:
         path = self.path(frame.f_code.co_filename)
-        return Site(path, frame.f_lineno) if path else None
+        return SourceLine(path, frame.f_lineno) if path else None
 
-    def caller(self) -> Site | None:
+    def caller(self) -> SourceLine | None:
         """The innermost line of the user's that is running."""
         frame: FrameType | None = sys._getframe(1)
         while frame and not self.site(frame):

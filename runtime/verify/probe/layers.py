@@ -8,7 +8,7 @@ from types import FrameType
 from typing import Any
 
 from .hooks import MADE_AT, UserCode
-from .messages import Call, Intake, Site, Step
+from .messages import LayerCall, LayerInput, SourceLine, TracedStatement
 from .values import is_tensor, leaves, tensors_in
 
 _SKETCH_SIZE = 8191
@@ -34,24 +34,24 @@ _INTAKES = {
 }
 
 
-def intake_of(layer: Any) -> Intake | None:
+def intake_of(layer: Any) -> LayerInput | None:
     for base in type(layer).__mro__:
         if base.__name__ in _INTAKES and base.__module__.startswith(("mindspore", "msrewrite")):
             kind, rank, axis, attribute = _INTAKES[base.__name__]
             width = getattr(layer, attribute, None)
             width = width[-1] if isinstance(width, (tuple, list)) and width else width
-            return Intake(kind, rank, axis, width) if type(width) is int else None
+            return LayerInput(kind, rank, axis, width) if type(width) is int else None
     return None
 
 
-class Recorder:
+class LayerRecorder:
     """Records what goes in and out of each layer, and what each statement of the user's binds in between."""
 
     def __init__(self, user: UserCode, paths: dict[int, str]) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[LayerCall] = []
         """In the order in which they returned."""
         self._user, self._paths = user, paths
-        self._open: list[Call] = []
+        self._open: list[LayerCall] = []
         self._counts: collections.Counter[str] = collections.Counter()
 
     def call(self, layer: Any, run: Callable[[], Any], arguments: Any) -> Any:
@@ -61,7 +61,7 @@ class Recorder:
         self._counts[path] += 1
         made_at, called_at = vars(layer).get(MADE_AT), self._user.caller() if caller else None
         self._open.append(
-            Call(key, caller, kind, made_at, called_at, None, tensors_in(arguments, _SKETCH_SIZE), [], [])
+            LayerCall(key, caller, kind, made_at, called_at, None, tensors_in(arguments, _SKETCH_SIZE), [], [])
         )
         try:
             result = run()
@@ -85,10 +85,12 @@ class Recorder:
             bound = self._bindings(frame)
             for name, tensors in bound.items():
                 if list(map(id, tensors)) != list(map(id, known.get(name, ()))):
-                    self._open[-1].steps.append(Step(name, last, tensors_in(tensors, _SKETCH_SIZE)))
-            known, last = bound, Site(start.path, frame.f_lineno)
+                    self._open[-1].steps.append(TracedStatement(name, last, tensors_in(tensors, _SKETCH_SIZE)))
+            known, last = bound, SourceLine(start.path, frame.f_lineno)
             if event == "return":
-                self._open[-1].steps.append(Step(f"{frame.f_code.co_name}()", last, tensors_in(arg, _SKETCH_SIZE)))
+                self._open[-1].steps.append(
+                    TracedStatement(f"{frame.f_code.co_name}()", last, tensors_in(arg, _SKETCH_SIZE))
+                )
                 self._open[-1] = self._open[-1]._replace(returned_at=last)
             return on_line
 

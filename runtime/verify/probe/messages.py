@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 
-class Site(NamedTuple):
+class SourceLine(NamedTuple):
     """A line of the user's code."""
 
     path: str
@@ -18,7 +18,7 @@ class Site(NamedTuple):
         return f"{self.path}:{self.line}"
 
 
-class Value(NamedTuple):
+class Leaf(NamedTuple):
     """One leaf of a nested result. `data` is None for what holds no numbers, and a sketch if the array was large."""
 
     label: str
@@ -27,7 +27,7 @@ class Value(NamedTuple):
     data: np.ndarray | None
 
 
-class Weight(NamedTuple):
+class ParameterInfo(NamedTuple):
     """A parameter as it was built. `start` is an even sample of its initial values."""
 
     name: str
@@ -35,11 +35,11 @@ class Weight(NamedTuple):
     shape: tuple[int, ...]
     trainable: bool
     layer: str
-    site: Site | None
+    site: SourceLine | None
     start: np.ndarray
 
 
-class Intake(NamedTuple):
+class LayerInput(NamedTuple):
     """What a built-in layer accepts: `width` along `axis`, at `rank` dimensions (0 for any)."""
 
     kind: str
@@ -48,39 +48,39 @@ class Intake(NamedTuple):
     width: int
 
 
-class Blueprint(NamedTuple):
+class BuiltNetwork(NamedTuple):
     """A built network."""
 
-    weights: list[Weight]
+    weights: list[ParameterInfo]
     arguments: list[str]
     """The arguments of a call that have no default."""
-    intakes: list[Intake]
+    intakes: list[LayerInput]
     settings_read: list[str]
 
 
-class Step(NamedTuple):
+class TracedStatement(NamedTuple):
     """A statement of the user's that bound `name` to new tensors."""
 
     name: str
-    site: Site
-    values: list[Value]
+    site: SourceLine
+    values: list[Leaf]
 
 
-class Call(NamedTuple):
+class LayerCall(NamedTuple):
     """One call of a layer. `key` is its attribute path, and how often it was called before."""
 
     key: tuple[str, int]
     caller: tuple[str, int] | None
     kind: str
-    made_at: Site | None
-    called_at: Site | None
-    returned_at: Site | None
-    inputs: list[Value]
-    outputs: list[Value]
-    steps: list[Step]
+    made_at: SourceLine | None
+    called_at: SourceLine | None
+    returned_at: SourceLine | None
+    inputs: list[Leaf]
+    outputs: list[Leaf]
+    steps: list[TracedStatement]
 
 
-class Trial(NamedTuple):
+class PassRequest(NamedTuple):
     """One pass through a network."""
 
     inputs: list[Any]
@@ -93,35 +93,47 @@ class Trial(NamedTuple):
     traced: bool = False
 
 
-class Outcome(NamedTuple):
+class PassResult(NamedTuple):
     """What a pass gave."""
 
-    values: list[Value]
-    state: list[Value]
+    values: list[Leaf]
+    state: list[Leaf]
     """The parameters that are not trained, after a pass in training mode."""
-    calls: list[Call]
+    calls: list[LayerCall]
     gains: dict[str, float]
     half_precision: bool
 
 
-class Failure(NamedTuple):
+class SideFailure(NamedTuple):
     """Why a request failed. `conclusive` if the code is at fault, and not the means of running it."""
 
     cause: str
     conclusive: bool = False
-    site: Site | None = None
+    site: SourceLine | None = None
     layer: str | None = None
-    intake: Intake | None = None
+    intake: LayerInput | None = None
     """The built-in layer that raised, which was given a tensor of shape `given`."""
     given: tuple[int, ...] = ()
 
 
 _RECORDS = {
-    kind.__name__: kind for kind in (Site, Value, Weight, Intake, Blueprint, Step, Call, Trial, Outcome, Failure)
+    kind.__name__: kind
+    for kind in (
+        SourceLine,
+        Leaf,
+        ParameterInfo,
+        LayerInput,
+        BuiltNetwork,
+        TracedStatement,
+        LayerCall,
+        PassRequest,
+        PassResult,
+        SideFailure,
+    )
 }
 
 
-class _Writer(pickle.Pickler):
+class _MessageWriter(pickle.Pickler):
     def persistent_id(self, obj: Any) -> Any:
         if isinstance(obj, np.ndarray):
             return "array", (obj.dtype.str, obj.shape, obj.tobytes())
@@ -130,7 +142,7 @@ class _Writer(pickle.Pickler):
         return None
 
 
-class _Reader(pickle.Unpickler):
+class _MessageReader(pickle.Unpickler):
     def persistent_load(self, pid: Any) -> Any:
         kind, fields = pid
         if kind == "array":
@@ -140,9 +152,9 @@ class _Reader(pickle.Unpickler):
 
 
 def send(stream: IO[bytes], message: Any) -> None:
-    _Writer(stream, protocol=4).dump(message)
+    _MessageWriter(stream, protocol=4).dump(message)
     stream.flush()
 
 
 def receive(stream: IO[bytes]) -> Any:
-    return _Reader(stream).load()
+    return _MessageReader(stream).load()

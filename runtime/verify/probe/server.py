@@ -10,23 +10,23 @@ import warnings
 from contextlib import ExitStack
 from typing import Any
 
-from . import guards
-from .builder import Builder, Settings
-from .chance import Chance
-from .coverage import Coverage
+from .builder import NetworkBuilder, NetworkSettings
+from .confinement import confine
+from .coverage import LineCoverage
 from .failures import explain
 from .hooks import UserCode
-from .messages import Blueprint, Failure, Outcome, Trial, receive, send
-from .subject import Subject
+from .messages import BuiltNetwork, PassRequest, PassResult, SideFailure, receive, send
+from .randomness import SharedRandomness
+from .runner import NetworkRunner
 
 
-class Server:
+class ProbeServer:
     """Each public method is a request."""
 
     def __init__(self) -> None:
         self.user = UserCode(None)
-        self.subject: Subject | None = None
-        self.coverage = Coverage()
+        self.subject: NetworkRunner | None = None
+        self.coverage = LineCoverage()
         self._for_life = ExitStack()
 
     def start(self, top: str, release: str | None, search_path: list[str]) -> str:
@@ -36,10 +36,10 @@ class Server:
             self._for_life.enter_context(importlib.import_module("msrewrite.runtime").running_as(release))
         ms = importlib.import_module("mindspore")
         self.user = UserCode(top)
-        chance = Chance(ms, self.user, self._for_life, functions=bool(release))
-        self._builder = Builder(ms, self.user, chance, self._for_life, real=not release)
+        randomness = SharedRandomness(ms, self.user, self._for_life, functions=bool(release))
         self.coverage.install(self.user, self._for_life)
-        guards.install(self.user, os.path.dirname(top))
+        confine(self.user)
+        self._builder = NetworkBuilder(ms, self.user, randomness, self._for_life, real=not release)
         gc.freeze()
         gc.enable()
         return str(ms.__version__)
@@ -48,13 +48,13 @@ class Server:
         self.subject = None
         self._builder.load(module, folders, argv)
 
-    def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> Blueprint:
+    def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> BuiltNetwork:
         self.subject = None
         self.subject = self._builder.build(expression, seed, disturbed, most_weights)
-        return self.subject.blueprint(Settings.read)
+        return self.subject.blueprint(NetworkSettings.read)
 
-    def perform(self, action: str, trial: Trial) -> tuple[Outcome, list[str]]:
-        return getattr(self.subject, action)(trial), Settings.read
+    def perform(self, action: str, trial: PassRequest) -> tuple[PassResult, list[str]]:
+        return getattr(self.subject, action)(trial), NetworkSettings.read
 
 
 def serve() -> None:
@@ -63,7 +63,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
-    server = Server()
+    server = ProbeServer()
     while True:
         try:
             name, arguments = receive(requests)
@@ -73,5 +73,5 @@ def serve() -> None:
         try:
             reply = getattr(server, name)(*arguments)
         except BaseException as error:
-            reply = explain(error, server.user, server.subject.fault if server.subject else Failure(""))
+            reply = explain(error, server.user, server.subject.fault if server.subject else SideFailure(""))
         send(replies, (reply, server.coverage.take()))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .messages import Value
+from .messages import Leaf
 
 _POOL_SIZE = 131_071  # a prime, so that no layer's width falls in step with the pool
 
@@ -67,7 +67,7 @@ def sketch(array: np.ndarray, limit: int) -> np.ndarray:
     return folded / np.linalg.norm(weights)
 
 
-def describe(label: str, leaf: Any, limit: int) -> Value:
+def describe(label: str, leaf: Any, limit: int) -> Leaf:
     if is_tensor(leaf):
         array = to_array(leaf)
         dtype = dtype_name(leaf)
@@ -76,9 +76,9 @@ def describe(label: str, leaf: Any, limit: int) -> Value:
         dtype = f"NumPy {array.dtype}" if isinstance(leaf, (np.ndarray, np.generic)) else type(leaf).__name__
     else:
         plain = leaf is None or isinstance(leaf, (str, bytes, tuple, list, dict))
-        return Value(label, repr(leaf) if plain else f"{type(leaf).__name__} object", (), None)
-    return Value(label, dtype, array.shape, sketch(array, limit) if array.dtype.kind in "biufc" else None)
+        return Leaf(label, repr(leaf) if plain else f"{type(leaf).__name__} object", (), None)
+    return Leaf(label, dtype, array.shape, sketch(array, limit) if array.dtype.kind in "biufc" else None)
 
 
-def tensors_in(result: Any, limit: int) -> list[Value]:
+def tensors_in(result: Any, limit: int) -> list[Leaf]:
     return [describe(label, leaf, limit) for label, leaf in leaves(result) if is_tensor(leaf)]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .hooks import MADE_AT
-from .messages import Weight
+from .messages import ParameterInfo
 from .values import dtype_name, noise, to_array
 
 _SAMPLE_SIZE = 16_384
@@ -17,16 +17,16 @@ _NEAR_ONE = re.compile(r"var|gamma|scale|sigma|std|temperature")
 _NEAR_ZERO = re.compile(r"bias|beta|mean")
 
 
-class Slot(NamedTuple):
+class HeldParameter(NamedTuple):
     """A parameter, and the attribute path of the layer that holds it."""
 
     parameter: Any
     layer: str
 
 
-def find_slots(layers: list[tuple[str, Any]]) -> dict[str, Slot]:
+def find_slots(layers: list[tuple[str, Any]]) -> dict[str, HeldParameter]:
     """The parameters by the name that a checkpoint gives them; a repeated name is numbered."""
-    slots: dict[str, Slot] = {}
+    slots: dict[str, HeldParameter] = {}
     seen: set[int] = set()
     uses: collections.Counter[str] = collections.Counter()
     for path, layer in layers:
@@ -35,17 +35,19 @@ def find_slots(layers: list[tuple[str, Any]]) -> dict[str, Slot]:
                 seen.add(id(parameter))
                 name = str(parameter.name)
                 uses[name] += 1
-                slots[name if uses[name] == 1 else f"{name}#{uses[name]}"] = Slot(parameter, path)
+                slots[name if uses[name] == 1 else f"{name}#{uses[name]}"] = HeldParameter(parameter, path)
     return slots
 
 
-def describe_slot(name: str, slot: Slot) -> Weight:
+def describe_slot(name: str, slot: HeldParameter) -> ParameterInfo:
     parameter = slot.parameter
     flat = to_array(parameter).reshape(-1)
     if flat.size > _SAMPLE_SIZE:
         flat = flat[np.arange(_SAMPLE_SIZE) * 1_000_003 % flat.size]
     shape, site = tuple(int(size) for size in parameter.shape), getattr(parameter, MADE_AT, None)
-    return Weight(name, dtype_name(parameter), shape, bool(parameter.requires_grad), slot.layer, site, flat.copy())
+    return ParameterInfo(
+        name, dtype_name(parameter), shape, bool(parameter.requires_grad), slot.layer, site, flat.copy()
+    )
 
 
 def filling(name: str, shape: tuple[int, ...], seed: int) -> np.ndarray:

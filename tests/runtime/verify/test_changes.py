@@ -4,8 +4,9 @@ import os
 
 import pytest
 
-from msrewrite.runtime.verify.changes import Change
-from msrewrite.runtime.verify.trees import copy_tree, import_recipe
+from msrewrite.runtime.verify.discover.changes import FileChange
+from msrewrite.runtime.verify.isolate.copying import copy_tree
+from msrewrite.runtime.verify.isolate.import_roots import import_recipe
 from support.command import write_files
 
 SOURCE = b'''\
@@ -36,18 +37,18 @@ class Net:
     ],
 )
 def test_a_change_has_run_when_it_could_show(before, after, lines, not_enough, enough):
-    change = Change(SOURCE, SOURCE.replace(before, after))
+    change = FileChange(SOURCE, SOURCE.replace(before, after))
     assert change.lines == lines
     assert (change.ran(not_enough), change.ran(enough)) == (set(), lines)
 
 
 @pytest.mark.parametrize(("before", "after"), [(b"Text", b"Prose"), (b"x + 1", b"x+1  # one"), (b"\n", b"\r\n")])
 def test_text_and_layout_are_no_change(before, after):
-    assert not Change(SOURCE, SOURCE.replace(before, after)).lines
+    assert not FileChange(SOURCE, SOURCE.replace(before, after)).lines
 
 
 def test_lines_that_do_not_parse_never_ran():
-    change = Change(SOURCE, SOURCE.replace(b"x + 1", b"x +"))
+    change = FileChange(SOURCE, SOURCE.replace(b"x + 1", b"x +"))
     assert (change.lines, change.ran(range(20))) == ({10}, set())
 
 

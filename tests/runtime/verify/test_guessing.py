@@ -7,10 +7,10 @@ from unittest.mock import Mock
 import pytest
 
 from msrewrite.runtime import verify_code
-from msrewrite.runtime.verify.guessing import search
-from msrewrite.runtime.verify.guessing.candidates import find_candidates
-from msrewrite.runtime.verify.inputs import Drawn
-from msrewrite.runtime.verify.probe.messages import Failure
+from msrewrite.runtime.verify.compare.inputs import RandomTensor
+from msrewrite.runtime.verify.discover import search
+from msrewrite.runtime.verify.discover.candidates import find_candidates
+from msrewrite.runtime.verify.probe.messages import SideFailure
 from msrewrite.runtime.verify.sides import SideError
 from support.command import write_files
 from support.verifying import HEADER, cell
@@ -110,7 +110,7 @@ def test_cells_and_factories_are_told_from_the_rest():
         class Wide(Block): pass
         class Chain(nn.SequentialCell): pass
         class Child(Imported): pass
-        class Step(nn.TrainOneStepCell): pass
+        class TracedStatement(nn.TrainOneStepCell): pass
         class Trainer(nn.Cell):
             def __init__(self, optimizer): pass
         class Update(nn.Cell):
@@ -129,12 +129,12 @@ def test_cells_and_factories_are_told_from_the_rest():
 
 
 def test_a_huge_guess_is_never_drawn(monkeypatch):
-    guesses = [[Drawn((2, 3))], [Drawn((2, 16, 8192, 8192))], [Drawn((2, 5))]]
+    guesses = [[RandomTensor((2, 3))], [RandomTensor((2, 16, 8192, 8192))], [RandomTensor((2, 5))]]
     tried = []
 
     def refuse(old, blueprint, guess, seed):
         tried.append(guess)
-        raise SideError("old", Failure("raises ValueError: wrong shape"))
+        raise SideError("old", SideFailure("raises ValueError: wrong shape"))
 
     monkeypatch.setattr(search, "first_guesses", lambda *_: iter(guesses))
     monkeypatch.setattr(search, "corrections", lambda *_: [])

@@ -1,8 +1,17 @@
 """A module that misbehaves is not verified, with the cause; the others go on, and nothing outside is touched."""
 
+import os
+import signal
 import socket
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
 
 from msrewrite.runtime import verify_code
+from msrewrite.runtime.verify.isolate import landlock
 from support.command import write_files
 from support.verifying import cell, only_result
 
@@ -73,3 +82,133 @@ def test_projects_do_not_see_each_others_modules(tmp_path):
         ("a/src/net.py:Net()", "equivalent"),
         ("b/src/net.py:Net()", "differs"),
     ]
+
+
+WRITES = {
+    "numpy": "np.save(FILE, np.zeros(2))",
+    "text": "np.savetxt(FILE, np.zeros(2))",
+    "raw": "np.zeros(2).tofile(FILE)",
+    "mapped": "np.memmap(FILE, mode='r+')[0] = 0",
+    "checkpoint": "ms.save_checkpoint(ms.nn.Dense(2, 2), FOLDER + '/best.ckpt')",
+    "database": "import sqlite3; sqlite3.connect(FOLDER + '/log.db').execute('create table t (x)')",
+    "link": "os.symlink(FILE, FOLDER + '/latest')",
+    "through_link": "os.symlink(FILE, 'near.npy'); open('near.npy', 'w')",
+    "hard_link": "os.link(FILE, 'same.npy'); open('same.npy', 'w')",
+    "mode": "os.chmod(FILE, 0o400)",
+    "time": "os.utime(FILE, (0, 0))",
+    "truncate": "os.truncate(FILE, 0)",
+    "move": "os.rename(FILE, 'moved.npy')",
+    "tree": "import shutil; shutil.rmtree(FOLDER)",
+    "folder": "os.makedirs(FOLDER + '/runs/1')",
+}
+
+
+def snapshot(folder):
+    return {file.name: (file.read_bytes(), file.stat().st_mode, file.stat().st_mtime) for file in folder.iterdir()}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes links")
+@pytest.mark.parametrize("with_landlock", [True, False])
+def test_no_write_lands_outside_whoever_makes_it(tmp_path, monkeypatch, with_landlock):
+    if not with_landlock:
+        monkeypatch.setattr(landlock, "version", lambda: 0)
+    outside = write_files(tmp_path / "outside", {"stats.npy": "kept", "best.ckpt": "kept"})
+    before = snapshot(outside)
+    names = f"import os, numpy as np, mindspore as ms; FOLDER = {str(outside)!r}; FILE = FOLDER + '/stats.npy'\n"
+    results = check_modules(tmp_path, {f"w_{name}": names + write for name, write in WRITES.items()})
+    assert snapshot(outside) == before
+    assert {name for name in WRITES if "writes outside its folder" not in results[f"w_{name}"].reason} == set()
+
+
+@pytest.mark.skipif(not landlock.version(), reason="needs Landlock")
+def test_the_kernel_stops_native_code(tmp_path):
+    outside = write_files(tmp_path / "outside", {"stats.npy": "kept"})
+    file = bytes(outside / "stats.npy")
+    native = f"import ctypes; c = ctypes.CDLL(None); c.fopen({file}, b'w'); c.unlink({file}); c.mkdir({file + b'2'}, 7)"
+    assert check_modules(tmp_path, {"native": native})["native"].verdict == "equivalent"
+    assert {name: data for name, (data, _, _) in snapshot(outside).items()} == {"stats.npy": b"kept"}
+    (outside / "ours.txt").write_text("this process is still free to write")
+
+
+def test_each_side_has_its_own_home_and_temporary_folder(tmp_path, monkeypatch):
+    home = write_files(tmp_path / "home", {"best.ckpt": "kept", ".settings": "kept"})
+    for name in ("HOME", "USERPROFILE", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(home))
+    before = snapshot(home)
+    modules = {
+        "caches": "import os; open(os.path.expanduser('~/.settings'), 'x'); assert 'XDG_CACHE_HOME' not in os.environ",
+        "temporary": "import tempfile; open(tempfile.gettempdir() + '/once', 'x')",
+        "reads": "import os; assert open(os.path.expanduser('~/best.ckpt')).read() == 'kept'",
+        "saves": "import os; open(os.path.expanduser('~/best.ckpt'), 'w')",
+    }
+    results = check_modules(tmp_path, modules)
+    assert snapshot(home) == before
+    assert results["caches"].verdict == results["temporary"].verdict == "equivalent"
+    if landlock.version():
+        assert results["reads"].verdict == "equivalent"
+        assert f"writes outside its folder, to {home / 'best.ckpt'}" in results["saves"].reason
+
+
+EDITABLE_FINDER = """
+import importlib.util, sys
+
+class Finder:
+    def find_spec(name, path=None, target=None):
+        return importlib.util.spec_from_file_location(name, {!r}) if name == "pkg" else None
+
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize("way", ["src layout", "installed copy", "PYTHONPATH", "editable", "sys.path"])
+def test_each_side_imports_its_own_copy(tmp_path, monkeypatch, way):
+    folder = "src" if way in ("src layout", "installed copy") else "packages"
+    real = tmp_path / "new" / folder
+    preamble = f"import sys; sys.path.insert(0, {str(real)!r})\n" * (way == "sys.path")
+    network = f"{preamble}from pkg.act import scale\n" + cell("return scale(x)")
+
+    def package(factor):
+        return {f"{folder}/pkg/__init__.py": "", f"{folder}/pkg/act.py": f"def scale(x):\n    return x * {factor}\n"}
+
+    old = write_files(tmp_path / "old", {**package(2), "examples/net.py": network})
+    new = write_files(tmp_path / "new", {**package(3), "examples/net.py": network})
+    finder = {f"{folder}/sitecustomize.py": EDITABLE_FINDER.format(str(real / "pkg/__init__.py"))}
+    installed = write_files(tmp_path / "installed", finder if way == "editable" else package(2)) / folder
+    monkeypatch.chdir(new)
+    if search_path := {"PYTHONPATH": folder, "editable": installed, "installed copy": installed}.get(way):
+        monkeypatch.setenv("PYTHONPATH", str(search_path))
+    (result,) = verify_code(old, new).results
+    assert result.verdict == "differs"
+    assert result.differences[0].new == (f"{folder}/pkg/act.py", 2)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_nothing_outlives_a_run_that_is_ended(tmp_path, name):
+    hangs = f"import os, time\nos.fork()\nopen('started', 'w').close()\ntime.sleep(300)\n{GOOD}"
+    write_files(tmp_path, {"a/net.py": hangs, "b/net.py": hangs, "tmp/kept": ""})
+    command = [sys.executable, "-m", "msrewrite.cli", "verify", "a", "b"]
+    with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path / "tmp")}) as run:
+        wait_for(lambda: any(tmp_path.glob("tmp/*/old/code/started")))
+        children = psutil.Process(run.pid).children(recursive=True)
+        run.send_signal(getattr(signal, name))
+    assert run.returncode == -getattr(signal, name)
+    assert len(children) >= 3
+    if name == "SIGTERM":
+        assert os.listdir(tmp_path / "tmp") == ["kept"]
+    wait_for(lambda: all(map(has_ended, children)))
+    assert os.listdir(tmp_path / "tmp") == ["kept"]

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msrewrite.runtime.verify.distributions import same_start
-from msrewrite.runtime.verify.inputs import Drawn, Group, draw, parse_input
-from msrewrite.runtime.verify.probe.messages import Site, Step, Value, receive, send
+from msrewrite.runtime.verify.compare.distributions import same_start
+from msrewrite.runtime.verify.compare.inputs import RandomTensor, TensorTuple, draw, parse_input
+from msrewrite.runtime.verify.compare.tolerances import error, tolerance
+from msrewrite.runtime.verify.probe.messages import Leaf, SourceLine, TracedStatement, receive, send
 from msrewrite.runtime.verify.probe.values import sketch
 from msrewrite.runtime.verify.results import list_sites
 from msrewrite.runtime.verify.syntax import imported_modules
-from msrewrite.runtime.verify.tolerances import error, tolerance
 from support import REPOSITORY
 
 NAN, INF = float("nan"), float("inf")
@@ -22,7 +22,7 @@ NAN, INF = float("nan"), float("inf")
 
 def value(numbers, dtype="float32"):
     data = np.array(numbers, dtype)
-    return Value("", dtype, data.shape, data)
+    return Leaf("", dtype, data.shape, data)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_fixed_values_must_be_equal_in_place():
 
 
 tensors = st.builds(
-    Drawn,
+    RandomTensor,
     st.lists(st.integers(1, 4), max_size=3).map(tuple),
     st.sampled_from(["float32", "float16", "int32", "int64"]),
     st.sampled_from([None, (-3, 5), (0, 1000)]),
@@ -91,7 +91,7 @@ tensors = st.builds(
 
 
 @settings(max_examples=50)
-@given(tensors | st.builds(Group, st.tuples(tensors, tensors)))
+@given(tensors | st.builds(TensorTuple, st.tuples(tensors, tensors)))
 def test_printed_inputs_read_back(item):
     assert parse_input(str(item)) == item
 
@@ -125,7 +125,7 @@ def test_bad_inputs_are_refused(text):
 
 def test_messages_name_no_module():
     stream = io.BytesIO()
-    send(stream, Step("x", Site("a.py", 1), [value([[1, 2]], "float16")]))
+    send(stream, TracedStatement("x", SourceLine("a.py", 1), [value([[1, 2]], "float16")]))
     assert b"numpy" not in stream.getvalue()
     assert b"msrewrite" not in stream.getvalue()
     step = receive(io.BytesIO(stream.getvalue()))
@@ -133,7 +133,7 @@ def test_messages_name_no_module():
 
 
 def test_sites_are_listed_as_spans():
-    assert list_sites([Site("b", 2), *(Site("a", line) for line in (9, 3, 4, 5))]) == "a:3-5,9 b:2"
+    assert list_sites([SourceLine("b", 2), *(SourceLine("a", line) for line in (9, 3, 4, 5))]) == "a:3-5,9 b:2"
 
 
 def test_the_probe_keeps_to_python_3_7_and_imports_nothing_of_ours():

@@ -8,13 +8,13 @@ from keyword import iskeyword
 from typing import Any
 
 from ..syntax import last_name
+from .hints import literal
 from .names import SETTINGS
-from .project import literal
 
 METHODS = {"get", "items", "keys", "values", "update", "copy", "pop", "append", "lower", "upper", "split"}
 
 
-class Uses:
+class NameUses:
     """How some code uses a name, or an attribute or key of that name."""
 
     def __init__(self, nodes: Sequence[ast.AST], name: str) -> None:

@@ -16,7 +16,7 @@ _OPTIMISER = re.compile(r"optimi[sz]er|^opt(im)?_")
 _SCRIPT = re.compile(r"_*(main|train|eval|test|run|export|infer|predict|load)(_|$|uate)")
 
 
-class Candidate(NamedTuple):
+class NetworkCandidate(NamedTuple):
     """Something that makes a network when it is called."""
 
     name: str
@@ -57,7 +57,7 @@ def definitions(tree: ast.Module) -> dict[str, Definition]:
     return found
 
 
-def find_candidates(tree: ast.Module, is_project_cell: Callable[[str], bool]) -> list[Candidate]:
+def find_candidates(tree: ast.Module, is_project_cell: Callable[[str], bool]) -> list[NetworkCandidate]:
     """In the order of the file. `is_project_cell` tells whether an imported name is a Cell of the project."""
     defined = definitions(tree)
     layer_modules, layers = {"nn"}, set()
@@ -102,7 +102,7 @@ def find_candidates(tree: ast.Module, is_project_cell: Callable[[str], bool]) ->
         reach = frozenset(line for used in reaches[name] for line in span(defined[used]))
         construct = method(scope[:1], "construct")
         body = construct.body[ast.get_docstring(construct) is not None :] if construct else []
-        candidates.append(Candidate(name, function, scope, reach, name in parts, body[0].lineno if body else 0))
+        candidates.append(NetworkCandidate(name, function, scope, reach, name in parts, body[0].lineno if body else 0))
     return candidates
 
 

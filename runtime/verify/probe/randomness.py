@@ -29,7 +29,7 @@ _SAMPLER_PRIMITIVES = {"StandardNormal": "standard_normal", "UniformReal": "rand
 _SAMPLER_FUNCTIONS = {"standard_normal": "standard_normal", "randn": "standard_normal", "rand": "random_sample"}
 
 
-class Chance:
+class SharedRandomness:
     """Replaces the sources of randomness until `undo` closes."""
 
     def __init__(self, ms: Any, user: UserCode, undo: ExitStack, functions: bool) -> None:

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from ..plan import SKIPPABLE, CheckPlan
+from ..probe.messages import BuiltNetwork, Leaf, PassRequest, PassResult, SideFailure
+from ..results import Difference, Result, Verdict
+from ..sides import Side, SideError
 from .baseline import Baseline
 from .inputs import draw, is_random, oblong
 from .locate import layer_name, locate
 from .parameters import compare_declarations, compare_starts
-from .plan import SKIPPABLE, Plan
-from .probe.messages import Blueprint, Failure, Outcome, Trial, Value
-from .results import Difference, Result, Verdict
-from .sides import Side, SideError
 from .tolerances import (
     GRADIENT_TOLERANCE,
     KERNEL_TOLERANCE,
@@ -46,7 +46,7 @@ class _Unsteady(Exception):
 class Comparison:
     """One network, whose old side has given its baseline."""
 
-    def __init__(self, old: Side, new: Side, baseline: Baseline, plan: Plan) -> None:
+    def __init__(self, old: Side, new: Side, baseline: Baseline, plan: CheckPlan) -> None:
         self._old, self._new, self._baseline, self._plan = old, new, baseline, plan
         other_kernels = (plan.old_python or plan.new_python) and not plan.is_one_release
         self._floor = KERNEL_TOLERANCE if other_kernels else 0.0
@@ -129,7 +129,7 @@ class Comparison:
         _raise_if(compare_declarations(self._baseline.blueprint.weights, self._new_blueprint.weights))
 
     def _initialisers(self) -> None:
-        def rebuild(turn: int) -> tuple[Blueprint, Blueprint]:
+        def rebuild(turn: int) -> tuple[BuiltNetwork, BuiltNetwork]:
             return self._both(lambda side: side.build(self._seed + turn))
 
         separate = self._old.is_separate
@@ -164,7 +164,7 @@ class Comparison:
             return False
         return True
 
-    def _training_trial(self) -> Trial:
+    def _training_trial(self) -> PassRequest:
         return self._baseline.trial._replace(inputs=draw(self._baseline.inputs, self._seed, 3), training=True)
 
     def _training(self) -> None:
@@ -173,11 +173,11 @@ class Comparison:
 
     def _gradients(self) -> None:
         if not any(value.dtype.startswith(("float", "bfloat")) for value in self._baseline.outcome.values):
-            raise SideError("old", Failure("returns no float tensor", conclusive=True))
+            raise SideError("old", SideFailure("returns no float tensor", conclusive=True))
         trial = self._training_trial()._replace(training="training" in self._compared)
         self._judge("gradients", trial, *self._both(lambda side: side.perform("differentiate", trial)))
 
-    def _values(self, aspect: str, outcome: Outcome) -> list[Value]:
+    def _values(self, aspect: str, outcome: PassResult) -> list[Leaf]:
         """What is compared. With the networks' own weights, parameters need not correspond."""
         if aspect == "gradients":
             return [value for value in outcome.values if not self._own_weights or value.label.startswith("input ")]
@@ -185,7 +185,7 @@ class Comparison:
         # 2.10 keeps another moving variance, whatever the code says.
         return outcome.values + [v for v in state if self._plan.is_one_release or "moving_variance" not in v.label]
 
-    def _errors(self, aspect: str, old: Outcome, new: Outcome) -> list[float]:
+    def _errors(self, aspect: str, old: PassResult, new: PassResult) -> list[float]:
         """For each value, its error if that is over the tolerance, else 0."""
         a, b = self._values(aspect, old), self._values(aspect, new)
         if aspect == "gradients":
@@ -193,7 +193,7 @@ class Comparison:
         quantile = 0.5 if self._floor else 0.25  # an approximation's error does not shrink with the value
         return [found if (found := error(x, y, quantile)) > tolerance(x, self._floor) else 0 for x, y in zip(a, b)]
 
-    def _judge(self, aspect: str, trial: Trial, old: Outcome, new: Outcome, context: str = "") -> None:
+    def _judge(self, aspect: str, trial: PassRequest, old: PassResult, new: PassResult, context: str = "") -> None:
         action, noun = ("differentiate", "gradient") if aspect == "gradients" else ("run", "output")
 
         def mismatch() -> str | None:
@@ -217,7 +217,9 @@ class Comparison:
             message = f"{subject} differs {extent(worst, other)}"
         raise _Differs(self._placed(Difference(aspect, context + message, error=size), old, new, worst))
 
-    def _beyond_noise(self, aspect: str, action: str, trial: Trial, old: Outcome, errors: list[float]) -> list[float]:
+    def _beyond_noise(
+        self, aspect: str, action: str, trial: PassRequest, old: PassResult, errors: list[float]
+    ) -> list[float]:
         """Clear the errors that the old code shows against itself, when its numbers are disturbed as rounding would."""
         if not any(errors):
             return errors
@@ -244,7 +246,7 @@ class Comparison:
                 self._remarks.append(f"{aspect}: an error of {max(errors):.2g} is within the old code's own rounding")
         return real
 
-    def _placed(self, difference: Difference, old: Outcome, new: Outcome, worst: Value | None) -> Difference:
+    def _placed(self, difference: Difference, old: PassResult, new: PassResult, worst: Leaf | None) -> Difference:
         """Add where the difference starts."""
         if parting := locate(old.calls, new.calls, max(self._floor / 2, min(difference.error or 0, 1) / 1000)):
             message = f"{difference.message}; {parting.account}"

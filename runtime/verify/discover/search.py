@@ -7,16 +7,16 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from ..baseline import Baseline, NoEvidence, establish
-from ..inputs import Input, element_count
-from ..probe.messages import Blueprint
+from ..compare.baseline import Baseline, NoEvidence, establish
+from ..compare.inputs import Input, element_count
+from ..isolate.side_process import SideProcess
+from ..probe.messages import BuiltNetwork
 from ..sides import SideError, is_over_limit
-from ..worker import Worker
 from .arguments import ArgumentGuesser
-from .candidates import Candidate, method
-from .project import Project
+from .candidates import NetworkCandidate, method
+from .hints import ProjectHints
 from .shapes import Guess, corrections, first_guesses
-from .uses import Uses
+from .uses import NameUses
 
 _MOST_GUESSED_ELEMENTS = 2**24
 _MOST_INPUT_GUESSES = 20
@@ -35,7 +35,7 @@ class GaveUp(Exception):
 
 
 def find_network(
-    old: Worker, candidate: Candidate, guesser: ArgumentGuesser, inputs: Sequence[Input], seed: int
+    old: SideProcess, candidate: NetworkCandidate, guesser: ArgumentGuesser, inputs: Sequence[Input], seed: int
 ) -> tuple[str, Baseline]:
     """An expression and inputs on which the old code gives evidence. Raises GaveUp."""
     unbuilt: list[GaveUp] = []
@@ -75,7 +75,7 @@ def find_network(
 
 
 def find_inputs(
-    old: Worker, blueprint: Blueprint, candidate: Candidate | None, project: Project, seed: int
+    old: SideProcess, blueprint: BuiltNetwork, candidate: NetworkCandidate | None, project: ProjectHints, seed: int
 ) -> Baseline:
     """Raises the most telling SideError if no guess works."""
     guesses = first_guesses(blueprint, _grouped(candidate, blueprint), _image_sizes(project))
@@ -110,19 +110,19 @@ def find_inputs(
     raise min(errors, key=lambda error: (error.failure.conclusive, not isinstance(error, NoEvidence)))
 
 
-def _grouped(candidate: Candidate | None, blueprint: Blueprint) -> dict[str, int]:
+def _grouped(candidate: NetworkCandidate | None, blueprint: BuiltNetwork) -> dict[str, int]:
     """The arguments that `construct` unpacks, or indexes with numbers only."""
     construct = method(candidate.scope, "construct") if candidate else None
     nodes = list(ast.walk(construct)) if construct else []
     found = {}
     for name in blueprint.arguments:
-        uses = Uses(nodes, name)
+        uses = NameUses(nodes, name)
         if uses.is_sequence and not uses.attributes and (uses.length or name.endswith(("s", "list"))):
             found[name] = uses.length or 4
     return found
 
 
-def _image_sizes(project: Project) -> Iterator[int]:
+def _image_sizes(project: ProjectHints) -> Iterator[int]:
     for name, value in project.values.items():
         if re.search(r"(img|image|input|crop)_?(size|shape|height)$", name.lower()):
             size = value[-1] if isinstance(value, (list, tuple)) and value else value

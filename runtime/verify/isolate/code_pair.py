@@ -10,16 +10,20 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from .trees import copy_tree, import_root, walk
+from .copying import copy_tree, walk
+from .import_roots import import_root
 
 
-class Workspace:
-    """Fill it with one of the `take` methods."""
+class CodePair:
+    """Fill it with one of the `take` methods. With `link_data`, bulk data is linked to instead of being left out."""
 
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, link_data: bool = False) -> None:
+        self._link_data = link_data
         self.old, self.new = scratch / "old" / "code", scratch / "new" / "code"
         self.old.mkdir(parents=True)
         self.new.mkdir(parents=True)
+        self.originals: list[Path] = []
+        """The folders that were copied."""
         self.changed: list[str] = []
         """The Python files that differ, or are new."""
         self.subjects: list[str] = []
@@ -35,8 +39,8 @@ class Workspace:
         if old.is_dir() != new.is_dir():
             raise ValueError(f"{old} and {new} must be two files or two folders")
         if old.is_dir():
-            copy_tree(old, self.old)
-            copy_tree(new, self.new)
+            self._copy(old, self.old)
+            self._copy(new, self.new)
             self._find_changes()
             # The same code may well compute something else on another release.
             self.subjects = self.changed or [path for path, _ in walk(self.new) if path.endswith(".py")]
@@ -51,8 +55,8 @@ class Workspace:
         # A file kept apart from its project borrows the other side's.
         if new_imports and not old_imports:
             old_root, old_path = new_root, new_path
-        copy_tree(old_root, self.old, recursive=old_imports or new_imports)
-        copy_tree(new_root if new_imports or not old_imports else old_root, self.new, old_imports or new_imports)
+        self._copy(old_root, self.old, recursive=old_imports or new_imports)
+        self._copy(new_root if new_imports or not old_imports else old_root, self.new, old_imports or new_imports)
         self._take_pair(_importable(old_path), old.read_bytes(), new.read_bytes())
 
     def take_sources(self, old: str, new: str, name: str) -> None:
@@ -60,16 +64,20 @@ class Workspace:
 
     def take_edits(self, top: Path, edits: Mapping[str, bytes], recursive: bool) -> None:
         """The folder `top`, and the same with some files replaced."""
-        copy_tree(top, self.old, recursive)
-        copy_tree(top, self.new, recursive)
+        self._copy(top, self.old, recursive)
+        self._copy(top, self.new, recursive)
         for path, data in edits.items():
-            _write(self.old / path, (top / path).read_bytes())
-            _write(self.new / path, data)
+            _write(self.old, path, (top / path).read_bytes())
+            _write(self.new, path, data)
         self.changed = self.subjects = sorted(edits)
 
+    def _copy(self, source: Path, copy: Path, recursive: bool = True) -> None:
+        copy_tree(source, copy, recursive, self._link_data)
+        self.originals = list(dict.fromkeys([*self.originals, source.absolute(), source.resolve()]))
+
     def _take_pair(self, path: str, old: bytes, new: bytes) -> None:
-        _write(self.old / path, old)
-        _write(self.new / path, new)
+        _write(self.old, path, old)
+        _write(self.new, path, new)
         self.changed = [] if old == new else [path]
         self.subjects, self._single = [path], path
 
@@ -131,6 +139,10 @@ def _importable(path: str) -> str:
     return f"{folder}{slash}{name.removesuffix('.py').replace('.', '_')}.py"
 
 
-def _write(file: Path, data: bytes) -> None:
+def _write(copy: Path, path: str, data: bytes) -> None:
+    file = copy / path
+    for part in [*reversed(file.parents), file]:
+        if copy in part.parents and part.is_symlink():
+            part.unlink()  # it leads to the real project
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(data)

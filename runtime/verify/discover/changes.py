@@ -6,12 +6,12 @@ import ast
 import difflib
 from collections.abc import Collection, Iterator, Sequence
 
-from .syntax import bound_name, imports, parse, span
+from ..syntax import bound_name, imports, parse, span
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-class Change:
+class FileChange:
     """The difference between two versions of a Python file, in the new one's line numbers.
 
     Comments, docstrings and layout are no change. A removed statement is marked by the one that took its place.

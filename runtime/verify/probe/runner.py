@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .chance import Chance
 from .hooks import UserCode, patch, tracing
-from .layers import Recorder, intake_of
-from .messages import Blueprint, Failure, Outcome, Trial
+from .layers import LayerRecorder, intake_of
+from .messages import BuiltNetwork, PassRequest, PassResult, SideFailure
+from .randomness import SharedRandomness
 from .values import describe, dtype_name, is_tensor, leaves, noise, to_array
 from .weights import describe_slot, filling, find_slots, jittered
 
@@ -21,12 +21,14 @@ _OUTPUT_SIZE = 4_194_301
 _GRADIENT_SIZE = 2039
 
 
-class Subject:
+class NetworkRunner:
     """A Cell, or any function of tensors."""
 
-    def __init__(self, ms: Any, network: Any, user: UserCode, chance: Chance, built: Sequence[Any] = ()) -> None:
+    def __init__(
+        self, ms: Any, network: Any, user: UserCode, randomness: SharedRandomness, built: Sequence[Any] = ()
+    ) -> None:
         """`built`: every Cell made along with it. Those kept in a plain list have weights to share as well."""
-        self._ms, self._network, self._user, self._chance = ms, network, user, chance
+        self._ms, self._network, self._user, self._randomness = ms, network, user, randomness
         self.layers = list(network.cells_and_names()) if isinstance(network, ms.nn.Cell) else []
         self._paths = {id(layer): path for path, layer in self.layers}
         self.slots = find_slots(self.layers)
@@ -35,10 +37,10 @@ class Subject:
         self._strays = {f"stray {name}": slot for name, slot in strays.items() if id(slot.parameter) not in listed}
         self._filled: object = None
         self._half_precision = False
-        self.fault = Failure("")
+        self.fault = SideFailure("")
         """Where the last pass raised."""
 
-    def blueprint(self, settings_read: Sequence[str] = ()) -> Blueprint:
+    def blueprint(self, settings_read: Sequence[str] = ()) -> BuiltNetwork:
         signature = inspect.signature(self._network.construct if self.layers else self._network)
         arguments = [
             name
@@ -47,10 +49,10 @@ class Subject:
         ]
         intakes = list(filter(None, (intake_of(layer) for _, layer in self.layers)))
         weights = [describe_slot(name, slot) for name, slot in self.slots.items()]
-        return Blueprint(weights, arguments, intakes, list(settings_read))
+        return BuiltNetwork(weights, arguments, intakes, list(settings_read))
 
-    def run(self, trial: Trial) -> Outcome:
-        recorder = Recorder(self._user, self._paths)
+    def run(self, trial: PassRequest) -> PassResult:
+        recorder = LayerRecorder(self._user, self._paths)
         with self._prepared(trial, recorder.call if trial.traced else None) as inputs, ExitStack() as stack:
             if trial.traced:
                 stack.enter_context(tracing(recorder.on_call))
@@ -63,7 +65,7 @@ class Subject:
             ]
             return self._outcome(result)._replace(state=state, calls=recorder.calls)
 
-    def calibrate(self, trial: Trial) -> Outcome:
+    def calibrate(self, trial: PassRequest) -> PassResult:
         """Find the gains at which each convolution and dense layer gives outputs of about 1, at any depth."""
         names = {id(slot.parameter): name for name, slot in {**self.slots, **self._strays}.items()}
         gains: dict[str, float] = {}
@@ -83,7 +85,7 @@ class Subject:
         with self._prepared(trial, None if trial.gains is None else normalise) as inputs:
             return self._outcome(self._network(*inputs))._replace(gains=gains)
 
-    def differentiate(self, trial: Trial) -> Outcome:
+    def differentiate(self, trial: PassRequest) -> PassResult:
         """The gradients of a random projection of the outputs, for float inputs and trainable parameters."""
         ms = self._ms
         trained = {name: slot.parameter for name, slot in self.slots.items() if slot.parameter.requires_grad}
@@ -106,16 +108,16 @@ class Subject:
             found = gradient(loss, *weights)(*[inputs[index] for index in free]) if free or trained else None
             labels = [*(f"input {index + 1}" for index in free), *trained]
             values = [describe(label, leaf, _GRADIENT_SIZE) for label, (_, leaf) in zip(labels, leaves(found))]
-            return Outcome(values, [], [], {}, self._half_precision)
+            return PassResult(values, [], [], {}, self._half_precision)
 
-    def _outcome(self, result: Any) -> Outcome:
+    def _outcome(self, result: Any) -> PassResult:
         values = [describe(label, leaf, _OUTPUT_SIZE) for label, leaf in leaves(result)]
-        return Outcome(values, [], [], {}, self._half_precision)
+        return PassResult(values, [], [], {}, self._half_precision)
 
     @contextmanager
-    def _prepared(self, trial: Trial, watcher: Callable[..., Any] | None) -> Iterator[list[Any]]:
+    def _prepared(self, trial: PassRequest, watcher: Callable[..., Any] | None) -> Iterator[list[Any]]:
         """Set weights, mode and seeds, and give the inputs. What the pass changes in untrained parameters is undone."""
-        self.fault, self._half_precision = Failure(""), False
+        self.fault, self._half_precision = SideFailure(""), False
         with ExitStack() as undo, np.errstate(all="ignore"):
             self._fill(trial)
             for slot in self.slots.values():
@@ -124,7 +126,7 @@ class Subject:
             if self.layers:
                 self._network.set_train(trial.training)
             patch(undo, self._ms.nn.Cell, "__call__", functools.partial(self._call_layer, watcher))
-            self._chance.restart(trial.seed, disturbed=bool(trial.jitter))
+            self._randomness.restart(trial.seed, disturbed=bool(trial.jitter))
             yield [self._tensor(value, trial.jitter) for value in trial.inputs]
 
     def _call_layer(self, watcher: Any, original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -135,12 +137,12 @@ class Subject:
         except Exception:
             if self.fault.layer is None:
                 given = tuple(int(size) for size in args[0].shape) if args and is_tensor(args[0]) else ()
-                self.fault = Failure("", layer=self._paths.get(id(layer)), intake=intake_of(layer), given=given)
+                self.fault = SideFailure("", layer=self._paths.get(id(layer)), intake=intake_of(layer), given=given)
             raise
         self._half_precision |= is_tensor(result) and dtype_name(result).endswith("float16")
         return result
 
-    def _fill(self, trial: Trial) -> None:
+    def _fill(self, trial: PassRequest) -> None:
         wanted = trial.gains, trial.jitter
         if trial.gains is None or wanted == self._filled:
             return

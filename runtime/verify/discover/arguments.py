@@ -8,10 +8,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..syntax import bound_name, last_name
-from .candidates import Candidate
+from .candidates import NetworkCandidate
+from .hints import NOTHING, ProjectHints, literal
 from .names import IMAGE, NETWORK, SETTINGS, WIDTH, fixed_value, usual_value
-from .project import NOTHING, Project, literal
-from .uses import METHODS, Uses, setting_read
+from .uses import METHODS, NameUses, setting_read
 
 _MOST_CALLS = 2
 _NEED_THEIR_PLACE = {"super", "input"}
@@ -20,7 +20,9 @@ _NEED_THEIR_PLACE = {"super", "input"}
 class ArgumentGuesser:
     """Writes expressions that may build `candidate`, to be evaluated in its module."""
 
-    def __init__(self, candidate: Candidate, tree: ast.Module, siblings: Sequence[Candidate], project: Project) -> None:
+    def __init__(
+        self, candidate: NetworkCandidate, tree: ast.Module, siblings: Sequence[NetworkCandidate], project: ProjectHints
+    ) -> None:
         self._candidate, self._tree, self.project = candidate, tree, project
         self._siblings = [sibling for sibling in siblings if sibling.name != candidate.name]
         self._globals = set(_global_names(tree))
@@ -93,7 +95,7 @@ class ArgumentGuesser:
 
     def value(self, name: str, small: bool) -> str:
         """`small`: prefer a small size to the project's own."""
-        uses = Uses(self._nodes, name)
+        uses = NameUses(self._nodes, name)
         if SETTINGS.search(name) and not uses.is_sequence:
             return name if name in self._globals and not small else self._settings(name, small)
         if uses.is_called or NETWORK.match(name):
@@ -102,7 +104,7 @@ class ArgumentGuesser:
             return self._settings(name, small)
         return self._plain(name, uses, small)
 
-    def _plain(self, name: str, uses: Uses, small: bool) -> str:
+    def _plain(self, name: str, uses: NameUses, small: bool) -> str:
         if fixed := fixed_value(name):
             return fixed
         own = self.project.values.get(name, NOTHING)
@@ -118,7 +120,7 @@ class ArgumentGuesser:
             return f"[{', '.join([item] * (uses.length or (2 if item == str(IMAGE) else 4)))}]"
         return usual or ("True" if uses.is_tested else str(WIDTH) if small else "2")
 
-    def _callable(self, name: str, uses: Uses, small: bool) -> str:
+    def _callable(self, name: str, uses: NameUses, small: bool) -> str:
         if "norm" in name or name.startswith("bn"):
             return "nn.BatchNorm2d"
         if re.search("act|relu|nonlin", name):
@@ -149,7 +151,7 @@ class ArgumentGuesser:
         def write(prefix: tuple[str, ...]) -> str:
             below = [chain for chain in chains if chain[: len(prefix)] == prefix and chain != prefix]
             if prefix and not below:
-                return self._plain(prefix[-1], Uses(chains[prefix], prefix[-1]), small)
+                return self._plain(prefix[-1], NameUses(chains[prefix], prefix[-1]), small)
             keys = sorted({chain[len(prefix)] for chain in below})
             return f"Settings({', '.join(f'{key}={write((*prefix, key))}' for key in keys)})"
 
@@ -164,7 +166,7 @@ def without_unread_settings(expression: str, read: Collection[str]) -> str:
     return ast.unparse(tree)
 
 
-def _names(candidate: Candidate) -> set[str]:
+def _names(candidate: NetworkCandidate) -> set[str]:
     return {node.id for node in ast.walk(candidate.scope[0]) if isinstance(node, ast.Name)}
 
 

@@ -6,17 +6,19 @@ from collections.abc import Callable, Sequence
 
 from ..results import Result, Verdict
 from ..sides import is_over_limit
-from .candidates import Candidate
+from .candidates import NetworkCandidate
 
 _MOST_IDLE_CHECKS = 2
 
 
 def cover(
-    candidates: Sequence[Candidate], pending: Callable[[], set[int]], attempt: Callable[[Candidate], Result]
+    candidates: Sequence[NetworkCandidate],
+    pending: Callable[[], set[int]],
+    attempt: Callable[[NetworkCandidate], Result],
 ) -> list[Result]:
     """Attempt those that reach most of the `pending` lines first. A failure is dropped if others make up for it."""
     results: list[Result] = []
-    failed: list[tuple[Candidate, Result]] = []
+    failed: list[tuple[NetworkCandidate, Result]] = []
     waiting, idle = list(candidates), 0
     while waiting and idle < _MOST_IDLE_CHECKS:
         before = pending()
@@ -43,11 +45,11 @@ def cover(
     return results
 
 
-def reach_of(candidates: Sequence[Candidate]) -> set[int]:
+def reach_of(candidates: Sequence[NetworkCandidate]) -> set[int]:
     return {line for candidate in candidates for line in candidate.reach}
 
 
-def _promise(candidate: Candidate, pending: set[int]) -> tuple[int, bool, bool, int]:
+def _promise(candidate: NetworkCandidate, pending: set[int]) -> tuple[int, bool, bool, int]:
     arguments = candidate.function.args if candidate.function else None
     needs_little = not arguments or len(arguments.args) <= 1 + len(arguments.defaults)
     return len(candidate.reach & pending), not candidate.is_part, needs_little, len(candidate.reach) // 50

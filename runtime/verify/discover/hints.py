@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..isolate.copying import walk
 from ..syntax import last_name, parse
-from ..trees import walk
 from .candidates import method
 
 _MOST_FILES = 400
@@ -30,7 +30,7 @@ def literal(node: ast.AST | str | None) -> Any:
     return value if len(repr(value)) <= _LONGEST_VALUE else NOTHING
 
 
-class Project:
+class ProjectHints:
     """The files under an import root, read when they are first needed."""
 
     def __init__(self, root: Path) -> None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .probe.messages import Call, Site, Step, Value
+from ..probe.messages import LayerCall, Leaf, SourceLine, TracedStatement
 from .tolerances import error, extent, form_mismatch, tolerance
 
 
-class Parting(NamedTuple):
+class Divergence(NamedTuple):
     layer: str
-    old: Site | None
-    new: Site | None
+    old: SourceLine | None
+    new: SourceLine | None
     account: str
 
 
@@ -20,7 +20,7 @@ def layer_name(path: str) -> str:
     return f"layer {path}" if path else "the network's own code"
 
 
-def locate(old_calls: Sequence[Call], new_calls: Sequence[Call], floor: float) -> Parting | None:
+def locate(old_calls: Sequence[LayerCall], new_calls: Sequence[LayerCall], floor: float) -> Divergence | None:
     """The first layer that is given the same and returns something else. Errors under `floor` count as rounding."""
     old, new = ({call.key: call for call in calls} for calls in (old_calls, new_calls))
     shared = [key for key in old if key in new]
@@ -56,14 +56,14 @@ def locate(old_calls: Sequence[Call], new_calls: Sequence[Call], floor: float) -
         sites = _place(before), _place(after)
     if culprit != first:
         account += f"; the next layer, {first[0]}, is given that"
-    return Parting(culprit[0], *sites, account)
+    return Divergence(culprit[0], *sites, account)
 
 
-def _place(call: Call) -> Site | None:
+def _place(call: LayerCall) -> SourceLine | None:
     return call.returned_at or call.made_at or call.called_at
 
 
-def _gap(old: Sequence[Value], new: Sequence[Value], floor: float) -> str | None:
+def _gap(old: Sequence[Leaf], new: Sequence[Leaf], floor: float) -> str | None:
     """How the tensors differ, if they do, whatever holds them."""
     if len(old) != len(new):
         return f"has {len(new)} tensors in place of {len(old)}"
@@ -75,12 +75,14 @@ def _gap(old: Sequence[Value], new: Sequence[Value], floor: float) -> str | None
     return None
 
 
-def _first_statements(old: Sequence[Step], new: Sequence[Step], floor: float) -> tuple[Step, Step] | None:
+def _first_statements(
+    old: Sequence[TracedStatement], new: Sequence[TracedStatement], floor: float
+) -> tuple[TracedStatement, TracedStatement] | None:
     """The first new statement to give a variable a value that the old code never gave it, and its old counterpart."""
-    waiting: dict[str, list[Step]] = {}
+    waiting: dict[str, list[TracedStatement]] = {}
     for step in old:
         waiting.setdefault(step.name, []).append(step)
-    matched: dict[str, Step] = {}
+    matched: dict[str, TracedStatement] = {}
     for step in new:
         candidates = waiting.get(step.name)
         if not candidates or (step.name in matched and not _gap(matched[step.name].values, step.values, floor)):

@@ -17,7 +17,7 @@ _MOST_ELEMENTS = 2**28
 _LOUD = 8  # reaches the bounds of ReLU6, Hardtanh and clipping
 
 
-class Drawn(NamedTuple):
+class RandomTensor(NamedTuple):
     """A random tensor: uniform on `span`, without its end; by default standard normal, or zeros and ones."""
 
     shape: tuple[int, ...]
@@ -33,52 +33,52 @@ class Drawn(NamedTuple):
         return ":".join(parts)
 
 
-class Group(NamedTuple):
+class TensorTuple(NamedTuple):
     """One argument that is a tuple of tensors."""
 
-    members: tuple[Drawn, ...]
+    members: tuple[RandomTensor, ...]
 
     def __str__(self) -> str:
         return f"[{';'.join(map(str, self.members))}]"
 
 
-class Fixed(NamedTuple):
+class FixedValue(NamedTuple):
     """An array, or a Python value, that is passed as it is."""
 
     value: Any
 
     def __str__(self) -> str:
         if isinstance(self.value, np.ndarray):
-            return str(Drawn(self.value.shape, self.value.dtype.name))
+            return str(RandomTensor(self.value.shape, self.value.dtype.name))
         return f"={self.value!r}"
 
 
-Input = Union[Drawn, Group, Fixed]
+Input = Union[RandomTensor, TensorTuple, FixedValue]
 
 
 def parse_input(given: Any) -> Input:
     """Read the notation of `--input`, a shape, an array or a Tensor."""
-    if isinstance(given, (Drawn, Group, Fixed)):
+    if isinstance(given, (RandomTensor, TensorTuple, FixedValue)):
         return given
     if hasattr(given, "asnumpy"):
-        return Fixed(np.array(given.asnumpy()))
+        return FixedValue(np.array(given.asnumpy()))
     if isinstance(given, np.ndarray):
-        return Fixed(given)
+        return FixedValue(given)
     if isinstance(given, (tuple, list)):
         return _parse_tensor(",".join(map(str, given)) or "scalar")
     if not isinstance(given, str):
         raise ValueError(f"bad input {given!r}: give a shape, an array, or a string such as '2,3,32,32' or '=5'")
     if given.startswith("="):
         try:
-            return Fixed(ast.literal_eval(given[1:].strip()))
+            return FixedValue(ast.literal_eval(given[1:].strip()))
         except (ValueError, SyntaxError, TypeError):
             raise ValueError(f"bad input {given!r}: a Python literal must follow the '='") from None
     if given.startswith("[") and given.endswith("]"):
-        return Group(tuple(map(_parse_tensor, given[1:-1].split(";"))))
+        return TensorTuple(tuple(map(_parse_tensor, given[1:-1].split(";"))))
     return _parse_tensor(given)
 
 
-def _parse_tensor(text: str) -> Drawn:
+def _parse_tensor(text: str) -> RandomTensor:
     match = _NOTATION.fullmatch(text.replace(" ", ""))
     if not match:
         raise ValueError(f"bad input {text!r}: write SHAPE[:DTYPE][:LOW..HIGH], as in 2,3,32,32 or 2,16:int32:0..100")
@@ -93,7 +93,7 @@ def _parse_tensor(text: str) -> Drawn:
         raise ValueError(f"bad input {text!r}: the range is empty (its end is not included)")
     if not 0 < math.prod(shape) <= _MOST_ELEMENTS:
         raise ValueError(f"bad input {text!r}: it must have from 1 to {_MOST_ELEMENTS} elements")
-    return Drawn(shape, dtype, span)
+    return RandomTensor(shape, dtype, span)
 
 
 def draw(inputs: Sequence[Input], seed: int, turn: int, extreme: bool = False) -> list[Any]:
@@ -101,9 +101,9 @@ def draw(inputs: Sequence[Input], seed: int, turn: int, extreme: bool = False) -
     generator = np.random.RandomState([seed, turn])
 
     def values(item: Input) -> Any:
-        if isinstance(item, Fixed):
+        if isinstance(item, FixedValue):
             return item.value
-        if isinstance(item, Group):
+        if isinstance(item, TensorTuple):
             return tuple(map(values, item.members))
         if not item.dtype.startswith(("float", "complex")):
             low, high = item.span or (0, 2)
@@ -117,10 +117,10 @@ def draw(inputs: Sequence[Input], seed: int, turn: int, extreme: bool = False) -
     return [values(item) for item in inputs]
 
 
-def tensors_of(inputs: Sequence[Input]) -> list[Drawn]:
+def tensors_of(inputs: Sequence[Input]) -> list[RandomTensor]:
     """The tensors that `draw` would make."""
-    members = (member for item in inputs for member in (item.members if isinstance(item, Group) else [item]))
-    return [member for member in members if isinstance(member, Drawn)]
+    members = (member for item in inputs for member in (item.members if isinstance(item, TensorTuple) else [item]))
+    return [member for member in members if isinstance(member, RandomTensor)]
 
 
 def element_count(inputs: Sequence[Input]) -> int:
@@ -128,16 +128,16 @@ def element_count(inputs: Sequence[Input]) -> int:
 
 
 def is_random(inputs: Sequence[Input]) -> bool:
-    return any(not isinstance(item, Fixed) for item in inputs)
+    return any(not isinstance(item, FixedValue) for item in inputs)
 
 
 def oblong(inputs: Sequence[Input]) -> list[Input]:
     """The same with small square images twice as wide, since a square hides a swap of height and width."""
 
     def widened(item: Any) -> Any:
-        if isinstance(item, Group):
-            return Group(tuple(map(widened, item.members)))
-        if isinstance(item, Drawn) and len(item.shape) >= 4 and 1 < item.shape[-1] == item.shape[-2] <= 64:
+        if isinstance(item, TensorTuple):
+            return TensorTuple(tuple(map(widened, item.members)))
+        if isinstance(item, RandomTensor) and len(item.shape) >= 4 and 1 < item.shape[-1] == item.shape[-2] <= 64:
             return item._replace(shape=(*item.shape[:-1], 2 * item.shape[-1]))
         return item
 

@@ -14,24 +14,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from ...releases import Release
-from .plan import Plan
-from .probe.messages import Blueprint, Failure, Outcome, Site, Trial, receive, send
-from .sides import SideError
+from ....releases import Release
+from ..plan import CheckPlan
+from ..probe.messages import BuiltNetwork, PassRequest, PassResult, SideFailure, SourceLine, receive, send
+from ..sides import SideError
+from .sandbox import Sandbox
 
-_SCRIPT = Path(__file__).with_name("probe") / "__main__.py"
+_SCRIPT = Path(__file__).parents[1] / "probe" / "__main__.py"
 _POLL_SECONDS = 0.1
 _POLLS_PER_CENSUS = 30  # finding a process's children means listing every process
 _START_SECONDS = 300
 
 
-class Worker:
-    """Runs the code under `top` as `release`, or on the MindSpore of `python`. It restarts itself after a crash."""
+class SideProcess:
+    """Runs the code in `sandbox` as `release`, or on the MindSpore of `python`. It restarts itself after a crash."""
 
     is_separate = True
 
-    def __init__(self, side: str, top: Path, release: Release, python: str | None, plan: Plan) -> None:
-        self._side, self._top, self._release, self._python, self._plan = side, top, release, python, plan
+    def __init__(self, sandbox: Sandbox, release: Release, python: str | None, plan: CheckPlan) -> None:
+        self._sandbox, self._side, self._top = sandbox, sandbox.side, sandbox.code
+        self._release, self._python, self._plan = release, python, plan
         self._process: subprocess.Popen[bytes] | None = None
         self._replies: queue.Queue[Any] = queue.Queue()
         self._starting = False
@@ -40,15 +42,15 @@ class Worker:
         self._context: object = None
         self._expression, self._most_weights = "", float("inf")
         self._built: tuple[int, bool] | None = None
-        self._import_lines: set[Site] = set()
-        self._own_import_lines: set[Site] = set()
-        self._build_lines: set[Site] = set()
-        self._pass_lines: set[Site] = set()
+        self._import_lines: set[SourceLine] = set()
+        self._own_import_lines: set[SourceLine] = set()
+        self._build_lines: set[SourceLine] = set()
+        self._pass_lines: set[SourceLine] = set()
         self.version = "" if python else f"{release} (NumPy runtime)"
         self.settings_read: set[str] = set()
 
     @property
-    def lines(self) -> set[Site]:
+    def lines(self) -> set[SourceLine]:
         """The lines that ran for the chosen network."""
         lines = self._own_import_lines | self._build_lines | self._pass_lines
         files = {site.path for site in lines}  # a module is imported once, perhaps for an earlier network
@@ -58,19 +60,8 @@ class Worker:
         """Start the process, without waiting for it."""
         if self._process:
             return
-        threads = str(max(1, (os.cpu_count() or 2) // 2))
-        environment = {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads, "GLOG_v": "3", **os.environ}
-        environment.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._top.parent)))
-        environment.update(PYTHONHASHSEED="0", MPLBACKEND="Agg")
-        with (self._top.parent / "log").open("wb") as log:
-            self._process = subprocess.Popen(
-                [self._python or sys.executable, str(_SCRIPT)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                cwd=self._top.parent,
-                env=environment,
-            )
+        command = [self._python or sys.executable, str(_SCRIPT)]
+        self._process = self._sandbox.start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._replies = queue.Queue()
         threading.Thread(target=_listen, args=(self._process.stdout, self._replies), daemon=True).start()
         search_path = [] if self._python else [os.path.abspath(entry) for entry in sys.path if _holds_us(entry)]
@@ -80,8 +71,7 @@ class Worker:
     def close(self) -> None:
         process, self._process = self._process, None
         if process:
-            process.kill()
-            process.wait()
+            self._sandbox.stop(process)
             with suppress(OSError):
                 assert process.stdin
                 process.stdin.close()
@@ -111,7 +101,7 @@ class Worker:
                 self.close()
                 where = self._python or f"the runtime as {self._release}"
                 cause = f"cannot be run: starting {where} {error.failure.cause}"
-                raise SideError(self._side, Failure(cause)) from None
+                raise SideError(self._side, SideFailure(cause)) from None
             self.version = version if self._python else self.version
         if self._loaded != self._module:
             self._context, self._built = (self._module[1][0], self._module[2]), None
@@ -119,14 +109,14 @@ class Worker:
             self._import_lines |= self._own_import_lines
             self._loaded = self._module
 
-    def build(self, seed: int, disturbed: bool = False) -> Blueprint:
+    def build(self, seed: int, disturbed: bool = False) -> BuiltNetwork:
         self.load()
         blueprint, self._build_lines = self._ask("build", self._expression, seed, disturbed, self._most_weights)
         self._built = seed, disturbed
         self.settings_read.update(blueprint.settings_read)
         return blueprint
 
-    def perform(self, action: str, trial: Trial) -> Outcome:
+    def perform(self, action: str, trial: PassRequest) -> PassResult:
         if not self._process or not self._built:
             self.build(*(self._built or (trial.seed, False)))
         (outcome, read), lines = self._ask("perform", action, trial)
@@ -134,7 +124,7 @@ class Worker:
         self._pass_lines |= lines
         return outcome
 
-    def _ask(self, name: str, *arguments: Any) -> tuple[Any, set[Site]]:
+    def _ask(self, name: str, *arguments: Any) -> tuple[Any, set[SourceLine]]:
         self._send(name, *arguments)
         return self._await(self._plan.timeout)
 
@@ -143,7 +133,8 @@ class Worker:
         with suppress(OSError):  # it has died, which waiting for the reply will show
             send(self._process.stdin, (name, arguments))
 
-    def _await(self, seconds: float, watch_memory: bool = True) -> tuple[Any, set[Site]]:
+    def _await(self, seconds: float, watch_memory: bool = True) -> tuple[Any, set[SourceLine]]:
+        assert self._process
         deadline, message = time.monotonic() + seconds, None
         for poll in itertools.count(1):
             try:
@@ -152,38 +143,20 @@ class Worker:
             except queue.Empty:
                 if time.monotonic() > deadline:
                     raise self._stopped(f"gives no result in {seconds:g} s (--timeout)") from None
-                if watch_memory and self._megabytes(with_children=poll % _POLLS_PER_CENSUS == 0) > self._plan.memory:
+                with_children = poll % _POLLS_PER_CENSUS == 0
+                if watch_memory and self._sandbox.megabytes(self._process, with_children) > self._plan.memory:
                     raise self._stopped(f"takes more than {self._plan.memory} MB of memory (--memory)") from None
         if message is None:
             raise self._stopped(self._cause_of_death())
         reply, lines = message
-        if isinstance(reply, Failure):
+        if isinstance(reply, SideFailure):
             cause = reply.cause.replace(f"{self._top}{os.sep}", "")
             raise SideError(self._side, reply._replace(cause=cause))
-        return reply, {Site(*line) for line in lines}
-
-    def _family(self, with_children: bool = True) -> list[Any]:
-        import psutil  # here, so that a check whose steps are all quick never loads it
-
-        assert self._process
-        with suppress(psutil.Error):
-            process = psutil.Process(self._process.pid)
-            return [process, *(process.children(recursive=True) if with_children else ())]
-        return []
-
-    def _megabytes(self, with_children: bool) -> float:
-        total = 0
-        for process in self._family(with_children):
-            with suppress(Exception):  # it has just ended
-                total += process.memory_info().rss
-        return total / 2**20
+        return reply, {SourceLine(*line) for line in lines}
 
     def _stopped(self, cause: str) -> SideError:
-        for process in self._family()[1:]:
-            with suppress(Exception):
-                process.kill()
         self.close()
-        return SideError(self._side, Failure(cause))
+        return SideError(self._side, SideFailure(cause))
 
     def _cause_of_death(self) -> str:
         assert self._process
@@ -193,9 +166,7 @@ class Worker:
             return "breaks off the connection to its process"
         if status < 0:
             return f"crashes: {signal.strsignal(-status)}"
-        with (self._top.parent / "log").open("rb") as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - 300))
-            last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        last = self._sandbox.last_words()
         return f"exits with status {status}{f': {last}' if last else ''}"
 
 

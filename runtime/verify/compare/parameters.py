@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
+from ..probe.messages import BuiltNetwork, ParameterInfo
+from ..results import Difference
 from .distributions import ENOUGH, describe_start, same_start
-from .probe.messages import Blueprint, Weight
-from .results import Difference
 
 _MOST_BUILDS = 32
 _MOST_REBUILT_WEIGHTS = 20_000_000
 _MOST_REBUILT_PARAMETERS = 1500
 
 
-def compare_declarations(old: Sequence[Weight], new: Sequence[Weight]) -> Difference | None:
+def compare_declarations(old: Sequence[ParameterInfo], new: Sequence[ParameterInfo]) -> Difference | None:
     """Names, shapes and dtypes: what a checkpoint needs to load, and an optimiser to train."""
     before, after = ({weight.name: weight for weight in weights} for weights in (old, new))
     gone, added = [w for w in old if w.name not in after], [w for w in new if w.name not in before]
@@ -30,7 +30,7 @@ def compare_declarations(old: Sequence[Weight], new: Sequence[Weight]) -> Differ
 
 
 def compare_starts(
-    old: Blueprint, new: Blueprint, rebuild: Callable[[int], tuple[Blueprint, Blueprint]] | None
+    old: BuiltNetwork, new: BuiltNetwork, rebuild: Callable[[int], tuple[BuiltNetwork, BuiltNetwork]] | None
 ) -> Difference | None:
     """`rebuild(n)` builds both sides with an nth seed, which gives a small parameter enough draws to be judged."""
     after = {weight.name: weight for weight in new.weights}
@@ -60,10 +60,10 @@ def compare_starts(
     return Difference("initialisers", message, a.layer, a.site, after[a.name].site)
 
 
-def _form(weight: Weight) -> str:
+def _form(weight: ParameterInfo) -> str:
     return f"{weight.dtype}{list(weight.shape)}{'' if weight.trainable else ' (not trained)'}"
 
 
-def _names(weights: Sequence[Weight]) -> str:
+def _names(weights: Sequence[ParameterInfo]) -> str:
     more = f" and {len(weights) - 3} more" if weights[3:] else ""
     return ", ".join(weight.name for weight in weights[:3]) + more

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..probe.messages import BuiltNetwork, PassRequest, PassResult, SideFailure
+from ..sides import Side, SideError
 from .inputs import Input, draw, is_random
-from .probe.messages import Blueprint, Failure, Outcome, Trial
-from .sides import Side, SideError
 from .tolerances import name_of, weakness
 
 
@@ -16,20 +16,20 @@ class NoEvidence(SideError):
 
 
 class Baseline(NamedTuple):
-    blueprint: Blueprint
+    blueprint: BuiltNetwork
     inputs: Sequence[Input]
-    trial: Trial
-    outcome: Outcome
+    trial: PassRequest
+    outcome: PassResult
     remarks: tuple[str, ...]
 
 
-def establish(old: Side, blueprint: Blueprint, inputs: Sequence[Input], seed: int, fill: bool = True) -> Baseline:
+def establish(old: Side, blueprint: BuiltNetwork, inputs: Sequence[Input], seed: int, fill: bool = True) -> Baseline:
     """Condition the weights on one draw of the inputs, and run another. Raises SideError."""
-    first = old.perform("calibrate", Trial(draw(inputs, seed, 0), seed, {} if fill else None))
-    trial = Trial(draw(inputs, seed, 1), seed, first.gains if fill else None)
+    first = old.perform("calibrate", PassRequest(draw(inputs, seed, 0), seed, {} if fill else None))
+    trial = PassRequest(draw(inputs, seed, 1), seed, first.gains if fill else None)
     outcome = old.perform("run", trial)
 
-    def weaknesses(other: Outcome) -> list[str]:
+    def weaknesses(other: PassResult) -> list[str]:
         others = {value.label: value for value in other.values} if is_random(inputs) else {}
         found = [(value, weakness(value, others.get(value.label))) for value in outcome.values]
         return [f"{name_of(value, 'output')} {why}" for value, why in found if why]
@@ -40,6 +40,6 @@ def establish(old: Side, blueprint: Blueprint, inputs: Sequence[Input], seed: in
             if len(weak) == len(outcome.values):
                 weak = weaknesses(old.perform("run", trial._replace(inputs=draw(inputs, seed, turn))))
     if len(weak) == len(outcome.values):
-        raise NoEvidence("old", Failure(f"gives no evidence: {weak[0]}", conclusive=True))
+        raise NoEvidence("old", SideFailure(f"gives no evidence: {weak[0]}", conclusive=True))
     remarks = tuple(f"{why}, so its values are no evidence" for why in weak if "no numbers" not in why)
     return Baseline(blueprint, inputs, trial, outcome, remarks[:3])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .probe.messages import Value
+from ..probe.messages import Leaf
 
 _TOLERANCES = {"bfloat16": 3e-2, "float16": 4e-3, "float32": 1e-4, "complex64": 1e-4}
 # Doubles are often computed from singles, and releases differ in where they widen.
@@ -17,14 +17,14 @@ GRADIENT_TOLERANCE = 1e-2
 KERNEL_TOLERANCE = 1e-3
 
 
-def tolerance(value: Value, floor: float = 0) -> float:
+def tolerance(value: Leaf, floor: float = 0) -> float:
     """Whole numbers have none, whatever the `floor`."""
     if value.data is None or value.data.dtype.kind in "biu":
         return 0.0
     return max(floor, _TOLERANCES.get(value.dtype.rpartition(" ")[2], _DOUBLE_TOLERANCE))
 
 
-def form_mismatch(old: Sequence[Value], new: Sequence[Value], noun: str) -> str | None:
+def form_mismatch(old: Sequence[Leaf], new: Sequence[Leaf], noun: str) -> str | None:
     """How the two differ in structure, shape or dtype."""
     if [value.label for value in old] != [value.label for value in new]:
         return f"the {noun} was {_outline(old)}, and is {_outline(new)}"
@@ -34,15 +34,15 @@ def form_mismatch(old: Sequence[Value], new: Sequence[Value], noun: str) -> str 
     return None
 
 
-def name_of(value: Value, noun: str) -> str:
+def name_of(value: Leaf, noun: str) -> str:
     return f"the {noun}{'' if value.label[:1] in ('', '[') else ' of '}{value.label}"
 
 
-def _form(value: Value) -> str:
+def _form(value: Leaf) -> str:
     return value.dtype if value.data is None else f"{value.dtype}{list(value.shape)}"
 
 
-def _outline(values: Sequence[Value]) -> str:
+def _outline(values: Sequence[Leaf]) -> str:
     forms = [f"{value.label} {_form(value)}".strip() for value in values[:4]]
     return forms[0] if len(values) == 1 else f"{len(values)} values ({', '.join(forms)}{', ...' * (len(values) > 4)})"
 
@@ -51,7 +51,7 @@ def _widened(data: np.ndarray) -> np.ndarray:
     return data.reshape(-1).astype(np.result_type(data.dtype, np.float64))
 
 
-def error(old: Value, new: Value, quantile: float = 0.25) -> float:
+def error(old: Leaf, new: Leaf, quantile: float = 0.25) -> float:
     """The largest difference between elements, as a share of the old element plus a typical small one.
 
     The array's maximum would be a poor scale: one mask value of -1e9 would hide every other error. Whole numbers give
@@ -75,7 +75,7 @@ def error(old: Value, new: Value, quantile: float = 0.25) -> float:
     return float(np.max(np.abs(a - b) / (sizes + max(typical, floor)), initial=0))
 
 
-def gradient_errors(old: Sequence[Value], new: Sequence[Value]) -> list[float]:
+def gradient_errors(old: Sequence[Leaf], new: Sequence[Leaf]) -> list[float]:
     """The relative distance of each pair. A gradient that is zero but for rounding is judged on the others' scale."""
     pairs = [
         (np.nan_to_num(_widened(a.data), nan=1e30), np.nan_to_num(_widened(b.data), nan=1e30))
@@ -89,7 +89,7 @@ def gradient_errors(old: Sequence[Value], new: Sequence[Value]) -> list[float]:
         return [float(np.nan_to_num(np.linalg.norm(a - b) / max(size, floor))) for (a, b), size in zip(pairs, sizes)]
 
 
-def extent(old: Value, new: Value) -> str:
+def extent(old: Leaf, new: Leaf) -> str:
     """The size of a difference in values, in words."""
     assert old.data is not None and new.data is not None
     a, b = _widened(old.data), _widened(new.data)
@@ -101,7 +101,7 @@ def extent(old: Value, new: Value) -> str:
     return f"by up to {np.abs(a[finite] - b[finite]).max():.3g}, where values are about {np.abs(a[finite]).mean():.3g}"
 
 
-def weakness(value: Value, other: Value | None) -> str | None:
+def weakness(value: Leaf, other: Leaf | None) -> str | None:
     """Why an output is no evidence. `other` is the same output for other inputs, if there can be others."""
     if value.dtype.endswith(" object"):
         return f"is a {value.dtype} that cannot be looked into"

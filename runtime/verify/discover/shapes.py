@@ -6,8 +6,8 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..inputs import Drawn, Fixed, Group, Input, tensors_of
-from ..probe.messages import Blueprint, Failure, Intake
+from ..compare.inputs import FixedValue, Input, RandomTensor, TensorTuple, tensors_of
+from ..probe.messages import BuiltNetwork, LayerInput, SideFailure
 from .names import BATCH, IMAGE, LENGTH, WIDTH
 
 _IMAGE_SIZES = (64, 28, 128, 224, 256)
@@ -25,7 +25,7 @@ _VALUES = [
 Guess = tuple[Input, ...]
 
 
-def first_guesses(blueprint: Blueprint, grouped: dict[str, int], sizes: Iterable[int]) -> Iterator[Guess]:
+def first_guesses(blueprint: BuiltNetwork, grouped: dict[str, int], sizes: Iterable[int]) -> Iterator[Guess]:
     """`grouped`: the lengths of the arguments that are sequences. `sizes`: image sizes that the project mentions."""
     names = blueprint.arguments
     if not names:
@@ -39,8 +39,8 @@ def first_guesses(blueprint: Blueprint, grouped: dict[str, int], sizes: Iterable
     def guess(shape: tuple[int, ...], style: int) -> Guess:
         made = [_argument(name, index, shape, style, vocabulary, embeds) for index, name in enumerate(names)]
         for index, (name, item) in enumerate(zip(names, made)):
-            if name in grouped and isinstance(item, Drawn):
-                made[index] = Group(
+            if name in grouped and isinstance(item, RandomTensor):
+                made[index] = TensorTuple(
                     tuple(_resized(item, 0.5 ** (level * (style == 0))) for level in range(grouped[name]))
                 )
         return tuple(made)
@@ -51,14 +51,14 @@ def first_guesses(blueprint: Blueprint, grouped: dict[str, int], sizes: Iterable
         yield guess((BATCH, WIDTH), 1)  # a classifier's loss: scores, and the index of a class
     yield from (guess(shape, style) for style in styles[:2] for shape in shapes[1:])
     if not intakes:
-        yield tuple(Drawn((BATCH, WIDTH), "int32", (1, 100)) for _ in names)
+        yield tuple(RandomTensor((BATCH, WIDTH), "int32", (1, 100)) for _ in names)
     if len(shapes[0]) == 4 and intakes:
         for size in dict.fromkeys([*(size for size in sizes if 16 < size <= _LARGEST_IMAGE), *_IMAGE_SIZES]):
             if shapes[0][1] * size**2 <= _LARGEST_SAMPLE:
                 yield guess((*shapes[0][:2], size, size), 0)
 
 
-def _shapes(intakes: Sequence[Intake]) -> Iterator[tuple[int, ...]]:
+def _shapes(intakes: Sequence[LayerInput]) -> Iterator[tuple[int, ...]]:
     if not intakes:
         yield from [(BATCH, WIDTH, LENGTH, LENGTH), (BATCH, WIDTH), (BATCH, LENGTH, WIDTH), (BATCH, 3, IMAGE, IMAGE)]
         return
@@ -82,40 +82,51 @@ def _argument(name: str, index: int, shape: tuple[int, ...], style: int, vocabul
     name = name.lower()
     for pattern, value in _VALUES if index else ():
         if pattern.search(name):
-            return Fixed(value)
+            return FixedValue(value)
     rows = shape[:2] if len(shape) == 3 or embeds else (shape[0], LENGTH)
     if "mask" in name:
         square = (BATCH, LENGTH, LENGTH)
         form = [rows if embeds else square if len(shape) < 4 else shape, rows, (BATCH, 1, LENGTH, LENGTH), shape][style]
-        return Drawn(form, "int32" if embeds and style == 0 else "float32", (0, 2 if embeds and style == 0 else 1))
+        return RandomTensor(
+            form, "int32" if embeds and style == 0 else "float32", (0, 2 if embeds and style == 0 else 1)
+        )
     if re.search(r"len(gth)?s?$", name):
-        return Drawn(shape[:1], "int32", (1, LENGTH))
+        return RandomTensor(shape[:1], "int32", (1, LENGTH))
     if _INDICES.search(name) or (embeds and len(shape) < 3 and (index == 0 or style == 0)):
-        return Drawn(shape if len(shape) < 3 and embeds else rows, "int32", (0, min(vocabulary, 1000)))
+        return RandomTensor(shape if len(shape) < 3 and embeds else rows, "int32", (0, min(vocabulary, 1000)))
     if index and _LABELS.search(name) and style:
-        return [Drawn(shape[:1], "int32"), Drawn(shape[:1] + shape[2:], "int32"), Drawn(shape, span=(0, 1))][style - 1]
+        return [
+            RandomTensor(shape[:1], "int32"),
+            RandomTensor(shape[:1] + shape[2:], "int32"),
+            RandomTensor(shape, span=(0, 1)),
+        ][style - 1]
     if re.search(r"^adj", name) and style:
-        return Drawn(shape[:-1] + shape[-2:-1], span=(0, 1))
-    return _resized(Drawn(shape), (1, 2, 0.5, 1)[style] ** index)
+        return RandomTensor(shape[:-1] + shape[-2:-1], span=(0, 1))
+    return _resized(RandomTensor(shape), (1, 2, 0.5, 1)[style] ** index)
 
 
-def _resized(item: Drawn, factor: float) -> Drawn:
+def _resized(item: RandomTensor, factor: float) -> RandomTensor:
     if len(item.shape) < 4:
         return item
     return item._replace(shape=(*item.shape[:-2], *(max(1, round(size * factor)) for size in item.shape[-2:])))
 
 
-def corrections(guess: Guess, failure: Failure) -> list[Guess]:
+def corrections(guess: Guess, failure: SideFailure) -> list[Guess]:
     """Guesses that may get past the layer that refused its input."""
     if "not finite" in failure.cause:
         return [_each(guess, lambda item: item._replace(span=item.span or (0, 1)) if "float" in item.dtype else item)]
-    if "index out of range" in failure.cause and any(isinstance(i, Group) and len(i.members) < 6 for i in guess):
-        return [tuple(Group((*i.members, _resized(i.members[-1], 0.5))) if isinstance(i, Group) else i for i in guess)]
+    if "index out of range" in failure.cause and any(isinstance(i, TensorTuple) and len(i.members) < 6 for i in guess):
+        return [
+            tuple(
+                TensorTuple((*i.members, _resized(i.members[-1], 0.5))) if isinstance(i, TensorTuple) else i
+                for i in guess
+            )
+        ]
     intake, given = failure.intake, failure.given
     if intake is None or not given:
         return _from_message(guess, failure.cause)
     if intake.kind == "embedding":
-        return [_each(guess, lambda item: Drawn(item.shape[:2], "int32", (0, min(intake.width, 1000))))]
+        return [_each(guess, lambda item: RandomTensor(item.shape[:2], "int32", (0, min(intake.width, 1000))))]
     if len(given) < 2 or given[intake.axis] == intake.width or intake.rank not in (0, len(given)):
         return []
     ratio = intake.width / given[intake.axis]
@@ -130,7 +141,7 @@ def corrections(guess: Guess, failure: Failure) -> list[Guess]:
                 found.append(_each(guess, lambda item, size=size: _resized(item, size / side)))
     for chosen in [tensors, *([item] for item in reversed(tensors))][: 5 if tensors[1:] else 1]:
 
-        def widened(item: Drawn, chosen: list[Drawn] = chosen) -> Drawn:
+        def widened(item: RandomTensor, chosen: list[RandomTensor] = chosen) -> RandomTensor:
             axis = 1 if len(item.shape) > 3 else intake.axis % len(item.shape) if item.shape else 0
             if not any(item is other for other in chosen):
                 return item
@@ -152,16 +163,19 @@ def _from_message(guess: Guess, message: str) -> list[Guess]:
         (*guess[:index], item._replace(shape=wanted), *guess[index + 1 :])
         for index, item in reversed(list(enumerate(guess)))
         for had, wanted in zip(shapes, reversed(shapes))
-        if index and isinstance(item, Drawn) and item.shape == had and 0 < math.prod(wanted[1:]) <= _LARGEST_SAMPLE
+        if index
+        and isinstance(item, RandomTensor)
+        and item.shape == had
+        and 0 < math.prod(wanted[1:]) <= _LARGEST_SAMPLE
     ]
 
 
-def _each(guess: Guess, change: Callable[[Drawn], Drawn]) -> Guess:
+def _each(guess: Guess, change: Callable[[RandomTensor], RandomTensor]) -> Guess:
     return tuple(
-        Group(tuple(map(change, item.members)))
-        if isinstance(item, Group)
+        TensorTuple(tuple(map(change, item.members)))
+        if isinstance(item, TensorTuple)
         else change(item)
-        if isinstance(item, Drawn)
+        if isinstance(item, RandomTensor)
         else item
         for item in guess
     )
