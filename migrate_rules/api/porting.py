@@ -9,7 +9,8 @@ from decimal import Decimal
 from ...releases import V1_10, surface
 from ...rewrite.analysis.flow import configured, reads_of, stored_in
 from ...rewrite.analysis.names import CELL, lineage
-from ...rewrite.analysis.values import Instance, Plain, TensorValue
+from ...rewrite.analysis.results import dtype_of
+from ...rewrite.analysis.values import Instance, Plain, is_float
 from ...rewrite.editing.edits import Edit
 from ...rewrite.source.syntax import literal
 from .rule import Outcome, Rule, fix, review
@@ -18,25 +19,6 @@ from .site import CallSite, Site
 
 def last_name(site: Site) -> str:
     return site.name.rpartition(".")[2]
-
-
-def on_tensor(site: CallSite, port: Callable[[], Outcome | None], *, suggestive: bool = False) -> Outcome | None:
-    """Port a method call whose receiver is evidently a Tensor, and report one whose place or arguments suggest so."""
-    if site.is_certain:
-        return port()
-    if (
-        site.receiver
-        and (site.in_network or suggestive or _is_made_from_tensor(site, site.receiver))
-        and (outcome := port())
-    ):
-        receiver = " ".join(site.code(site.receiver).split())
-        return review(f"if `{receiver}` is a MindSpore Tensor, annotate it as one and run again: {outcome.message}")
-    return None
-
-
-def _is_made_from_tensor(site: Site, node: ast.expr) -> bool:
-    made = site.resolver.definition(node)
-    return isinstance(made, ast.Call) and any(isinstance(site.value(argument), TensorValue) for argument in made.args)
 
 
 def as_primitive(site: CallSite, primitive: str, message: str = "") -> Outcome:
@@ -164,6 +146,10 @@ def is_kind(site: Site, node: ast.expr | None, *kinds: str) -> bool:
     """Whether the expression is evidently a plain "int", "float", "str" and so on."""
     value = site.value(node)
     return isinstance(value, Plain) and value.kind in kinds
+
+
+def has_float(site: Site, operands: list[ast.expr]) -> bool:
+    return any(is_float(dtype_of(site.value(operand))) for operand in operands)
 
 
 def is_cast(site: Site, node: ast.AST) -> bool:

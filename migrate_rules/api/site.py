@@ -17,8 +17,8 @@ from ...rewrite.editing.edits import Edit
 from ...rewrite.editing.statements import remove_statements
 from ...rewrite.source.syntax import FUNCTIONS, literal
 from ...rewrite.source.text import comments
+from .draft import Draft
 from .rule import full_name
-from .workspace import Workspace
 
 _PURE_FUNCTIONS = frozenset(f"builtins.{name}" for name in "len int float bool tuple list range min max abs".split())
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Dict, ast.ListComp, ast.JoinedStr)
@@ -27,9 +27,9 @@ _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Dict, 
 class Site:
     """A syntax node in its file. `name` is the canonical name that the handler asked for, if it asked by name."""
 
-    def __init__(self, workspace: Workspace, node: Any, name: str = "") -> None:
-        self.workspace, self.node, self.name = workspace, node, name
-        self.resolver, self.source, self.target = workspace.resolver, workspace.source, workspace.target
+    def __init__(self, draft: Draft, node: Any, name: str = "") -> None:
+        self.draft, self.node, self.name = draft, node, name
+        self.resolver, self.source, self.target = draft.resolver, draft.source, draft.target
         self.index = self.resolver.index
 
     # Reading
@@ -70,7 +70,7 @@ class Site:
     # Writing
 
     def span(self, node: ast.AST) -> tuple[int, int]:
-        self.workspace.locate(node)
+        self.draft.locate(node)
         return self.source.span(node)
 
     def code(self, node: ast.AST) -> str:
@@ -88,7 +88,7 @@ class Site:
 
     def spell(self, name: str) -> str:
         """Code for a name such as "ops.Split", in the file's own style. The import is added if the fix is made."""
-        return self.workspace.imports.reference(full_name(name), self.node)
+        return self.draft.imports.reference(full_name(name), self.node)
 
     def string(self, text: str) -> str:
         """A string literal in the file's own quotes."""
@@ -103,7 +103,7 @@ class Site:
         In `definition`, `$name` is its own name and `${ops.Split}` is a name to spell. It needs a docstring, by which
         a later run knows it again.
         """
-        return self.workspace.helper(name, definition, self.node)
+        return self.draft.helper(name, definition, self.node)
 
     def replace(self, node: ast.AST, code: str) -> Edit:
         """Put code in place of an expression. Comments inside it that the code lacks are kept."""
@@ -129,7 +129,7 @@ class Site:
 
     def arguments(self, call: ast.Call | None = None) -> ArgumentList:
         """An editor for the arguments of the site's call, or of another."""
-        self.workspace.locate(call or self.node)
+        self.draft.locate(call or self.node)
         return ArgumentList(self.source, call or self.node)
 
 
@@ -138,8 +138,8 @@ class CallSite(Site):
 
     node: ast.Call
 
-    def __init__(self, workspace: Workspace, call: Call, signature: Signature | None) -> None:
-        super().__init__(workspace, call.node, call.name.canonical)
+    def __init__(self, draft: Draft, call: Call, signature: Signature | None) -> None:
+        super().__init__(draft, call.node, call.name.canonical)
         self.call, self.form, self.signature = call, call.form, signature
         self.positional: list[ast.expr] = call.node.args[call.skipped :]
         self.callee: ast.expr = call.node.args[0] if call.form == "partial" else call.node.func
@@ -184,7 +184,7 @@ class CallSite(Site):
     @property
     def is_certain(self) -> bool:
         """For a method: whether the receiver is evidently of the class. If not, nothing is known of it."""
-        if self.receiver is None or self.workspace.usage.owner_class(self.receiver) is not None:
+        if self.receiver is None or self.draft.usage.owner_class(self.receiver) is not None:
             return True
         # Only a Tensor has `asnumpy`, and only a Tensor's methods give one.
         same = self.index.names.get(self.receiver.id, []) if isinstance(self.receiver, ast.Name) else []

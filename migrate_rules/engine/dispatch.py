@@ -12,14 +12,14 @@ from ...rewrite.analysis.names import lineage, name_of
 from ...rewrite.analysis.usage import Call
 from ...rewrite.analysis.values import DefinedInstance
 from ...rewrite.source.syntax import is_read
+from ..api.draft import Draft
 from ..api.rule import Handler, Outcome, Rule
 from ..api.site import CallSite, Site
 from ..api.target import call_problem, signature_of
-from ..api.workspace import Workspace
 from .rulebook import Rulebook
 
 
-class Question(NamedTuple):
+class Match(NamedTuple):
     """A site for a rule. The handler runs only when asked, as it may request imports."""
 
     rule: Rule
@@ -28,24 +28,22 @@ class Question(NamedTuple):
     call: Call | None = None
 
 
-def questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
+def matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
     """Where several rules want one site, the one for the oldest change comes first."""
-    usage, index = workspace.usage, workspace.resolver.index
+    usage, index = draft.usage, draft.resolver.index
     by_call, by_name, by_value = (book.handlers[kind] for kind in ("call", "name", "value"))
     for call in usage.calls:
         for handler in by_call.get(call.name.canonical, ()):
-            yield from _about_call(workspace, handler, call)
+            yield from _about_call(draft, handler, call)
     for name, handlers in book.handlers["method"].items():
-        for call in _method_calls(workspace, name) if name.rpartition(".")[2] in index.attributes else ():
+        for call in _method_calls(draft, name) if name.rpartition(".")[2] in index.attributes else ():
             for handler in handlers:
-                yield from _about_call(workspace, handler, call)
+                yield from _about_call(draft, handler, call)
     for reference in usage.references:
         name = reference.name.canonical
         handed_on = by_value[name] if name in by_value and usage.is_handed_on(reference) else ()
         for handler in (*by_name.get(name, ()), *handed_on):
-            yield Question(
-                handler.rule, reference.node, partial(handler.function, Site(workspace, reference.node, name))
-            )
+            yield Match(handler.rule, reference.node, partial(handler.function, Site(draft, reference.node, name)))
     for kind, nodes_of in (
         ("attribute", lambda key: filter(is_read, index.attributes.get(key, ()))),
         ("node", index.nodes),
@@ -53,17 +51,17 @@ def questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
         for key, handlers in book.handlers[kind].items():
             for node in nodes_of(key):
                 for handler in handlers:
-                    yield Question(handler.rule, node, partial(handler.function, Site(workspace, node)))
+                    yield Match(handler.rule, node, partial(handler.function, Site(draft, node)))
 
 
-def rejected_call_questions(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
-    for call, _ in workspace.changes.rejected_calls:
+def rejected_call_matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
+    for call, _ in draft.changes.rejected_calls:
         for handler in book.handlers["rejected"].get(None, ()):
-            yield Question(handler.rule, call.node, partial(handler.function, CallSite(workspace, call, None)), call)
+            yield Match(handler.rule, call.node, partial(handler.function, CallSite(draft, call, None)), call)
 
 
-def _method_calls(workspace: Workspace, name: str) -> Iterator[Call]:
-    resolver = workspace.resolver
+def _method_calls(draft: Draft, name: str) -> Iterator[Call]:
+    resolver = draft.resolver
     cls, _, method = name.rpartition(".")
     for node in resolver.index.attributes.get(method, ()):
         if call := resolver.index.call_of(node):
@@ -72,16 +70,16 @@ def _method_calls(workspace: Workspace, name: str) -> Iterator[Call]:
                 continue
             if receiver is None and any(isinstance(scope, ast.ClassDef) for scope in resolver.scopes.bindings(method)):
                 continue  # the file has a method of that name itself
-            if receiver is None or name_of(cls).canonical in lineage(workspace.usage.owner_class(node.value) or ""):
+            if receiver is None or name_of(cls).canonical in lineage(draft.usage.owner_class(node.value) or ""):
                 yield Call(call, name_of(name), "method")
 
 
-def _about_call(workspace: Workspace, handler: Handler, call: Call) -> Iterator[Question]:
+def _about_call(draft: Draft, handler: Handler, call: Call) -> Iterator[Match]:
     """A call that the release before the change would not take is not of that release, and so is no site."""
     before = _release_before(handler.rule.release)
     if handler.rule.release == V1_10 or not call_problem(before, call):
         signature = signature_of(before, call.name)
-        yield Question(handler.rule, call.node, partial(handler.function, CallSite(workspace, call, signature)), call)
+        yield Match(handler.rule, call.node, partial(handler.function, CallSite(draft, call, signature)), call)
 
 
 @cache

@@ -15,7 +15,7 @@ from ...rewrite.analysis.names import imported_name, is_mindspore
 from ...rewrite.analysis.scopes import bound_name
 from ...rewrite.analysis.values import Defined, Name
 from ...rewrite.source.syntax import is_read, literal
-from ..api.workspace import Workspace
+from ..api.draft import Draft
 
 _VERSIONS = ("mindspore.__version__", "mindspore.version.__version__")
 _PROBING_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError", "TypeError"}
@@ -44,8 +44,8 @@ class Guard(enum.IntEnum):
 
 
 class Guards:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._resolver = workspace, workspace.resolver
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._resolver = draft, draft.resolver
 
     def around(self, node: ast.AST) -> Guard:
         guard, child = Guard.NONE, node
@@ -60,14 +60,14 @@ class Guards:
 
     @cached_property
     def _checks_versions(self) -> bool:
-        text = self._workspace.source.text.lower()
+        text = self._draft.source.text.lower()
         has_version = text.count("version") > text.count("license, version 2.0")  # as the Apache header has
         return has_version or "hasattr" in text or "signature" in text
 
     def _branch(self, test: ast.expr, in_body: bool) -> Guard:
         if not any(map(self._is_probe, self._parts(test))):
             return Guard.NONE
-        before, after = (self._holds(test, release) for release in (V1_10, self._workspace.target.release))
+        before, after = (self._holds(test, release) for release in (V1_10, self._draft.target.release))
         if after is not None and after != in_body:
             return Guard.COVERED
         if before is not None and before != in_body:
@@ -121,8 +121,8 @@ class Guards:
             decisive, values = isinstance(test.op, ast.Or), [self._holds(value, release) for value in test.values]
             return decisive if decisive in values else None if None in values else not decisive
         if name := self._probed_name(test):
-            answers = {surface(measured).canonical(name) is not None for measured in release.neighbours}
-            return answers.pop() if len(answers) == 1 else None
+            outcomes = {surface(measured).canonical(name) is not None for measured in release.neighbours}
+            return outcomes.pop() if len(outcomes) == 1 else None
         if isinstance(test, ast.Call) and isinstance(test.func, ast.Attribute) and test.func.attr == "startswith":
             prefix = literal(test.args[0]) if test.args else None
             is_known = self._is_version(test.func.value) and isinstance(prefix, (str, tuple))
@@ -130,8 +130,8 @@ class Guards:
         if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In) and isinstance(literal(test.left), str):
             name = next(filter(None, map(self._inspected_name, self._parts(test))), "")
             signatures = [surface(measured).signature(name) for measured in release.neighbours] if name else []
-            answers = {signature and literal(test.left) in signature.names for signature in signatures}
-            return answers.pop() if len(answers) == 1 else None
+            outcomes = {signature and literal(test.left) in signature.names for signature in signatures}
+            return outcomes.pop() if len(outcomes) == 1 else None
         if isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _COMPARISONS:
             return self._compares(test, release)
         return None

@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 
 from ...rewrite.source.syntax import FUNCTIONS
+from ..api.draft import Draft
 from ..api.findings import Status
 from ..api.rule import Outcome, Rule, review
-from ..api.workspace import Workspace
-from .dispatch import Question
+from .dispatch import Match
 from .guards import Guard, Guards
 from .rulebook import Rulebook
 from .suppressions import Suppressions
@@ -20,26 +20,26 @@ class Judge:
     """`later_api` says what shows the file to be of 2.x. `helpers` are the functions that this run added to it."""
 
     def __init__(
-        self, workspace: Workspace, book: Rulebook, later_api: Callable[[], str | None], helpers: Collection[str]
+        self, draft: Draft, book: Rulebook, later_api: Callable[[], str | None], helpers: Collection[str]
     ) -> None:
-        self._workspace, self._book, self._later_api, self._helpers = workspace, book, later_api, helpers
-        self._guards = Guards(workspace)
+        self._draft, self._book, self._later_api, self._helpers = draft, book, later_api, helpers
+        self._guards = Guards(draft)
 
     @cached_property
     def _suppressions(self) -> Suppressions | None:
-        text = self._workspace.source.text
+        text = self._draft.source.text
         return Suppressions(text) if "msrewrite" in text else None
 
-    def outcome(self, question: Question) -> Outcome | None:
-        rule = question.rule
-        outcome = question.ask() if self._book.is_enabled(rule) else None
-        if outcome is None or self._is_suppressed(rule, question.node):
+    def outcome(self, match: Match) -> Outcome | None:
+        rule = match.rule
+        outcome = match.ask() if self._book.is_enabled(rule) else None
+        if outcome is None or self._is_suppressed(rule, match.node):
             return None
         outcome = outcome if outcome.message else outcome._replace(message=rule.reason)
-        guard = self._guards.around(question.node)
+        guard = self._guards.around(match.node)
         if guard is Guard.COVERED:
             return None
-        if not self._is_evident(question, outcome):
+        if not self._is_evident(match, outcome):
             if guard is Guard.NEWER_ONLY or self._source_has(rule):
                 return None
             if doubt := self._doubt(rule):
@@ -56,18 +56,18 @@ class Judge:
         """A comment counts on any line of a simple statement, and on the site's own lines in a compound one."""
         if self._suppressions is None:
             return False
-        statement = self._workspace.resolver.index.statement(node)
+        statement = self._draft.resolver.index.statement(node)
         holder = node if hasattr(statement, "body") and isinstance(node, ast.expr) else statement
         return self._suppressions.cover(rule.name, holder.lineno, holder.end_lineno or holder.lineno)
 
-    def _is_evident(self, question: Question, outcome: Outcome) -> bool:
+    def _is_evident(self, match: Match, outcome: Outcome) -> bool:
         """Whether the site cannot be code written for the target."""
-        if question.rule.evident or outcome.evident:
+        if match.rule.evident or outcome.evident:
             return True
-        top = self._workspace.resolver.index.top_statement(question.node)
+        top = self._draft.resolver.index.top_statement(match.node)
         if isinstance(top, FUNCTIONS) and top.name in self._helpers:
             return True
-        call = question.call
+        call = match.call
         if call is None or (call.form == "method" and not call.node.keywords):
             return False  # compiled methods take more forms by position than their recorded signatures show
         return self._book.target.call_problem(call) is not None

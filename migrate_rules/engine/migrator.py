@@ -13,16 +13,16 @@ from ...rewrite.editing.edits import Edit, apply_edits, moved_offsets
 from ...rewrite.editing.import_items import drop_orphans
 from ...rewrite.source.errors import SourceError
 from ...rewrite.source.text import Lines, Source
+from ..api.draft import Draft
 from ..api.findings import Finding, Migration, Status
-from ..api.workspace import Workspace
-from .answers import Answers, Mark
-from .dispatch import questions, rejected_call_questions
+from .dispatch import matches, rejected_call_matches
 from .judge import Judge
 from .missing import missing_api
 from .moves import Mover
 from .notes import notes_for
 from .options import Options
 from .original import Original
+from .outcomes import Outcomes, PendingFinding
 from .rulebook import Rulebook, rulebook
 
 MAX_PASSES = 100
@@ -47,56 +47,56 @@ class _Migrator:
     def __init__(self, text: str, book: Rulebook, path: str, project: Project | None) -> None:
         self._book, self._path, self._project = book, path, project
         self._text = text
-        self._marks: list[Mark] = []
+        self._marks: list[PendingFinding] = []
         self._helpers: set[str] = set()
         self._original = Original(self._analyse(Source(text)))
 
-    def _analyse(self, source: Source) -> Workspace:
+    def _analyse(self, source: Source) -> Draft:
         path = Path(self._path) if self._project else None
-        return Workspace(source, self._book.target, self._book.packages, path, self._project)
+        return Draft(source, self._book.target, self._book.packages, path, self._project)
 
     def run(self) -> Migration:
-        workspace = self._original.workspace
+        draft = self._original.draft
         for _ in range(MAX_PASSES):
-            edits = self._one_pass(workspace)
+            edits = self._one_pass(draft)
             if not edits:
-                return self._migration(workspace.source)
+                return self._migration(draft.source)
             offsets = moved_offsets((mark.offset for mark in self._marks), edits)
             self._marks = [mark._replace(offset=offset) for mark, offset in zip(self._marks, offsets)]
             try:
-                workspace = self._analyse(Source(apply_edits(workspace.source.text, edits)))
+                draft = self._analyse(Source(apply_edits(draft.source.text, edits)))
             except SourceError as error:
                 return self._failure(f"the port of line {error.line} would not parse")
         return self._failure(f"the rule {self._marks[-1].rule} keeps finding more to rewrite")
 
-    def _one_pass(self, workspace: Workspace) -> list[Edit]:
+    def _one_pass(self, draft: Draft) -> list[Edit]:
         """The edits of the first stage that has any. If none has, the reports are marked.
 
         Arguments are ported before names, while the old name still says what they mean.
         """
-        book, mover = self._book, Mover(workspace, self._book)
-        answers = Answers(workspace, Judge(workspace, book, lambda: self._original.later_api, self._helpers))
+        book, mover = self._book, Mover(draft, self._book)
+        outcomes = Outcomes(draft, Judge(draft, book, lambda: self._original.later_api, self._helpers))
         edits = (
-            answers.take(questions(workspace, book))
-            or answers.take(rejected_call_questions(workspace, book))
-            or self._orphans(workspace)
-            or answers.take(mover.questions(inline=False))
-            or answers.take(mover.questions(inline=True))
+            outcomes.take(matches(draft, book))
+            or outcomes.take(rejected_call_matches(draft, book))
+            or self._orphans(draft)
+            or outcomes.take(mover.matches(inline=False))
+            or outcomes.take(mover.matches(inline=True))
         )
-        self._marks += answers.fixed
-        self._helpers.update(name for name, _, _ in workspace.helpers)
+        self._marks += outcomes.fixed
+        self._helpers.update(name for name, _, _ in draft.helpers)
         if not edits:
-            explained = answers.explained()
-            answers.take(question for question in missing_api(workspace, book) if question.node not in explained)
-            self._marks += (mark for marks in answers.reports.values() for mark in marks)
+            explained = outcomes.explained()
+            outcomes.take(match for match in missing_api(draft, book) if match.node not in explained)
+            self._marks += (mark for marks in outcomes.reports.values() for mark in marks)
         return edits
 
-    def _orphans(self, workspace: Workspace) -> list[Edit]:
-        if workspace is self._original.workspace:
+    def _orphans(self, draft: Draft) -> list[Edit]:
+        if draft is self._original.draft:
             return []
-        names = workspace.resolver.index.names
+        names = draft.resolver.index.names
         lost = [name for name, count in self._original.used_imports.items() if len(names.get(name, ())) < count]
-        return drop_orphans(workspace.resolver, lost)
+        return drop_orphans(draft.resolver, lost)
 
     def _migration(self, source: Lines) -> Migration:
         marks = sorted(dict.fromkeys(self._marks), key=lambda mark: mark.offset)

@@ -11,20 +11,20 @@ from ...rewrite.analysis.names import imported_name, is_mindspore, name_of
 from ...rewrite.analysis.usage import Call
 from ...rewrite.analysis.values import DefinedInstance
 from ...rewrite.source.syntax import is_read
+from ..api.draft import Draft
 from ..api.rule import Rule, manual
 from ..api.target import Target, call_problem, signature_of, signature_on
-from ..api.workspace import Workspace
-from ..rules.safety_net import MISSING_NAME, REJECTED_ARGUMENTS
-from .dispatch import Question
+from ..rules.tables.safety_net import MISSING_NAME, REJECTED_ARGUMENTS
+from .dispatch import Match
 from .rulebook import Rulebook
 
 
-def missing_api(workspace: Workspace, book: Rulebook) -> Iterator[Question]:
-    target = workspace.target
-    for node, dotted in _missing_names(workspace):
+def missing_api(draft: Draft, book: Rulebook) -> Iterator[Match]:
+    target = draft.target
+    for node, dotted in _missing_names(draft):
         rule, advice = book.advice(dotted) or (MISSING_NAME, _general_advice(target, dotted))
         yield _report(rule, node, f"`{dotted.removeprefix('mindspore.')}` {_is_absent(target, dotted)}: {advice}")
-    for call, problem in workspace.changes.rejected_calls:
+    for call, problem in draft.changes.rejected_calls:
         if _is_reportable(target, call, problem):
             name = call.name.canonical.removeprefix("mindspore.")
             yield _report(
@@ -41,34 +41,34 @@ def _is_reportable(target: Target, call: Call, problem: str) -> bool:
     return "no parameter" in problem or not call_problem(V1_10, call)
 
 
-def _report(rule: Rule, node: ast.AST, message: str) -> Question:
-    return Question(rule, node, lambda: manual(message, evident=True))
+def _report(rule: Rule, node: ast.AST, message: str) -> Match:
+    return Match(rule, node, lambda: manual(message, evident=True))
 
 
-def _missing_names(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
-    resolver, target = workspace.resolver, workspace.target
+def _missing_names(draft: Draft) -> Iterator[tuple[ast.AST, str]]:
+    resolver, target = draft.resolver, draft.target
     lost_classes = set()
     for statement, alias in resolver.imports:
         dotted = imported_name(statement, alias).removesuffix(".*")
         if is_mindspore(dotted) and not target.has(dotted):
             lost_classes.add(name_of(dotted).canonical)
             yield alias, _first_missing(target, dotted, "")
-    for node, name, root, imported in workspace.usage.references:
+    for node, name, root, imported in draft.usage.references:
         if not target.has(name.dotted, imported):
             # What an import or a variable stands for is reported there; only a star import has no such place.
             if target.has(imported) or not resolver.scopes.bindings(getattr(root, "id", "self")):
                 dotted = _first_missing(target, name.dotted, imported)
-                if not _is_assigned(workspace, dotted):
+                if not _is_assigned(draft, dotted):
                     yield node, dotted
-    for node, name in workspace.changes.members:
+    for node, name in draft.changes.members:
         is_said = name.dotted.rpartition(".")[0] in lost_classes
-        if not (is_said or target.has(name.dotted) or _is_assigned(workspace, name.dotted)):
+        if not (is_said or target.has(name.dotted) or _is_assigned(draft, name.dotted)):
             yield node, name.canonical if ".layer." not in name.canonical else name.dotted
 
 
-def _is_assigned(workspace: Workspace, dotted: str) -> bool:
+def _is_assigned(draft: Draft, dotted: str) -> bool:
     """Whether the file itself gives an attribute of that name to something other than its own objects."""
-    resolver = workspace.resolver
+    resolver = draft.resolver
     stores = (node for node in resolver.index.attributes.get(dotted.rpartition(".")[2], ()) if not is_read(node))
     return any(not isinstance(resolver.value(node.value), DefinedInstance) for node in stores)
 

@@ -15,20 +15,20 @@ from ...rewrite.analysis.usage import Reference
 from ...rewrite.analysis.values import Name
 from ...rewrite.editing.edits import Edit
 from ...rewrite.editing.import_items import change_imports
+from ..api.draft import Draft
 from ..api.rule import Move, Outcome, Rule, fix
 from ..api.site import Site
-from ..api.workspace import Workspace
-from ..rules.safety_net import IMPORT_PATH
-from .dispatch import Question
+from ..rules.tables.safety_net import IMPORT_PATH
+from .dispatch import Match
 from .rulebook import Rulebook
 
 
 class Mover:
-    def __init__(self, workspace: Workspace, book: Rulebook) -> None:
-        self._workspace, self._book = workspace, book
-        self._resolver, self._target = workspace.resolver, workspace.target
+    def __init__(self, draft: Draft, book: Rulebook) -> None:
+        self._draft, self._book = draft, book
+        self._resolver, self._target = draft.resolver, draft.target
 
-    def questions(self, inline: bool) -> Iterator[Question]:
+    def matches(self, inline: bool) -> Iterator[Match]:
         """Moves that respell each use come after the others, so that they can use the imports which those leave."""
         for statement, alias in () if inline else self._resolver.imports:
             dotted = imported_name(statement, alias).removesuffix(".*")
@@ -36,14 +36,14 @@ class Mover:
                 rule, move = found
                 if not (move.inline and self._resolver.scopes.uses(bound_name(alias), alias)):
                     new = move.new + dotted[len(move.old) :]
-                    yield Question(rule, alias, partial(self._port_import, statement, alias, dotted, new))
+                    yield Match(rule, alias, partial(self._port_import, statement, alias, dotted, new))
         for reference, rule, move in self._moved_references:
             if move.inline == inline and self._is_ported_here(reference, reference.imported, move):
-                yield Question(rule, reference.node, partial(self._port_use, reference, move))
+                yield Match(rule, reference.node, partial(self._port_use, reference, move))
 
     @cached_property
     def _moved_references(self) -> list[tuple[Reference, Rule, Move]]:
-        references = self._workspace.usage.references
+        references = self._draft.usage.references
         found = {key: self._find(*key) for key in {(each.name.dotted, each.imported) for each in references}}
         return [(each, *row) for each in references if (row := found[each.name.dotted, each.imported])]
 
@@ -83,12 +83,12 @@ class Mover:
             node = (
                 node.value if isinstance(node, ast.Attribute) else node.args[0] if isinstance(node, ast.Call) else node
             )
-        site, message = Site(self._workspace, node), _message(move.old, move.new)
+        site, message = Site(self._draft, node), _message(move.old, move.new)
         name = move.new.rpartition(".")[2]
         if isinstance(node, ast.Attribute) and isinstance(owner := self._resolver.value(node.value), Name):
             found = self._find(owner.dotted)
             home = found[1].new + owner.dotted[len(found[1].old) :] if found else owner.dotted
-            if self._workspace.imports.is_same(f"{home}.{name}", move.new) and node.attr != name:
+            if self._draft.imports.is_same(f"{home}.{name}", move.new) and node.attr != name:
                 return fix(site.rename(node, name), message=message)
         return fix(site.replace(node, self._spelling(site, reference, move)), message=message)
 
@@ -111,12 +111,12 @@ class Mover:
             item = None if is_bound and not alias.asname else (None, new + f" as {local}" * bool(alias.asname))
         else:
             beside = f"{statement.module}.{name}"
-            if beside != old and self._workspace.imports.is_same(beside, new) and self._target.has(beside):
+            if beside != old and self._draft.imports.is_same(beside, new) and self._target.has(beside):
                 module = statement.module
             twin = self._twin(alias, name, new)
             if not alias.asname and name != local and self._can_rename(alias, name, twin):
                 renames = [
-                    Site(self._workspace, use).replace(use, name) for use in self._resolver.scopes.uses(local, alias)
+                    Site(self._draft, use).replace(use, name) for use in self._resolver.scopes.uses(local, alias)
                 ]
                 local = name
             item = None if twin and local == name else (module or None, name + f" as {local}" * (local != name))
@@ -140,7 +140,7 @@ class Mover:
         value, statement = resolver.binder_value(bindings[0].node), resolver.index.statement(alias)
         is_in_time = bindings[0].begins <= (statement.end_lineno, statement.end_col_offset) < bindings[0].certain_until
         is_import = isinstance(bindings[0].node, ast.alias) and isinstance(value, Name)
-        return is_import and is_in_time and self._workspace.imports.is_same(getattr(value, "dotted", ""), new)
+        return is_import and is_in_time and self._draft.imports.is_same(getattr(value, "dotted", ""), new)
 
     def _can_rename(self, alias: ast.alias, name: str, has_twin: bool) -> bool:
         """A private name, or a package's, says less than the one that the code uses now."""

@@ -5,28 +5,28 @@ from __future__ import annotations
 from functools import cached_property
 
 from ...rewrite.analysis.scopes import bound_name
-from ..api.workspace import Workspace
+from ..api.draft import Draft
 from .release_inference import later_api
 
 
 class Original:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
 
     @cached_property
     def names(self) -> set[str]:
         """The canonical names that it uses."""
-        return {reference.name.canonical for reference in self.workspace.usage.references}
+        return {reference.name.canonical for reference in self.draft.usage.references}
 
     @cached_property
     def later_api(self) -> str | None:
         """Judged here, since the fixes themselves use later API."""
-        return later_api(self.workspace)
+        return later_api(self.draft)
 
     @cached_property
     def used_imports(self) -> dict[str, int]:
         """How often each imported name stands in the code, unless an import of it was idle already."""
-        resolver = self.workspace.resolver
+        resolver = self.draft.resolver
         aliases = [alias for _, alias in resolver.imports]
         idle = {bound_name(alias) for alias in aliases if not resolver.scopes.uses(bound_name(alias), alias)}
         return {name: len(resolver.index.names[name]) for name in set(map(bound_name, aliases)) - idle}

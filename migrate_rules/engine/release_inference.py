@@ -8,19 +8,19 @@ from functools import cache
 
 from ...releases import MEASURED, V1_10, V2_0, surface
 from ...rewrite.analysis.names import TENSOR, imported_name, is_mindspore
+from ..api.draft import Draft
 from ..api.target import call_problem, signature_on
-from ..api.workspace import Workspace
 from .guards import Guard, Guards
 
 
-def later_api(workspace: Workspace) -> str | None:
+def later_api(draft: Draft) -> str | None:
     """Something that the file uses outside any version guard and that 1.10 does not have yet, in words."""
-    guards = Guards(workspace)
-    return next((words for node, words in _signs(workspace) if guards.around(node) is Guard.NONE), None)
+    guards = Guards(draft)
+    return next((words for node, words in _signs(draft) if guards.around(node) is Guard.NONE), None)
 
 
-def _signs(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
-    resolver, usage = workspace.resolver, workspace.usage
+def _signs(draft: Draft) -> Iterator[tuple[ast.AST, str]]:
+    resolver, usage = draft.resolver, draft.usage
     for statement, alias in resolver.imports:
         if _is_new(name := imported_name(statement, alias).removesuffix(".*")):
             yield alias, f"`{name}`"
@@ -38,7 +38,7 @@ def _signs(workspace: Workspace) -> Iterator[tuple[ast.AST, str]]:
             if keyword.arg and _is_new_keyword(call.name.canonical, keyword.arg):
                 yield call.node, f"`{call.name.canonical.rpartition('.')[2]}({keyword.arg}=)`"
     for name in filter(_tensor_attributes().__contains__, resolver.index.attributes):
-        is_new = _is_new(f"{TENSOR}.{name}") and "torch" not in workspace.source.text  # the new methods are PyTorch's
+        is_new = _is_new(f"{TENSOR}.{name}") and "torch" not in draft.source.text  # the new methods are PyTorch's
         for node in resolver.index.attributes[name]:
             method_call = resolver.index.call_of(node)
             keywords = [keyword.arg for keyword in method_call.keywords if keyword.arg] if method_call else []

@@ -11,7 +11,7 @@ from ...releases import V1_10, V2_10, surface
 from ...rewrite.analysis.names import ROOT, name_of
 from ..api.rule import Handler, Move, Rule
 from ..api.target import target_of
-from ..rules.safety_net import RENAME
+from ..rules.tables.safety_net import RENAME
 from .options import Options
 from .registry import all_rules
 

@@ -1,1 +1,1 @@
-"""The built-in rules. Every Rule that a module here defines is registered; a leading underscore marks support."""
+"""The built-in rules, each in the file that has its name. A leading underscore marks code that rules share."""

@@ -1,0 +1,1 @@
+"""Rules for graph mode and compiled functions."""

@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+import ast
+import re
+
+from ....releases import V2_0
+from ....rewrite.analysis.flow import other_files_with, stored_in
+from ....rewrite.analysis.names import lineage
+from ...api.porting import one_minus
+from ...api.rule import Outcome, Rule, fix
+from ...api.site import CallSite
+
+DROPOUT = Rule(
+    "dropout-layer",
+    V2_0,
+    reason="`nn.Dropout(keep_prob)` is deprecated in favour of `p`, the probability of dropping.",
+    example="""
+        - layer = nn.Dropout(keep_prob=0.9).set_train()
+        + layer = nn.Dropout(p=0.1).set_train()
+          result = layer(ops.ones((50, 50), ms.float32)).max()
+    """,
+)
+
+
+@DROPOUT.on_call("nn.Dropout")
+def drop_probability(site: CallSite) -> Outcome | None:
+    arguments, keep = site.arguments(), site.arg("keep_prob")
+    dtype = site.passed.get("dtype")
+    dtype_has_moved = isinstance(dtype, ast.expr) and not isinstance(dtype, ast.Constant)
+    if isinstance(dtype, ast.Constant):  # `p` by position
+        return None
+    if site.form != "direct" or site.is_unpacked or _keep_prob_is_read(site):
+        if dtype is None or not dtype_has_moved:
+            return None
+        arguments.set_keyword(dtype, "dtype")
+        return fix(arguments.edit(), message="`dtype` has moved, so it is passed by keyword")
+    if dtype is not None and dtype_has_moved:
+        arguments.set_keyword(dtype, "dtype")
+    if keep is None:
+        arguments.add("0.5", "p")
+    else:
+        arguments.set_keyword(site.passed["keep_prob"], "p")
+        arguments.set_value(site.passed["keep_prob"], one_minus(site, keep))
+    return fix(arguments.edit(), message="`keep_prob` is deprecated; `p` is 1 - keep_prob")
+
+
+def _keep_prob_is_read(site: CallSite) -> bool:
+    """With `p=`, the attribute `keep_prob` stays at 0.5, so code that reads it must keep the old spelling."""
+    target = stored_in(site.resolver, site.node)
+    holder = getattr(target, "attr", None) or getattr(target, "id", None)
+    for node in site.index.attributes.get("keep_prob", ()):
+        if "mindspore.nn.Dropout" in lineage(site.draft.usage.owner_class(node.value) or ""):
+            return True
+    texts = [site.source.text, *other_files_with(site.resolver, ".keep_prob")]
+    return any(_reads_from_layer(text, holder) for text in texts if ".keep_prob" in text)
+
+
+def _reads_from_layer(text: str, holder: str | None) -> bool:
+    """An owner of unknown type is a layer if it goes by this layer's name, is an item of a container, or was tested."""
+    owners = {re.split(r"[^\w\]]", before[-80:])[-1] for before in re.split(r"\.keep_prob\b", text)[:-1]}
+    tested = re.findall(r"isinstance\((\w+), [^)]*Dropout\b", text)
+    return any(owner.endswith("]") or owner in (holder, "cell", "layer", *tested) for owner in owners)

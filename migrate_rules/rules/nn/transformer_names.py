@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from ....releases import V2_0
+from ...api.rule import Outcome, Rule, manual
+from ...api.site import Site
+from .transformer import ADVICE, NEW_HOME
+
+_REUSED = [f"nn.Transformer{part}" for part in ("", "Encoder", "Decoder", "EncoderLayer", "DecoderLayer")]
+
+TRANSFORMER_NAMES = Rule(
+    "transformer-names",
+    V2_0,
+    evident=False,
+    reason="`nn.Transformer` and its encoder and decoder classes are unrelated classes in 2.x.",
+    example="""
+        + from mindspore.parallel._transformer import TransformerEncoderLayer
+        - layer = nn.TransformerEncoderLayer(1, 8, 16, 2, 4)
+        + layer = TransformerEncoderLayer(1, 8, 16, 2, 4)
+          result = [parameter.name for parameter in layer.trainable_params()]
+    """,
+).moves({name: f"{NEW_HOME}.{name[3:]}" for name in _REUSED})
+
+
+@TRANSFORMER_NAMES.on_name(*_REUSED)
+def report_without_new_home(site: Site) -> Outcome | None:
+    spelled = getattr(site.value(site.node), "dotted", "")
+    if site.target.has(f"mindspore.{NEW_HOME}") or not site.target.has(spelled):
+        return None
+    return manual(f"`{site.name.removeprefix('mindspore.')}` is an unrelated class on {site.target}: {ADVICE}")

@@ -1,0 +1,1 @@
+"""Rules for the operators and functions of `mindspore.ops`."""

@@ -1,0 +1,65 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from ....releases import V2_10
+from ....rewrite.analysis.flow import reads_of, stored_in
+from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.statements import insert_after
+from ....rewrite.source.syntax import literal
+from ...api.porting import visible_calls
+from ...api.rule import Outcome, Rule, fix, review
+from ...api.site import CallSite, Site
+from ._indices import ignores_dtype
+
+INDEX_DTYPE = Rule(
+    "index-dtype",
+    V2_10,
+    evident=False,
+    reason="`ArgMaxWithValue` and `ArgMinWithValue` give an int64 index where they gave int32.",
+    example="""
+          index, value = ops.ArgMaxWithValue(1)(x)
+        + index = index.astype(ms.int32)
+          result = index, value
+    """,
+)
+_WITH_INT32_INDEX = '''
+    def $name(pair):
+        """An (index, value) pair with the index as int32."""
+        return pair[0].astype(${int32}), pair[1]
+'''
+
+
+@INDEX_DTYPE.on_call("ops.ArgMaxWithValue", "ops.ArgMinWithValue")
+def cast_index(site: CallSite) -> Outcome | None:
+    calls, is_handed_on = visible_calls(site)
+    if edits := [edit for call in calls if (edit := _index_cast(site, call))]:
+        return fix(*edits)
+    return review(f"{INDEX_DTYPE.reason} Cast it where this one is called.") if is_handed_on else None
+
+
+def _index_cast(site: Site, call: ast.Call) -> Edit | None:
+    parent, target = site.parent(call), stored_in(site.resolver, call)
+    if isinstance(parent, ast.Subscript) and isinstance(item := literal(parent.slice), int):
+        is_done = item in (1, -1) or ignores_dtype(site, parent)
+        return None if is_done else site.append(parent, f".astype({site.spell('int32')})")
+    if isinstance(target, (ast.Tuple, ast.List)) and isinstance(index := target.elts[0], ast.Name):
+        statement = site.index.statement(call)
+        block = site.index.block(statement)
+        following = "".join(map(site.code, block[block.index(statement) + 1 :][:1]))
+        is_cast_next = following.startswith(f"{index.id} = {index.id}.astype(")
+        if index.id == "_" or is_cast_next or _every_use(site, index, lambda read: ignores_dtype(site, read)):
+            return None
+        return insert_after(site.source, statement, [f"{index.id} = {index.id}.astype({site.spell('int32')})"])
+    if target and _every_use(site, target, lambda read: literal(getattr(site.parent(read), "slice", None)) in (1, -1)):
+        return None
+    if isinstance(parent, ast.Expr) or getattr(getattr(parent, "func", None), "id", "").startswith("with_int32_index"):
+        return None
+    return site.replace(call, f"{site.helper('with_int32_index', _WITH_INT32_INDEX)}({site.code(call)})")
+
+
+def _every_use(site: Site, target: ast.expr, test: Callable[[ast.expr], bool]) -> bool:
+    """A variable of the module that the file never reads is there for others to read."""
+    reads = reads_of(site.resolver, target) if isinstance(target, ast.Name) else None
+    return reads is not None and all(map(test, reads)) and bool(reads or site.index.enclosing(target, ast.FunctionDef))

@@ -1,0 +1,1 @@
+"""Rules that are rows of data. Several may share a file."""

@@ -1,0 +1,149 @@
+"""Functions and methods that keep their parameters, but whose result has changed for some inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ....releases import V2_0, V2_10, Release
+from ....rewrite.analysis.results import dtype_named, dtype_of, tensor_dtype
+from ....rewrite.analysis.values import Value, is_float, is_integer
+from ...api.porting import last_name, visible_calls
+from ...api.rule import Outcome, Rule, review
+from ...api.site import CallSite
+
+Test = Callable[[CallSite, list["str | None"]], bool]
+
+
+class Change(NamedTuple):
+    """`applies` gets the site and the dtypes of its inputs, as far as the code shows them."""
+
+    names: str
+    release: Release
+    applies: Test
+    message: str
+    dtype: Callable[[Value], str | None] = dtype_of
+
+
+def _integers(site: CallSite, dtypes: list[str | None]) -> bool:
+    return bool(dtypes) and is_integer(dtypes[0])
+
+
+def narrow_integers(site: CallSite, dtypes: list[str | None]) -> bool:
+    return _integers(site, dtypes) and dtypes[0] != "int64"
+
+
+def _mixed(site: CallSite, dtypes: list[str | None]) -> bool:
+    return len({dtype for dtype in dtypes[:2] if dtype and dtype != "float"}) == 2
+
+
+def _reduces(site: CallSite, dtypes: list[str | None]) -> bool:
+    return site.setting("reduction") in ("mean", "sum")
+
+
+def _negative_axis(site: CallSite, dtypes: list[str | None]) -> bool:
+    return isinstance(axis := site.setting("axis"), int) and axis < 0
+
+
+_NOW_IN_FLOATS = "on integers this was computed in integers, and now in float32: the result is no longer truncated"
+CHANGES = (
+    Change(
+        "ops.matmul",
+        V2_0,
+        _mixed,
+        "inputs of two dtypes now raise: cast both to float32, as it used to",
+        tensor_dtype,
+    ),
+    Change("numpy.isclose", V2_0, _mixed, "inputs of two dtypes now raise: cast both to the wider one"),
+    Change("numpy.roll", V2_0, _integers, "integers came back as float32 and now keep their dtype: cast if it matters"),
+    Change(
+        "ops.TruncateDiv ops.truncate_div",
+        V2_0,
+        lambda site, dtypes: any(map(is_float, dtypes)),
+        "the quotient of floats was not truncated on CPU, and now is: `ops.RealDiv` gives the old numbers",
+    ),
+    Change(
+        "nn.SmoothL1Loss ops.smooth_l1_loss",
+        V2_0,
+        _reduces,
+        "the reduced loss had shape (1,) and now has shape (): add `.reshape(1)` if it is indexed or concatenated",
+    ),
+    Change(
+        "ops.repeat_elements",
+        V2_10,
+        _negative_axis,
+        "with a negative axis, earlier releases put the copies in the wrong order and 2.10 does not: "
+        "the result changes, which matters to weights trained on the old order",
+    ),
+    Change("ops.Reciprocal", V2_10, _integers, _NOW_IN_FLOATS, tensor_dtype),
+    Change("numpy.var numpy.std Tensor.var Tensor.std", V2_10, _integers, _NOW_IN_FLOATS),
+    Change(
+        "numpy.correlate",
+        V2_10,
+        lambda site, dtypes: _integers(site, dtypes) and not all(map(is_integer, dtypes[:2])),
+        "integers with floats now raise, or cut the floats to integers: cast the first input to a float",
+    ),
+    Change("numpy.sign", V2_10, _integers, "integers now come back as float32: cast the result to their dtype"),
+    Change(
+        "ops.cumprod numpy.trace Tensor.trace",
+        V2_10,
+        narrow_integers,
+        "on integers the result is now int64: cast it to the input's dtype if that matters",
+    ),
+    Change(
+        "ops.Range ops.range",
+        V2_10,
+        lambda site, dtypes: not dtypes or not (is_float(dtypes[0]) or dtypes[0] == "int64"),
+        "with int32 bounds the result is now int64: cast it to int32 if that matters",
+    ),
+    Change(
+        "ops.SearchSorted",
+        V2_10,
+        lambda site, dtypes: dtype_named(site.arg("dtype") or site.node, site.value) == "int32",
+        "with int32 as its dtype this can raise on CPU: leave the dtype out, and cast the result to int32",
+    ),
+    Change("ops.ApplyAdagradDA", V2_10, lambda *_: True, "it gave three Tensors and now gives only the first"),
+)
+
+_RULES = {
+    V2_0: Rule(
+        "changed-results",
+        V2_0,
+        reason="For some inputs a function gives another dtype, shape or value. It is reported where the code shows "
+        "such inputs.",
+        example="""
+          result = nn.SmoothL1Loss(reduction="mean")(x, x * 2)
+        """,
+        evident=False,
+    ),
+    V2_10: Rule(
+        "later-changed-results",
+        V2_10,
+        reason="As `changed-results`, for the changes that came after 2.0.",
+        example="""
+          result = ops.repeat_elements(x, 2, axis=-1)
+        """,
+        evident=False,
+    ),
+}
+CHANGED_RESULTS, LATER_CHANGED_RESULTS = _RULES.values()
+
+
+def _register(change: Change) -> None:
+    def report(site: CallSite) -> Outcome | None:
+        if site.receiver:
+            inputs = [[site.receiver]] if site.is_certain else []
+        elif last_name(site)[0].isupper():
+            inputs = [call.args for call in visible_calls(site)[0]] or [[]]
+        else:
+            inputs = [site.positional]
+        applies = any(change.applies(site, [change.dtype(site.value(node)) for node in nodes]) for nodes in inputs)
+        return review(change.message) if applies else None
+
+    rule = _RULES[change.release]
+    for name in change.names.split():
+        (rule.on_method if name.startswith("Tensor.") else rule.on_call)(name)(report)
+
+
+for _change in CHANGES:
+    _register(_change)

@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+from ....releases import V2_10
+from ...api.porting import as_function
+from ...api.receivers import on_tensor
+from ...api.rule import Outcome, Rule
+from ...api.site import CallSite
+
+BERNOULLI = Rule(
+    "tensor-bernoulli",
+    V2_10,
+    reason="`Tensor.bernoulli` now takes its probabilities from the Tensor itself; `ops.bernoulli` still takes `p`.",
+    example="""
+          def draw(t: Tensor):
+        -     return t.bernoulli(0.2)
+        +     return ops.bernoulli(t, 0.2)
+          result = draw.__name__
+    """,
+    evident=False,
+)
+
+
+@BERNOULLI.on_method("Tensor.bernoulli")
+def use_the_function(site: CallSite) -> Outcome | None:
+    reason = "call `ops.bernoulli(tensor, p)`, as the method no longer takes `p`"
+    return on_tensor(site, lambda: as_function(site, site.spell("ops.bernoulli"), reason))

@@ -1,0 +1,1 @@
+"""Rules for models, optimizers, gradients and checkpoints."""

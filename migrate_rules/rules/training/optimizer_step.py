@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import ast
+
+from ....releases import V2_10
+from ....rewrite.analysis.names import lineage, name_of
+from ....rewrite.editing.statements import insert_after
+from ....rewrite.source.syntax import FUNCTIONS
+from ...api.rule import Outcome, Rule, fix, review
+from ...api.site import CallSite
+
+_ADVANCE = "{0}.assignadd({0}.global_step, {0}.global_step_increase_tensor)"
+
+OPTIMIZER_STEP = Rule(
+    "optimizer-step",
+    V2_10,
+    reason="`Optimizer.get_lr` no longer advances `global_step`, so in an optimizer of your own a schedule of learning "
+    "rates or weight decay stays at its first value unless `construct` advances it.",
+    example="""
+          class Descent(nn.Optimizer):
+              def construct(self, gradients):
+                  lr = self.get_lr()
+        +         self.assignadd(self.global_step, self.global_step_increase_tensor)
+                  return ops.assign_sub(self.parameters[0], lr * gradients[0])
+          weight = ms.Parameter(x, name="weight")
+          optimizer = Descent([1.0, 0.5, 0.25], [weight])
+          for _ in range(3):
+              optimizer((ops.ones_like(x),))
+          result = weight
+    """,
+    evident=False,
+)
+
+
+@OPTIMIZER_STEP.on_method("nn.Optimizer.get_lr")
+def advance_global_step(site: CallSite) -> Outcome | None:
+    cls = site.index.enclosing(site.node, ast.ClassDef)
+    if cls is None or site.receiver is None or not site.in_network or not _is_optimizer(site, cls):
+        return None
+    function = next(node for node in site.index.ancestors(site.node) if isinstance(node, FUNCTIONS))
+    mentioned = {node.attr for node in ast.walk(function) if isinstance(node, ast.Attribute)}
+    if "global_step_increase_tensor" in mentioned:
+        return None
+    statement, advance = site.index.statement(site.node), _ADVANCE.format(site.code(site.receiver))
+    if len(site.target.measured) > 1:
+        return review(f"if `get_lr()` does not advance `global_step` on {site.target}, add `{advance}` after it")
+    if "global_step" in mentioned or not isinstance(statement, (ast.Assign, ast.AnnAssign, ast.Expr)):
+        return review(
+            "with a schedule, `get_lr()` advanced `global_step`, and on 2.10 it does not: "
+            f"unless this class advances it itself, add `{advance}` after the call"
+        )
+    return fix(insert_after(site.source, statement, [advance]))
+
+
+def _is_optimizer(site: CallSite, cls: ast.ClassDef) -> bool:
+    """Whether the call is on `self` in an optimizer."""
+    if getattr(site.receiver, "id", None) != "self":
+        return False
+    base = site.resolver.mindspore_base(cls)
+    return base is not None and name_of("mindspore.nn.Optimizer").canonical in lineage(base.canonical)
