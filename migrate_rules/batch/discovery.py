@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
+from ...rewrite.source.modules import NOTEBOOK_SUFFIXES, PYTHON_SUFFIXES
 from ..engine.options import Options
 from .patterns import GitIgnores, portable, relative_to
 from .settings import Settings
 
-PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
-NOTEBOOK_SUFFIXES = (".ipynb",)
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 
 _FOREIGN_FOLDERS = frozenset(

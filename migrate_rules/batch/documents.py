@@ -9,26 +9,25 @@ from pathlib import Path
 from ...rewrite.analysis.project import Project
 from ...rewrite.source.errors import SourceError
 from ...rewrite.source.files import (
-    MAX_SOURCE_BYTES,
-    MEGABYTE,
     SourceFile,
     check_size,
     decode_source,
     decode_utf8,
     read_bytes,
 )
+from ...rewrite.source.modules import is_notebook, size_limit
+from ...rewrite.source.notebook_json import read_cells
+from ...rewrite.source.text import split_lines
 from ..api.findings import Finding, Migration, Status
-from ..embedded.alignment import Alignment, split_lines
+from ..embedded.alignment import Alignment
 from ..engine.migrator import migrate_source
 from ..engine.options import Options
-from .discovery import MARKDOWN_SUFFIXES, NOTEBOOK_SUFFIXES
+from .discovery import MARKDOWN_SUFFIXES
 from .patterns import portable
 from .results import FileResult
 
 Task = tuple[str, Options, bool]
 """A path, its options, and whether its docstrings take part."""
-
-MAX_NOTEBOOK_BYTES = 100 * MEGABYTE  # mostly outputs, which are never parsed as code
 
 
 class DocumentMigrator:
@@ -61,7 +60,7 @@ class DocumentMigrator:
         def migrate(code: str) -> Migration:
             return migrate_source(code, options, path=path, project=self._project)
 
-        if _is_notebook(path):
+        if is_notebook(path):
             from ..embedded.notebooks import migrate_notebook
 
             return migrate_notebook(text, migrate)
@@ -74,11 +73,6 @@ class DocumentMigrator:
 
             return migrate_with_docstrings(text, migrate)
         return migrate(text)
-
-
-def size_limit(path: str) -> int:
-    """The most bytes that a file of this kind may have."""
-    return MAX_NOTEBOOK_BYTES if _is_notebook(path) else MAX_SOURCE_BYTES
 
 
 def as_unwritten(result: FileResult) -> FileResult:
@@ -108,19 +102,13 @@ def _excerpts(findings: Sequence[Finding], lines: dict[int | None, list[str]]) -
 
 def _lines(path: str, text: str) -> dict[int | None, list[str]]:
     """The lines that findings count in, by cell."""
-    if not _is_notebook(path):
+    if not is_notebook(path):
         return {None: split_lines(text)}
-    from ..embedded.notebook_json import code_cells
-
-    return {cell.number: split_lines(cell.source) for cell in code_cells(text)}
+    return {cell.number: split_lines(cell.source) for cell in read_cells(text)}
 
 
 def _decode(path: str, data: bytes) -> SourceFile:
-    return decode_utf8(data) if _is_notebook(path) or _is_markdown(path) else decode_source(data)
-
-
-def _is_notebook(path: str) -> bool:
-    return path.lower().endswith(NOTEBOOK_SUFFIXES)
+    return decode_utf8(data) if is_notebook(path) or _is_markdown(path) else decode_source(data)
 
 
 def _is_markdown(path: str) -> bool:

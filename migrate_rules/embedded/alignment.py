@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Sequence
 
 _WORD = re.compile(r"\w+|\S")
 _MOST_COMPARISONS = 10_000
-
-
-def split_lines(text: str) -> list[str]:
-    """Lines with their ends, as Python counts them: `str.splitlines` would also split at a form feed."""
-    return io.StringIO(text, newline="").readlines()
 
 
 class Alignment:

@@ -2,44 +2,20 @@
 
 from __future__ import annotations
 
-import ast
 import bisect
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ...rewrite.source.errors import SourceError
-from ...rewrite.source.text import parse as parse_module
+from ...rewrite.source.lines import Line
+from ...rewrite.source.modules import join_blocks
+from ...rewrite.source.text import split_lines, try_parse
 from ..api.findings import Finding, Migration, Note
-from .alignment import Alignment, split_lines
+from .alignment import Alignment
 
 Migrate = Callable[[str], Migration]
 
-_BOUNDARY = "# ---- msrewrite block boundary ----"
 _NEWLINES = ("\r\n", "\n", "\r")
-
-
-class Line(NamedTuple):
-    """A line that reads `shown + rest + end` in its file, and `seen + rest` to the migrator."""
-
-    shown: str
-    rest: str
-    end: str
-    seen: str = ""
-    is_magic: bool = False
-
-    @classmethod
-    def of(cls, text: str, prefix_length: int = 0) -> Line:
-        """The line `text`, whose code starts after a prefix."""
-        content = text.rstrip("\r\n")
-        return cls(content[:prefix_length], content[prefix_length:], text[len(content) :])
-
-    @property
-    def text(self) -> str:
-        return self.shown + self.rest + self.end
-
-    @property
-    def code(self) -> str:
-        return self.seen + self.rest
 
 
 class Block(NamedTuple):
@@ -60,21 +36,10 @@ class Block(NamedTuple):
         return "".join(line.code + "\n" for line in self.lines)
 
 
-def parse(code: str) -> ast.Module | None:
-    """The tree of `code`, or None if it is not Python."""
-    try:
-        return parse_module(code)
-    except SourceError:
-        return None
-
-
 def migrate_blocks(blocks: Sequence[Block], migrate: Migrate) -> tuple[list[Block], tuple[Note, ...]]:
     """Migrate the blocks as if they ran one after another."""
-    boundary = _BOUNDARY
-    while any(boundary in block.code for block in blocks):
-        boundary += "-"
-    # The blank line keeps the boundary apart from a comment that leads the next block.
-    migration = migrate(f"{boundary}\n\n".join(block.code for block in blocks))
+    module, boundary = join_blocks([block.code for block in blocks])
+    migration = migrate(module)
     lines = [line.rstrip("\r\n") for line in split_lines(migration.text)]
     ends = [*(index for index, line in enumerate(lines) if line.strip() == boundary), len(lines)]
     if len(ends) != len(blocks):
@@ -132,10 +97,10 @@ def _dress(block: Block, code: Sequence[str], origins: Sequence[int | None]) -> 
 def _fits(old: Line, code: str) -> bool:
     if code == old.code:
         return True
-    return bool(old.rest) and code.startswith(old.seen) and not (old.is_magic and parse(code.strip()) is None)
+    return bool(old.rest) and code.startswith(old.seen) and not (old.is_magic and try_parse(code.strip()) is None)
 
 
 def _statement_starts(code: Sequence[str]) -> set[int]:
-    tree = parse("\n".join(code))
+    tree = try_parse("\n".join(code))
     statements = tree.body if tree else []
     return {0} | {min(node.lineno for node in [top, *getattr(top, "decorator_list", [])]) - 1 for top in statements}

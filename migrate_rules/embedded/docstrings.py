@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 
 from ...rewrite.source.errors import SourceError
-from ...rewrite.source.text import comments
+from ...rewrite.source.lines import Line
+from ...rewrite.source.text import comments, split_lines, try_parse
 from ..api.findings import Migration, Status
-from .alignment import split_lines
-from .blocks import Block, Line, Migrate, parse
+from .blocks import Block, Migrate
 from .examples import Placed, imports_of, migrate_example, prompted_blocks, splice
 
 _OPENING = re.compile(r"[ \t]*[rRuU]?(\"\"\"|''')")
@@ -20,7 +20,7 @@ _OTHER_QUOTES = {'"""': "'''", "'''": '"""'}
 def migrate_with_docstrings(text: str, migrate: Migrate) -> Migration:
     """Migrate the code, then each docstring's examples. As under doctest, they see the module's imports."""
     module = migrate(text)
-    tree = parse(module.text)
+    tree = try_parse(module.text)
     if tree is None or any(finding.status is Status.ERROR for finding in module.findings):
         return module
     before, after = imports_of(text), imports_of(module.text)
@@ -34,7 +34,7 @@ def migrate_with_docstrings(text: str, migrate: Migrate) -> Migration:
         new.update({index: _quoted(block, quotes) for index, block in blocks.items()})
         notes += example_notes
     result = splice(module.text, old, new, notes, module.findings)
-    if result.text != module.text and parse(result.text) is None:
+    if result.text != module.text and try_parse(result.text) is None:
         raise SourceError("a migrated example does not fit inside its docstring: run without --docstrings")
     return result
 

@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...rewrite.analysis.scopes import bound_name
+from ...rewrite.source.lines import Line
+from ...rewrite.source.text import split_lines, try_parse
 from ..api.findings import Finding, Migration, Note, Status
-from .alignment import split_lines
-from .blocks import Block, Line, Migrate, migrate_blocks, parse, with_code
+from .blocks import Block, Migrate, migrate_blocks, with_code
 
 Imports = Mapping[str, str]
 """For each name, the statement that imports it alone."""
@@ -24,7 +25,7 @@ _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
 def imports_of(code: str) -> dict[str, str]:
     """What the top level of `code` imports."""
-    tree, imports = parse(code), {}
+    tree, imports = try_parse(code), {}
     for node in tree.body if tree else []:
         if isinstance(node, (ast.Import, ast.ImportFrom)):
             prefix = f"from {'.' * node.level}{node.module or ''} " if isinstance(node, ast.ImportFrom) else ""
@@ -57,7 +58,7 @@ def migrate_example(
 
     `comments` are those of the surroundings that hold for the example too.
     """
-    result = {index: _unparsed(block, migrate) for index, block in example.items() if parse(block.code) is None}
+    result = {index: _unparsed(block, migrate) for index, block in example.items() if try_parse(block.code) is None}
     valid = {index: block for index, block in example.items() if index not in result}
     if not valid:
         return result, ()
@@ -107,7 +108,7 @@ def _needed(imports: Imports, code: str, provided: Imports) -> dict[str, str]:
 
 def _definitions(code: str) -> list[str]:
     """The lines of `code` from its first statement that is not an import."""
-    tree = parse(code)
+    tree = try_parse(code)
     others = [node for node in tree.body if not isinstance(node, (ast.Import, ast.ImportFrom))] if tree else []
     if not others:
         return []

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
+from ...rewrite.source.lines import Line
+from ...rewrite.source.magics import hide_magics
+from ...rewrite.source.text import split_lines
 from ..api.findings import Migration, Note
-from .alignment import split_lines
-from .blocks import Block, Line, Migrate
+from .blocks import Block, Migrate
 from .examples import Placed, imports_of, migrate_example, prompted_blocks, splice
-from .magics import hide_magics
 
 _LANGUAGES = frozenset({"ipython", "ipython3", "py", "py3", "pycon", "python", "python3"})
 

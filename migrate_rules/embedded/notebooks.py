@@ -2,32 +2,25 @@
 
 from __future__ import annotations
 
+from ...rewrite.source.errors import SourceError
+from ...rewrite.source.modules import parse_notebook
+from ...rewrite.source.notebook_json import Cell, source_json
 from ..api.findings import Finding, Migration, Note, Status
 from .blocks import Block, Migrate, migrate_blocks
-from .magics import cell_block
-from .notebook_json import Cell, code_cells, source_json
 
 
 def migrate_notebook(text: str, migrate: Migrate) -> Migration:
     """Migrate the JSON text of a notebook. Only the sources of code cells change."""
-    shared: dict[Cell, Block] = {}
-    modules = [shared]
-    for cell in code_cells(text):
-        if python := cell_block(cell.source):
-            block, shares_names = python
-            if shares_names:
-                shared[cell] = block
-            else:
-                modules.append({cell: block})
-
+    notebook = parse_notebook(text)
+    modules = [notebook.shared, *({cell: code} for cell, code in notebook.separate.items())]
     migrated: dict[Cell, Block] = {}
     notes: list[Note] = []
     for module in filter(None, modules):
-        blocks, module_notes = migrate_blocks(list(module.values()), migrate)
+        blocks, module_notes = migrate_blocks([Block(code.lines, code.margin) for code in module.values()], migrate)
         migrated.update(zip(module, blocks))
         notes += module_notes
 
-    findings: list[Finding] = []
+    findings = [_skipped(cell, error) for cell, error in notebook.unreadable.items()]
     pieces, position = [], 0
     for cell, block in sorted(migrated.items()):
         block = _magic_first(block) if cell.source.lstrip().startswith("%%") else block
@@ -37,7 +30,13 @@ def migrate_notebook(text: str, migrate: Migrate) -> Migration:
             position = cell.end
     if errors := [finding for finding in findings if finding.status is Status.ERROR]:
         return Migration(text, tuple(errors))
+    findings.sort(key=lambda finding: finding.cell or 0)
     return Migration("".join(pieces) + text[position:], tuple(findings), tuple(notes))
+
+
+def _skipped(cell: Cell, error: SourceError) -> Finding:
+    message = f"this cell was left as it is, and any MindSpore code in it is not ported: {error.cause}"
+    return Finding("<string>", error.line, error.column, "skipped-cell", message, Status.REVIEW, cell.number)
 
 
 def _magic_first(block: Block) -> Block:

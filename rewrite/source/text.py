@@ -137,6 +137,14 @@ def parse(text: str) -> ast.Module:
         raise SourceError(_TOO_DEEP) from error
 
 
+def try_parse(code: str) -> ast.Module | None:
+    """The tree of `code`, or None if it is not Python."""
+    try:
+        return parse(code)
+    except SourceError:
+        return None
+
+
 def _refuse_long_chains(text: str) -> None:
     """Older parsers overflow the C stack on `1 + 1 + ...` where newer ones raise RecursionError."""
     lengths = [0]
@@ -151,6 +159,11 @@ def _refuse_long_chains(text: str) -> None:
                 raise SourceError(_TOO_DEEP, token.start[0])
             if token.string in "([{":
                 lengths.append(0)
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends, as Python counts them: `str.splitlines` would also split at a form feed."""
+    return io.StringIO(text, newline="").readlines()
 
 
 def comments(text: str) -> list[tuple[int, str]]:

@@ -34,6 +34,7 @@ def spelled(name, cells, **layout):
         'text = """\n%time ms_function(abs)\n"""\nf = NAME(abs)',
         "    f = NAME(abs)\n\n    g = f",
         "f = NAME(abs)\r\ng = f\r\n",
+        "%run ./setup.py --fast\nf = NAME(abs)",
         "await f(NAME(abs))",
         "%%writefile net.py\nimport mindspore as ms\nf = ms.NAME(abs)\ng = ms_function",
     ],
@@ -70,11 +71,21 @@ def test_finding_names_the_cell_and_the_place_in_it():
     assert "%time f = ms.jit(abs)"[finding.column - 1 :] in ("ms.jit(abs)", "jit(abs)")
 
 
-def test_cell_that_does_not_parse_leaves_the_notebook_untouched():
-    text = spelled("ms_function", [IMPORT, "x = 1\nprint 'done'", "NAME(abs)"])
-    migration = migrate_notebook(text, migrate_source)
-    assert migration.text == text
-    assert [(found.status, found.cell, found.line) for found in migration.findings] == [(Status.ERROR, 2, 2)]
+@pytest.mark.parametrize(
+    ("cell", "line"),
+    [
+        ("x = 1\nprint 'done'", 2),
+        ("python train.py", 1),
+        ('text = """', 1),
+        ({"cell_type": "sql", "metadata": {}, "source": ["ms_function"]}, 1),
+    ],
+)
+def test_cell_that_is_not_python_is_named_and_the_others_are_ported(cell, line):
+    cells = [IMPORT, cell, "NAME(abs)"]
+    migration = migrate_notebook(spelled("ms_function", cells), migrate_source)
+    assert migration.text == spelled("jit", cells)
+    left = [(found.rule, found.cell, found.line) for found in migration.findings if found.status is not Status.FIXED]
+    assert left == [("skipped-cell", 2, line)]
 
 
 def test_cell_magic_stays_on_the_first_line():
@@ -99,7 +110,6 @@ def test_notebook_in_another_language_is_left_alone():
         ("[]", "no list of cells"),
         ('{"worksheets": []}', "format 3"),
         ('{"cells": [{"cell_type": "code", "source": [1]}]}', "cell 1 is not text"),
-        ('{"cells": [{"cell_type": "Code", "source": []}]}', "cell_type of cell 1"),
         ('{"cells": [null]}', "cell 1 is not text"),
         pytest.param("[" * 1_000_000, "not a notebook", id="deep"),
     ],

@@ -7,20 +7,22 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...rewrite.source.errors import SourceError
-from .alignment import split_lines
+from .errors import SourceError
+from .text import split_lines
 
+_PROSE = ("markdown", "raw", "heading")
 _DECODER = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
 class Cell(NamedTuple):
-    """A code cell. `number` counts all cells from 1; `start` and `end` delimit its source in the JSON text."""
+    """A cell. `number` counts all cells from 1; `start` and `end` delimit its source in the JSON text."""
 
     number: int
     source: str
     start: int
     end: int
+    kind: str
 
 
 class _Value(NamedTuple):
@@ -29,15 +31,16 @@ class _Value(NamedTuple):
     end: int
 
 
-def code_cells(text: str) -> list[Cell]:
-    """The Python cells of a notebook; none if its language is another."""
+def read_cells(text: str) -> list[Cell]:
+    """The cells of a notebook, other than its prose; none if its language is not Python."""
     if not text.strip() or not _is_python(_validated(text)):
         return []
     cells = []
     for number, cell in enumerate(_values(text, _members(text, text.index("{"))["cells"].start), 1):
-        if cell.content["cell_type"] == "code" and "source" in cell.content:
+        kind = str(cell.content.get("cell_type"))
+        if kind not in _PROSE and "source" in cell.content:
             source = _members(text, cell.start)["source"]
-            cells.append(Cell(number, "".join(source.content), source.start, source.end))
+            cells.append(Cell(number, "".join(source.content), source.start, source.end, kind))
     return cells
 
 
@@ -72,8 +75,6 @@ def _validated(text: str) -> dict[str, Any]:
         source = cell.get("source", "") if isinstance(cell, dict) else None
         if not all(isinstance(line, str) for line in (source if isinstance(source, list) else [source])):
             raise SourceError(f"not a notebook: the source of cell {number} is not text")
-        if cell.get("cell_type") not in ("code", "markdown", "raw"):
-            raise SourceError(f"not a notebook: the cell_type of cell {number} is not code, markdown or raw")
     return notebook
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
-from .alignment import split_lines
-from .blocks import Block, Line, parse
+from .lines import Line
+from .text import split_lines, try_parse
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)")
 _CELL_MAGICS_THAT_RUN_PYTHON = frozenset({"capture", "debug", "prun", "time", "timeit"})
@@ -16,14 +17,31 @@ _ASSIGNMENT = r"(?P<seen>\s*(?:[\w.,*()\[\] ]+=\s*)?)"
 _MAGIC_WITH_CODE = re.compile(
     _ASSIGNMENT + r"%(?:timeit|time|prun|memit)\s+(?:(?:-[nrpl]\s*\d+|-[sTD]\s+\S+|-[a-z]+|--[\w-]+)\s+)*"
 )
+_RUN = re.compile(
+    r"""\s*%?run\s+(?:-[a-z]+\s+)*["']?(?:\./)?(?P<up>(?:\.\./)*)(?P<path>(?:(?!\d)\w+/)*(?!\d)\w+)"""
+    r"""(?:\.py|\.ipynb)?["']?(?:\s|$)"""
+)
 _ESCAPE = re.compile(_ASSIGNMENT + r"[%!]")
 _HELP_OR_AUTOCALL = re.compile(r"\s*[?,;/]|[^#'\"]+\?\s*$")
 _BARE_MAGIC = re.compile(r"\s*(?:cat|cd|conda|cp|env|ll|load_ext|ls|matplotlib|mkdir|mv|pip|rm|run)\s+[^\s=(\[]")
 _TOKEN = re.compile(r"\\.|\\$|'''|\"\"\"|[\"'#()\[\]{}]")
 
 
-def cell_block(source: str) -> tuple[Block, bool] | None:
-    """The cell's Python, and whether it runs in the notebook's namespace. None if the cell holds no Python."""
+class CellCode(NamedTuple):
+    """The Python of a cell. `margin` is the indentation that all its lines share."""
+
+    lines: list[Line]
+    margin: str
+    shares_names: bool
+    """Whether it runs in the notebook's namespace."""
+
+    @property
+    def code(self) -> str:
+        return "".join(line.code + "\n" for line in self.lines)
+
+
+def cell_code(source: str) -> CellCode | None:
+    """None if the cell holds no Python."""
     lines = [Line.of(text) for text in split_lines(source)]
     first = next((index for index, line in enumerate(lines) if line.rest.strip()), None)
     if first is None:
@@ -33,12 +51,12 @@ def cell_block(source: str) -> tuple[Block, bool] | None:
         writes_python = magic[1] in _CELL_MAGICS_THAT_WRITE and magic[2].rstrip(" \t\"'").endswith(".py")
         if not writes_python and magic[1] not in _CELL_MAGICS_THAT_START_PYTHON:
             return None
-        return Block([_hidden(line, "#") if index == first else line for index, line in enumerate(lines)]), False
+        return CellCode([_hidden(line, "#") if index == first else line for index, line in enumerate(lines)], "", False)
 
     # IPython takes the indentation of the first line off all lines.
     margin = _indentation(lines[first].rest)
     lines = [Line.of(line.text, len(margin)) if line.rest.startswith(margin) else line for line in lines]
-    return Block(hide_magics(lines), margin), True
+    return CellCode(hide_magics(lines), margin, True)
 
 
 def hide_magics(lines: list[Line]) -> list[Line]:
@@ -58,8 +76,13 @@ def hide_magics(lines: list[Line]) -> list[Line]:
 
 def _mask(line: Line) -> Line:
     code = line.rest
-    if (timed := _MAGIC_WITH_CODE.match(code)) and parse(timed["seen"].lstrip() + code[timed.end() :]):
+    if (timed := _MAGIC_WITH_CODE.match(code)) and try_parse(timed["seen"].lstrip() + code[timed.end() :]):
         return Line(line.shown + timed[0], code[timed.end() :], line.end, timed["seen"], is_magic=True)
+    if (run := _RUN.match(code)) and not _starts_python(code):  # the script's names become the notebook's
+        dots = "." * (run["up"].count("/") + 1) if run["up"] else ""
+        star_import = f"from {dots}{run['path'].replace('/', '.')} import *"
+        if try_parse(star_import):
+            return _hidden(line, _indentation(code) + star_import)
     if escape := _ESCAPE.match(code):
         return _hidden(line, escape["seen"] + "get_ipython()")
     if _HELP_OR_AUTOCALL.match(code) or (_BARE_MAGIC.match(code) and not _starts_python(code)):
@@ -70,7 +93,7 @@ def _mask(line: Line) -> Line:
 def _starts_python(code: str) -> bool:
     scanner = _Scanner()
     scanner.feed(code)
-    return not scanner.at_statement_start or parse(code.strip()) is not None
+    return not scanner.at_statement_start or try_parse(code.strip()) is not None
 
 
 def _hidden(line: Line, stand_in: str) -> Line:
