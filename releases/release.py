@@ -73,8 +73,7 @@ class ReleaseRange:
 
 
 RELEASES = (*(Release(1, minor) for minor in range(11)), *(Release(2, minor) for minor in range(11)))
-V1_10 = Release(1, 10)
-V2_0 = Release(2, 0)
-V2_10 = Release(2, 10)
+V1_2, V1_3, V1_4, V1_5, V1_6, V1_7, V1_8, V1_9, V1_10 = (Release(1, minor) for minor in range(2, 11))
+V2_0, V2_1, V2_2, V2_3, V2_4, V2_5, V2_6, V2_7, V2_8, V2_9, V2_10 = (Release(2, minor) for minor in range(11))
 EVERY_2X = ReleaseRange(V2_0, RELEASES[-1])
 MEASURED = (V1_10, V2_0, V2_10)

@@ -70,20 +70,51 @@ def full_name(name: str) -> str:
 class Rule:
     """One change of MindSpore's, with the handlers and table rows that port it.
 
-    `release` is the first measured release that has the change. An `evident` rule ports a spelling that is gone or
-    deprecated there, and so is safe on any code. Otherwise the spelling is valid on both sides with two meanings, and
-    the rule is applied only to code written before `release`. Every rewrite must be a fixed point: nothing that a rule
-    writes may be rewritten by it again.
+    `release` is the first release that has the change, and `evidence` says how that is known, such as "ran on 2.7 and
+    2.8". If a later release undid the change, `until` is that release.
+
+    An `evident` rule ports a spelling that is gone or deprecated there, and so is safe on any code. Otherwise the
+    spelling is valid on both sides with two meanings, and the rule is applied only to code written before `release`.
+
+    Every rewrite must be a fixed point: nothing that a rule writes may be rewritten by it again. It must also mean the
+    same on each release of `site.target`, which may begin before the change.
 
     `example` is a program in the form of a diff, with lines that start with "- ", "+ " or two spaces.
     """
 
-    def __init__(self, name: str, release: Release, *, reason: str, example: str, evident: bool = True) -> None:
+    def __init__(
+        self,
+        name: str,
+        release: Release,
+        *,
+        reason: str,
+        example: str,
+        evident: bool = True,
+        evidence: str = "",
+        until: Release | None = None,
+    ) -> None:
         self.name, self.release, self.reason, self.evident = name, release, reason, evident
+        self.evidence, self.until = evidence, until
         self._example = example
         self.handlers: list[Handler] = []
         self.moved: list[Move] = []
         self.advice: dict[str, str] = {}
+        self.parts: list[Rule] = [self]
+        """The rule itself, and then what `also` has added to it."""
+
+    def also(
+        self, release: Release, *, reason: str, evidence: str, evident: bool | None = None, until: Release | None = None
+    ) -> Rule:
+        """A related change under the same name, with a date of its own. Attach its handlers and rows to the result."""
+        evident = self.evident if evident is None else evident
+        part = Rule(self.name, release, reason=reason, example="", evident=evident, evidence=evidence, until=until)
+        self.parts.append(part)
+        part.parts = self.parts
+        return part
+
+    def is_in(self, release: Release) -> bool:
+        """Whether the release has the change."""
+        return self.release <= release and (self.until is None or release < self.until)
 
     @property
     def example(self) -> str:

@@ -36,7 +36,7 @@ def _rules_in(holder: Any) -> list[Rule]:
     if isinstance(holder, Rule):
         return [holder]
     items = holder if isinstance(holder, Iterable) else vars(holder).values()
-    return [item for item in items if isinstance(item, Rule)]
+    return [item.parts[0] for item in items if isinstance(item, Rule)]
 
 
 def _installed_rules() -> Iterator[Rule]:

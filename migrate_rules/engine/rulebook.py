@@ -21,7 +21,8 @@ class Rulebook:
         self.options, self.target = options, target_of(options.target)
         renames = Rule(RENAME.name, V1_10, reason=RENAME.reason, example="")
         renames.moves({f":{old}": f":{new}" for old, new in options.renames})
-        rules = [renames, *(rule for rule in all_rules().values() if self.target.includes(rule.release))]
+        parts = sorted((part for rule in all_rules().values() for part in rule.parts), key=lambda part: part.release)
+        rules = [renames, *(part for part in parts if self.target.includes(part.release))]
         self.handlers: defaultdict[str, dict[Any, list[Handler]]] = defaultdict(dict)
         self._moves: dict[str, tuple[Rule, Move]] = {}
         self._advice: dict[str, tuple[Rule, str]] = {}
