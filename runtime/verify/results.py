@@ -31,6 +31,8 @@ class Difference(NamedTuple):
     new: SourceLine | None = None
     error: float | None = None
     """The largest difference, as a share of the old value."""
+    step: int | None = None
+    """The step of a program in which it first shows. Steps count from 1."""
 
 
 class Result(NamedTuple):
@@ -49,12 +51,17 @@ class Result(NamedTuple):
     ran: tuple[SourceLine, ...] = ()
     """The changed lines that this check ran."""
     argv: tuple[str, ...] = ()
+    run: str = ""
+    """The command line, if a program was checked and not a network."""
+    losses: tuple[tuple[float | None, float | None], ...] = ()
+    """The old and the new loss in each step of that program."""
 
     def details(self) -> list[str]:
         """The findings, as lines of text."""
         lines = [self.reason] if self.reason else []
         for difference in self.differences:
-            lines.append(f"{difference.aspect}: {difference.message}")
+            step = f"step {difference.step}, " if difference.step else ""
+            lines.append(f"{step}{difference.aspect}: {difference.message}")
             lines += [f"  {side} {site}" for side, site in (("old", difference.old), ("new", difference.new)) if site]
         if self.compared:
             lines.append(f"the same: {', '.join(self.compared)}")

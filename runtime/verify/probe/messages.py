@@ -116,21 +116,26 @@ class SideFailure(NamedTuple):
     given: tuple[int, ...] = ()
 
 
-_RECORDS = {
-    kind.__name__: kind
-    for kind in (
-        SourceLine,
-        Leaf,
-        ParameterInfo,
-        LayerInput,
-        BuiltNetwork,
-        TracedStatement,
-        LayerCall,
-        PassRequest,
-        PassResult,
-        SideFailure,
-    )
-}
+_RECORDS: dict[str, type] = {}
+
+
+def register_records(*kinds: type) -> None:
+    """These are sent by their bare names, since each half imports this package under another."""
+    _RECORDS.update((kind.__name__, kind) for kind in kinds)
+
+
+register_records(
+    SourceLine,
+    Leaf,
+    ParameterInfo,
+    LayerInput,
+    BuiltNetwork,
+    TracedStatement,
+    LayerCall,
+    PassRequest,
+    PassResult,
+    SideFailure,
+)
 
 
 class _MessageWriter(pickle.Pickler):

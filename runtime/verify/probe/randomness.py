@@ -65,6 +65,11 @@ class SharedRandomness:
             for name, method in each(module, _SAMPLER_FUNCTIONS):
                 patch(undo, module, name, functools.partial(self._sample, method))
 
+    @property
+    def has_drawn(self) -> bool:
+        """Whether an operator has been given shared numbers since the last restart."""
+        return bool(self._draws)
+
     def restart(self, seed: int, disturbed: bool = False) -> None:
         """Rewind every stream. `disturbed` moves those that are not shared, to show whether they matter."""
         self._seed = seed
