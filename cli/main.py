@@ -9,9 +9,11 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from .errors import UsageError, suggestion
 from .streams import ignoring_closed_pipe, prepare_streams
+from .terminal import print_message, printable
 
 # Each command is the module of that name, with `add_arguments(parser)` and `run(args)`. It is imported on use.
 COMMANDS = {
@@ -26,6 +28,11 @@ EXIT_FAILURE = 2
 EXIT_INTERRUPTED = 130
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))  # it quotes arguments, which a shell may have taken from file names
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     prepare_streams()
@@ -36,15 +43,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         with ignoring_closed_pipe():
             status = _dispatch(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
-        print("msrewrite: interrupted", file=sys.stderr)
+        print_message("interrupted")
         return EXIT_INTERRUPTED
     except (UsageError, OSError) as error:
-        print(f"msrewrite: error: {error}", file=sys.stderr)
+        print_message(f"error: {error}")
+        return EXIT_FAILURE
+    except MemoryError:
+        print_message("error: out of memory")
         return EXIT_FAILURE
     except Exception as error:
         if os.environ.get("MSREWRITE_DEBUG"):
             raise
-        print(f"msrewrite: internal error: {error!r} (set MSREWRITE_DEBUG=1 to see where)", file=sys.stderr)
+        print_message(f"internal error: {error!r} (set MSREWRITE_DEBUG=1 to see where)")
         return EXIT_FAILURE
     return status
 
@@ -59,7 +69,7 @@ def _dispatch(argv: list[str]) -> int:
     if not argv or argv[0] not in COMMANDS:
         return _run_without_command(argv)
     command = importlib.import_module(f".{argv[0]}", __package__)
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog=f"msrewrite {argv[0]}",
         description=command.__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -71,7 +81,7 @@ def _dispatch(argv: list[str]) -> int:
 
 def _run_without_command(argv: list[str]) -> int:
     listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="msrewrite",
         usage="msrewrite [-h] [--version] COMMAND ...",
         description=f"Port MindSpore 1.x code to 2.x, and check that the numbers agree.\n\ncommands:\n{listing}",

@@ -10,6 +10,8 @@ import os
 import sys
 from collections.abc import Iterator
 
+from .terminal import printable
+
 
 def prepare_streams() -> None:
     """Make printing safe for any text. An ASCII locale is one that nobody chose, so it gets UTF-8."""
@@ -47,6 +49,10 @@ def _abandon_broken_streams() -> None:
 
 
 def write_bytes(data: bytes) -> None:
-    """Print bytes as they are: no encoding, and no translation of line ends."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(data)
+    """Print bytes as they are: no encoding, and no translation of line ends. A terminal gets them as safe text."""
+    if sys.stdout.isatty():
+        lines = data.decode("utf-8", "surrogateescape").replace("\r\n", "\n").split("\n")
+        sys.stdout.write("\n".join(map(printable, lines)))
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)

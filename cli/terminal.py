@@ -18,12 +18,23 @@ StyledLine = Sequence[tuple[str, str]]
 
 _SECONDS_BEFORE_PROGRESS = 0.3
 _SECONDS_PER_REFRESH = 0.1
-_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+# Control characters other than the tab, those that reorder or break a line, and bytes that did not decode.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line of text, with an escape such as `\\x1b` for each character that a terminal would act on."""
+    return _UNPRINTABLE.sub(_escaped, text)
+
+
+def print_message(text: str) -> None:
+    """Tell the user something on standard error."""
+    print("msrewrite: " + "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
 
 
 def print_lines(lines: Iterable[StyledLine], stream: TextIO) -> None:
     """Print each line unbroken. The text is never read as markup, and cannot send commands to the terminal."""
-    lines = [[(_CONTROL_CHARACTER.sub(_escaped, text), style) for text, style in line] for line in lines]
+    lines = [[(printable(text), style) for text, style in line] for line in lines]
     if _is_terminal(stream) and not os.environ.get("NO_COLOR") and any(style for line in lines for _, style in line):
         from rich.console import Console
         from rich.segment import Segment, Segments
@@ -71,4 +82,6 @@ def _is_terminal(stream: TextIO) -> bool:
 
 
 def _escaped(match: re.Match[str]) -> str:
-    return f"\\x{ord(match[0]):02x}"
+    code = ord(match[0])
+    is_byte = code < 0x100 or 0xDC80 <= code <= 0xDCFF
+    return f"\\x{code & 0xFF:02x}" if is_byte else f"\\u{code:04x}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Mapping
 from typing import TextIO
 
@@ -26,12 +27,15 @@ def print_report(
     if form == "text":
         lines = text_report(report, list_fixes=patch is None and not quiet, advise=not quiet, next_step=next_step)
         print_lines(lines, stream)
-    elif form == "json":
-        from .machine import json_report
+        return
+    if isinstance(stream, io.TextIOWrapper):  # programs read these, whatever the console's encoding is
+        stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    if form == "json":
+        from .json_report import json_report
 
         stream.write(json_report(report, patch, extra))
     elif form == "github":
-        from .machine import github_report
+        from .github import github_report
 
         stream.write(github_report(report))
     else:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Sequence
 
 from ...migrate_rules.batch.patterns import portable, relative_to
 from ...migrate_rules.batch.results import Report
 from ...rewrite.source.files import unified_patch
+from ..terminal import print_message
 
 
 def patch_of(report: Report, arguments: Sequence[str]) -> bytes:
@@ -18,7 +18,7 @@ def patch_of(report: Report, arguments: Sequence[str]) -> bytes:
     if any(relative_to(target, base) is None for target in targets):
         folders = [portable(os.path.realpath(path)) for path in arguments if os.path.isdir(path)]
         base = portable(os.path.commonpath(folders + [os.path.dirname(target) for target in targets]))
-        print(f"msrewrite: the paths in this patch are relative to {base}", file=sys.stderr)
+        print_message(f"the paths in this patch are relative to {base}")
     return b"".join(
         unified_patch(relative_to(target, base) or target, file.old, file.new) for target, file in targets.items()
     )

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from ...rewrite.source.modules import NOTEBOOK_SUFFIXES, PYTHON_SUFFIXES
 from ..engine.options import Options
-from .patterns import GitIgnores, portable, relative_to
+from .ignored import IgnoreFiles, ignored_in
+from .patterns import portable, relative_to
 from .settings import Settings
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -35,6 +36,8 @@ class Discovery(NamedTuple):
     """Arguments that the exclusions hold for."""
     outside_links: list[str]
     """Symbolic links that lead out of the given paths."""
+    ignored: list[str]
+    """What a .gitignore file matches where Git cannot say whether it belongs to the project, as in an archive."""
 
 
 def discover(
@@ -47,7 +50,7 @@ def discover(
     What is named is taken even if Git ignores it or it lies in an environment; only the exclusions always hold.
     `on_count` is told now and then how many files there are so far, and the options of the folder that is searched.
     """
-    found = Discovery([], [], [], [])
+    found = Discovery([], [], [], [], [])
     links: list[tuple[str, Settings]] = []
     for path in paths:
         is_folder = stat.S_ISDIR(os.stat(path).st_mode)
@@ -84,7 +87,7 @@ def _search(
 ) -> Iterator[str]:
     """Add to `found` and `links`, and yield each folder once it is searched."""
     absolute_root = portable(os.path.abspath(root))
-    pending = [(root, GitIgnores.above(root))]
+    pending = [(root, IgnoreFiles() if os.path.exists(os.path.join(root, ".git")) else ignored_in(root))]
     while pending:
         folder, ignores = pending.pop()
         try:
@@ -96,17 +99,20 @@ def _search(
         if folder != root and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
             continue
         settings, ignores = settings_for(folder), ignores.entering(folder, entries)
-        has_patterns = ignores.files or settings.exclusions
-        prefix = portable(os.path.join(os.path.abspath(folder), "")) if has_patterns else ""
+        prefix = portable(os.path.join(os.path.abspath(folder), ""))
         subfolders = []
         for name, entry in sorted(entries.items()):
             is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
             if name in _FOREIGN_FOLDERS or not (is_folder or _is_searched_for(name, settings)):
                 continue
-            if has_patterns and _matches(prefix + portable(name) + "/" * is_folder, absolute_root, ignores, settings):
+            absolute = prefix + portable(name) + "/" * (is_folder and not entry.is_symlink())
+            if settings.exclusions and settings.exclusions.match(absolute, absolute_root):
                 continue
             path = name if folder == os.curdir else entry.path
-            if entry.is_symlink():
+            if ignores.match(absolute):
+                if isinstance(ignores, IgnoreFiles):
+                    found.ignored.append(path)
+            elif entry.is_symlink():
                 if os.path.exists(path):
                     links.append((path, settings))
             elif is_folder:
@@ -115,10 +121,6 @@ def _search(
                 found.files.append((path, settings))
         pending += reversed(subfolders)
         yield folder
-
-
-def _matches(absolute: str, root: str, ignores: GitIgnores, settings: Settings) -> bool:
-    return ignores.match(absolute) or bool(settings.exclusions and settings.exclusions.match(absolute, root))
 
 
 def _is_searched_for(name: str, settings: Settings) -> bool:

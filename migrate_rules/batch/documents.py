@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...rewrite.analysis.project import Project
-from ...rewrite.source.errors import SourceError
+from ...rewrite.source.errors import OUT_OF_MEMORY, SourceError
 from ...rewrite.source.files import (
     SourceFile,
     check_size,
@@ -53,6 +53,8 @@ class DocumentMigrator:
             return as_unwritten(result) if self._preview else result
         except SourceError as error:
             return FileResult.failure(path, "unreadable", error)
+        except MemoryError:
+            return FileResult.failure(path, "unreadable", SourceError(OUT_OF_MEMORY))
         except Exception as error:  # a faulty rule, perhaps a team's own, must not stop the other files
             return FileResult.failure(path, "internal-error", SourceError(f"msrewrite failed on this file: {error!r}"))
 

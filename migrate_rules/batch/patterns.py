@@ -1,4 +1,4 @@
-"""Path patterns in the syntax of .gitignore: a project's own exclusions, and those of Git."""
+"""Path patterns in the syntax of .gitignore, and a project's own exclusions."""
 
 from __future__ import annotations
 
@@ -6,11 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from typing import Any
 
 _NAMES_ARE_ASCII = sys.getfilesystemencoding() == "ascii"
 
@@ -28,13 +24,31 @@ def relative_to(path: str, folder: str) -> str | None:
     return path[len(prefix) :] if path.startswith(prefix) else None
 
 
-def _compile(patterns: Iterable[str]) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
+class Patterns:
+    """The lines of one ignore file. A malformed line is a ValueError, unless `lenient`: Git passes over it."""
 
-    try:
-        return GitIgnoreSpec.from_lines(patterns)
-    except re.error as error:
-        raise ValueError(f"invalid pattern: {error.msg}") from error
+    def __init__(self, lines: Iterable[str], *, lenient: bool = False) -> None:
+        from pathspec import GitIgnoreSpec
+
+        self._last_first: list[tuple[re.Pattern[str], bool, bool]] = []
+        for line in lines:
+            for_folders = line.rstrip().endswith("/")
+            try:
+                compiled: Any = GitIgnoreSpec.from_lines([line.rstrip()[:-1] if for_folders else line]).patterns
+            except (ValueError, re.error) as error:
+                if lenient:
+                    continue
+                raise ValueError(f"invalid pattern: {line!r}") from error
+            self._last_first[:0] = [(one.regex, one.include, for_folders) for one in compiled if one.regex]
+
+    def verdict(self, path: str) -> bool | None:
+        """What the last line that names this very entry says, if one does. A folder's path ends in `/`."""
+        for regex, ignores, for_folders in self._last_first:
+            match = regex.search(path.rstrip("/"))
+            # pathspec also matches what lies below an entry, and sets this group then. `!*/` would take in all files.
+            if match and not match.groupdict().get("ps_d") and (path.endswith("/") or not for_folders):
+                return ignores
+        return None
 
 
 class Exclusions:
@@ -48,7 +62,7 @@ class Exclusions:
             for pattern in patterns
             if os.path.isabs(pattern) or pattern.startswith("../")
         ]
-        self._spec = _compile(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
+        self._patterns = Patterns(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
 
     def match(self, path: str, root: str) -> bool:
         """Whether `path` (absolute, portable, ending in `/` for a folder) is excluded.
@@ -57,55 +71,5 @@ class Exclusions:
         """
         if any(relative_to(path + "/", excluded) is not None for excluded in self._paths):
             return True
-        relative = relative_to(path, self._base) or relative_to(path, root)
-        return bool(relative) and self._spec.match_file(relative)
-
-
-class GitIgnores(NamedTuple):
-    """The ignore files that hold in a folder, outermost first, each with the folder that it speaks of."""
-
-    files: tuple[tuple[str, GitIgnoreSpec], ...] = ()
-
-    @classmethod
-    def above(cls, folder: str) -> GitIgnores:
-        """What the repository around `folder` says of it. A folder that is asked for although ignored starts afresh."""
-        start = Path(os.path.abspath(folder))
-        lineage = [start, *start.parents]
-        top = next((index for index, parent in enumerate(lineage) if os.path.exists(parent / ".git")), 0)
-        ignores = cls()
-        for parent in reversed(lineage[1 : top + 1]):
-            ignores = ignores.entering(str(parent), (".git", ".gitignore"))
-        return cls() if ignores.match(portable(str(start)) + "/") else ignores
-
-    def entering(self, folder: str, names: Iterable[str]) -> GitIgnores:
-        """The rules inside `folder`, which holds the entries `names`."""
-        files = self.files
-        for name, ignore_file in ((".git", ".git/info/exclude"), (".gitignore", ".gitignore")):
-            if name in names and (patterns := _read_patterns(os.path.join(folder, ignore_file))):
-                files += ((portable(os.path.abspath(folder)), _compile(patterns)),)
-        return GitIgnores(files)
-
-    def match(self, path: str) -> bool:
-        """Whether Git ignores `path` (absolute, portable, ending in `/` for a folder)."""
-        for folder, spec in reversed(self.files):
-            verdict = spec.check_file(relative_to(path, folder) or "").include
-            if verdict is not None:
-                return verdict
-        return False
-
-
-def _read_patterns(path: str) -> list[str]:
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        return []
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as stream:
-        lines = stream.read().split("\n")
-    return [line for line in lines if line.strip() and not line.startswith("#") and _is_pattern(line)]
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a malformed line, where pathspec raises."""
-    try:
-        _compile([line])
-    except ValueError:
-        return False
-    return True
+        relative = relative_to(path, self._base) or relative_to(path, root) or ""
+        return any(self._patterns.verdict(relative[: entry.end()]) for entry in re.finditer("[^/]+/?", relative))

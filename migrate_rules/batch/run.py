@@ -69,6 +69,7 @@ def plan(
         f"{portable(path)} links to a place outside the given paths; name it to migrate it"
         for path in found.outside_links
     ]
+    skipped += [f"{portable(path)} is listed in a .gitignore file; name it to migrate it" for path in found.ignored]
     return Report(tuple(files), tuple(skipped))
 
 

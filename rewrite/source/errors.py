@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+OUT_OF_MEMORY = "msrewrite ran out of memory on this file: free some memory, or pass --jobs 1"
+
 
 class SourceError(Exception):
     """A file cannot be read, decoded, parsed or written. `line` and `column` count from 1."""

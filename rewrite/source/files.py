@@ -7,15 +7,20 @@ import contextlib
 import io
 import os
 import re
+import signal
 import stat
+import threading
+from collections.abc import Iterator
 from typing import NamedTuple, Union
 
 from .errors import SourceError
+from .text import SURROGATE, Lines, surrogate_in_code
 
 StrPath = Union[str, "os.PathLike[str]"]
 
 MEGABYTE = 1024 * 1024
 MAX_SOURCE_BYTES = 5 * MEGABYTE
+_STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]
 _FIRST_TWO_LINES = re.compile(rb"[^\r\n]*(?:\r\n?|\n)?[^\r\n]*")
 
 
@@ -25,15 +30,16 @@ class SourceFile(NamedTuple):
     data: bytes
     text: str
     encoding: str
+    errors: str = "strict"
 
     def encode(self, text: str) -> bytes:
         """The bytes of this file once it holds `text`: same encoding, same byte order mark."""
         if text == self.text:
             return self.data
         try:
-            if self.text.encode(self.encoding) != self.data:
+            if self.text.encode(self.encoding, self.errors) != self.data:
                 raise SourceError(f"saving as {self.encoding} would alter other characters: convert the file to UTF-8")
-            return text.encode(self.encoding)
+            return text.encode(self.encoding, self.errors)
         except UnicodeError as error:
             raise SourceError(f"the new text cannot be saved as {self.encoding}: convert the file to UTF-8") from error
 
@@ -69,15 +75,22 @@ def check_size(size: int, limit: int = MAX_SOURCE_BYTES) -> None:
 
 
 def decode_source(data: bytes) -> SourceFile:
-    """Decode as Python does: by the byte order mark or the coding comment, else as UTF-8."""
-    return _decode(
-        data, _declared_encoding(data), "save it as UTF-8, or name its encoding on line 1, as in `# coding: gbk`"
-    )
+    """Decode as Python does: by the byte order mark or the coding comment, else as UTF-8.
+
+    Python takes any bytes in a comment. Those that do not decode become lone surrogates, and are saved as they were.
+    """
+    source = _decode(data, _declared_encoding(data))
+    advice = "save it as UTF-8, or name its encoding on line 1, as in `# coding: gbk`"
+    _refuse_stray_byte(source, surrogate_in_code(source.text), advice)
+    return source
 
 
 def decode_utf8(data: bytes) -> SourceFile:
     """Decode a file of a format that is always UTF-8, with or without a byte order mark."""
-    return _decode(data, _utf8_flavour(data), "save it as UTF-8")
+    source = _decode(data, _utf8_flavour(data))
+    stray = SURROGATE.search(source.text)
+    _refuse_stray_byte(source, stray.start() if stray else None, "save it as UTF-8")
+    return source._replace(errors="strict")
 
 
 def _utf8_flavour(data: bytes) -> str:
@@ -100,18 +113,19 @@ def _declared_encoding(data: bytes) -> str:
         raise SourceError(f"cannot be decoded: {cause}") from error
 
 
-def _decode(data: bytes, encoding: str, advice: str) -> SourceFile:
+def _decode(data: bytes, encoding: str) -> SourceFile:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise SourceError("cannot be decoded: it is UTF-16; save it as UTF-8")
     try:
-        return SourceFile(data, data.decode(encoding), encoding)
-    except UnicodeDecodeError as error:
-        lines = (error.object[: error.start] + b"?").splitlines()
-        column = len(lines[-1].decode(encoding, "replace"))
-        cause = f"cannot be decoded: byte {error.object[error.start]:#04x} is not {encoding.removesuffix('-sig')}"
-        raise SourceError(f"{cause}; {advice}", len(lines), column) from error
+        return SourceFile(data, data.decode(encoding, "surrogateescape"), encoding, "surrogateescape")
     except (LookupError, UnicodeError) as error:
         raise SourceError(f"cannot be decoded as {encoding}") from error
+
+
+def _refuse_stray_byte(source: SourceFile, offset: int | None, advice: str) -> None:
+    if offset is not None:
+        cause = f"byte {ord(source.text[offset]) & 0xFF:#04x} is not {source.encoding.removesuffix('-sig')}"
+        raise SourceError(f"cannot be decoded: {cause}; {advice}", *Lines(source.text).position(offset))
 
 
 def write_atomically(path: StrPath, data: bytes, *, expected: bytes | None = None) -> None:
@@ -128,12 +142,33 @@ def write_atomically(path: StrPath, data: bytes, *, expected: bytes | None = Non
             raise SourceError("cannot be written: the file is read-only")
         if expected is not None and (not status or status.st_size != len(expected) or _content(target) != expected):
             raise SourceError("not written: another program changed the file in the meantime; run again")
-        if status and status.st_nlink > 1:
-            _overwrite(target, data)
-        else:
-            _replace(target, data, status)
+        with deferring_termination():
+            if status and status.st_nlink > 1:
+                _overwrite(target, data)
+            else:
+                _replace(target, data, status)
     except OSError as error:
         raise SourceError(f"cannot be written: {error.strerror or error}") from error
+
+
+@contextlib.contextmanager
+def deferring_termination() -> Iterator[None]:
+    """Let a request to stop take effect only after the block. A caller that writes in threads wraps them in this."""
+    received: list[int] = []
+    numbers = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
+    # Not a signal mask: that holds for one thread, and any other would take the signal.
+    handlers = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in numbers
+        if signal.getsignal(number) is not None  # a handler that Python did not set cannot be put back
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in received:
+            signal.raise_signal(number)
 
 
 def _content(path: str) -> bytes:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .errors import SourceError
+from .errors import OUT_OF_MEMORY, SourceError
 from .files import MAX_SOURCE_BYTES, MEGABYTE, StrPath, decode_utf8, read_bytes, read_source
 from .magics import CellCode, cell_code
 from .notebook_json import Cell, read_cells
@@ -48,6 +48,8 @@ def parse_notebook(text: str) -> Notebook:
                 parse(python.code)
                 (notebook.shared if python.shares_names else notebook.separate)[cell] = python
         except SourceError as error:
+            if error.cause == OUT_OF_MEMORY:
+                raise
             notebook.unreadable[cell] = error
     return notebook
 

@@ -13,13 +13,20 @@ import warnings
 from functools import cached_property
 from typing import Any
 
-from .errors import SourceError
+from .errors import OUT_OF_MEMORY, SourceError
 
 Span = tuple[int, int]
 
 MAX_NESTING = 2500
+SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _TOO_DEEP = f"nested too deeply: the limits are 200 brackets and {MAX_NESTING} chained operators"
+_RUNNING = "Python {}.{}".format(*sys.version_info)
+_NEWER_SYNTAX = {
+    (3, 10): r"(?:match|case)\s+[^=\s].*:\s*(?:#.*)?$",
+    (3, 11): r"except\s*\*",
+    (3, 12): r"type\s+\w+\s*[=\[]|(?:async\s+)?(?:def|class)\s+\w+\s*\[",
+}
 
 
 class Lines:
@@ -71,7 +78,8 @@ class Source(Lines):
         start = self.line_starts[line - 1]
         if self._ascii:
             return start + utf8_column
-        return start + len(self.text[start : start + utf8_column].encode()[:utf8_column].decode(errors="ignore"))
+        encoded = without_surrogates(self.text[start : start + utf8_column]).encode()
+        return start + len(encoded[:utf8_column].decode(errors="ignore"))
 
     def span(self, node: Any) -> Span:
         return self._relocated.get(node) or (
@@ -127,14 +135,48 @@ def parse(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(text)
+            return ast.parse(without_surrogates(text))
     except SyntaxError as error:
-        cause = _TOO_DEEP if "too many nested" in str(error.msg) else f"does not parse as Python 3: {error.msg}"
-        raise SourceError(cause, error.lineno or 1, max(error.offset or 1, 1)) from error
+        raise SourceError(_syntax_cause(error), error.lineno or 1, max(error.offset or 1, 1)) from error
     except ValueError as error:
-        raise SourceError(f"does not parse as Python 3: {error}") from error
-    except (RecursionError, MemoryError) as error:
+        raise SourceError(f"does not parse as {_RUNNING}: {error}") from error
+    except RecursionError as error:
         raise SourceError(_TOO_DEEP) from error
+    except MemoryError as error:
+        # The parser also raises this when its own stack is full, and says so only from Python 3.12 on.
+        if "stack overflow" in str(error):
+            raise SourceError(_TOO_DEEP) from error
+        _refuse_long_chains(text)
+        raise SourceError(OUT_OF_MEMORY) from error
+
+
+def _syntax_cause(error: SyntaxError) -> str:
+    if "too many nested" in str(error.msg):
+        return _TOO_DEEP
+    for version, pattern in _NEWER_SYNTAX.items():
+        if sys.version_info < version and re.match(pattern, (error.text or "").strip()):
+            needed = "Python {}.{}".format(*version)
+            return f"its syntax is newer than {_RUNNING}, which runs msrewrite: run msrewrite on {needed} or later"
+    hint = "" if "character" in str(error.msg) else " (if the syntax is newer, run msrewrite on a newer Python)"
+    return f"does not parse as {_RUNNING}: {error.msg}{hint}"
+
+
+def without_surrogates(text: str) -> str:
+    """A text of the same length that parsers take: U+FFFD stands for each byte that did not decode."""
+    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
+
+
+def surrogate_in_code(text: str) -> int | None:
+    """The offset of the first lone surrogate that is not in a comment."""
+    if text.isascii() or not SURROGATE.search(text):
+        return None
+    lines = Lines(text)
+    comment_starts = {token.start[0]: token.start[1] for token in _tokens(text) if token.type == tokenize.COMMENT}
+    for stray in SURROGATE.finditer(text):
+        line, column = lines.position(stray.start())
+        if column <= comment_starts.get(line, column):
+            return stray.start()
+    return None
 
 
 def try_parse(code: str) -> ast.Module | None:
@@ -153,7 +195,7 @@ def _refuse_long_chains(text: str) -> None:
             lengths[-1] = 0
         elif token.type == tokenize.OP and token.string in ")]}":
             del lengths[max(len(lengths) - 1, 1) :]
-        elif token.type == tokenize.OP:
+        elif token.type == tokenize.OP or token.string == "not":
             lengths[-1] += 1
             if lengths[-1] > MAX_NESTING:
                 raise SourceError(_TOO_DEEP, token.start[0])
@@ -177,7 +219,7 @@ def _tokens(text: str) -> list[tokenize.TokenInfo]:
     """The tokens up to the first error, which is the parser's to describe."""
     tokens = []
     try:
-        for token in tokenize.generate_tokens(io.StringIO(text, newline=None).readline):
+        for token in tokenize.generate_tokens(io.StringIO(without_surrogates(text), newline=None).readline):
             tokens.append(token)
     except (tokenize.TokenError, SyntaxError):
         pass

@@ -7,11 +7,11 @@ from importlib import metadata
 import jsonschema
 import pytest
 
-from msrewrite.cli import terminal
-from msrewrite.cli.reports import print_report
+from msrewrite.cli import streams, terminal
+from msrewrite.cli.reports import print_report, sarif
 from msrewrite.migrate_rules.api.findings import Finding, Note, Status
 from msrewrite.migrate_rules.batch.results import FileResult, Report
-from support.command import BROKEN, NEEDS_A_PERSON, OLD, msrewrite, notebook, write_files
+from support.command import BROKEN, NEEDS_A_PERSON, NEW, OLD, git, msrewrite, msrewrite_process, notebook, write_files
 
 NOTE = Note("random", "Seeded streams differ.")
 ODD_PATH = "old runs/[bold]评估,1.py"
@@ -59,7 +59,7 @@ class Terminal(io.StringIO):
 
 
 @pytest.fixture(autouse=True)
-def colour_terminal(monkeypatch):
+def colour_terminal(monkeypatch, project):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("COLUMNS", "60")
     monkeypatch.delenv("NO_COLOR", raising=False)
@@ -153,6 +153,68 @@ def test_sarif_of_a_real_run(project):
     uris = {found["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for found in run["results"]}
     assert uris == {path.as_uri() for path in project.iterdir()}
     assert run["invocations"][0]["executionSuccessful"] is False
+
+
+def report_of(*findings, excerpt="f()"):
+    return Report((FileResult(findings[0].path, findings, (excerpt,) * len(findings)),))
+
+
+def test_sarif_doubles_braces():
+    report = report_of(Finding("a.py", 1, 1, "gone", "Pass {0: x}.", Status.MANUAL))
+    assert validated_sarif(printed("sarif", report))["results"][0]["message"]["text"] == "Pass {{0: x}}."
+
+
+def test_sarif_fingerprints_follow_a_line_that_moves_and_tell_equal_lines_apart():
+    def fingerprints(lines, excerpt):
+        report = report_of(*(Finding("a.py", n, 1, "gone", "Gone.", Status.MANUAL) for n in lines), excerpt=excerpt)
+        return [found["partialFingerprints"] for found in validated_sarif(printed("sarif", report))["results"]]
+
+    first, second = fingerprints([1, 2], "f()")
+    assert fingerprints([7, 9], "    f()") == [first, second]
+    assert first not in [second, *fingerprints([1], "g()")]
+
+
+def test_sarif_over_the_limit_keeps_what_needs_a_person(monkeypatch, capsys):
+    monkeypatch.setattr(sarif, "MAX_RESULTS", 3)
+    statuses = [Status.FIXED] * 3 + [Status.REVIEW, Status.MANUAL]
+    run = validated_sarif(printed("sarif", report_of(*(Finding("a.py", 1, 1, "r", "M.", one) for one in statuses))))
+    assert [found["properties"]["status"] for found in run["results"]] == ["manual", "review", "fixed"]
+    assert "leaves out 2 fixed" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+    assert "leaves out 2 fixed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("form", "place"), [("github", "file=src/评估.py,"), ("sarif", '"src/%E8%AF%84%E4%BC%B0.py"')])
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_code_hosts_get_utf8_paths_from_the_root_of_the_repository(project, form, place, encoding):
+    write_files(project, {"repo/src/评估.py": OLD})
+    git("init", "repo")
+    for folder, path in [("repo/src", "."), (".", project / "repo")]:
+        arguments = ["migrate", path, "--check", "--format", form]
+        assert place in msrewrite_process(*arguments, cwd=folder, env={"PYTHONIOENCODING": encoding}).out
+
+
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "github"])
+def test_control_characters_are_never_printed_raw(form):
+    odd = "a\x1b[2J\x07\x9b\u202e\udcd6"
+    text = printed(form, report_of(Finding(odd + ".py", 1, 1, "gone", odd, Status.MANUAL), excerpt=odd))
+    assert text.replace("\n", "").isprintable()
+
+
+def test_patch_and_errors_are_safe_on_a_terminal(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", Terminal())
+    streams.write_bytes(b"+x  # \x1b[2J\xd6\r\n")
+    assert sys.stdout.getvalue() == "+x  # \\x1b[2J\\xd6\n"
+    assert "\x1b" not in msrewrite("migrate", ".", "--\x1b[2J").err
+
+
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "github"])
+def test_comments_in_another_encoding_get_through_every_report(project, form):
+    old, new = (text.replace("\n", "  # 加法\n").encode("gbk") for text in (OLD, NEW))
+    write_files(project, {"a.py": old})
+    preview = msrewrite("migrate", ".", "--check", "--format", form)
+    assert (preview.status, "ms_function" in preview.out) == (1, True)
+    git("apply", input=msrewrite("migrate", ".", "--diff").stdout)
+    assert (project / "a.py").read_bytes() == new
 
 
 @pytest.mark.parametrize("flags", [[], ["--check"], ["--diff"]])

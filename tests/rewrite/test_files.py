@@ -1,6 +1,11 @@
+import ast
 import codecs
 import os
+import signal
 import stat
+import subprocess
+import sys
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +14,7 @@ from hypothesis import strategies as st
 from msrewrite.rewrite.source import files
 from msrewrite.rewrite.source.errors import SourceError
 from msrewrite.rewrite.source.files import decode_source, read_source, unified_patch, write_atomically
+from msrewrite.rewrite.source.text import Source
 from support.command import file_size_limit, git
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, modes or limits")
@@ -51,6 +57,30 @@ def test_undecodable_bytes_are_refused_with_cause_and_place(data, cause, positio
     with pytest.raises(SourceError, match=cause) as raised:
         decode_source(data)
     assert (raised.value.line, raised.value.column) == position
+
+
+@pytest.mark.parametrize("head", [b"", codecs.BOM_UTF8, b"# coding: utf-8\r\n"])
+def test_bytes_of_another_encoding_in_comments_are_kept(head):
+    data = head + "é = '#'".encode() + "  # 加法\r\n# 乗\r\ny = 1\n".encode("gbk")
+    source = decode_source(data)
+    assert source.encode(source.text.replace("y = 1", "y = 2")) == data.replace(b"y = 1", b"y = 2")
+    parsed = Source(source.text)
+    assert [parsed.code(statement) for statement in parsed.tree.body] == ["é = '#'", "y = 1"]
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python knows the syntax")
+@pytest.mark.parametrize("code", ["type V = list[int]", "def f[T](x): pass", "class C[T]: pass"])
+def test_newer_syntax_is_refused_with_both_versions(code):
+    with pytest.raises(SourceError, match=rf"newer than Python 3\.{sys.version_info.minor}\b.*Python 3\.12"):
+        Source(code)
+
+
+def test_lack_of_memory_is_told_from_deep_nesting(monkeypatch):
+    with pytest.raises(SourceError, match="nested too deeply"):
+        Source("-" * 10_000 + "1")
+    with monkeypatch.context() as patch, pytest.raises(SourceError, match="out of memory"):
+        patch.setattr(ast, "parse", mock.Mock(side_effect=MemoryError))
+        Source("x = 1")
 
 
 def test_encoding_that_would_alter_other_bytes_is_refused():
@@ -128,6 +158,31 @@ def test_interrupt_leaves_the_old_file_and_nothing_else(file, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         write_atomically(file, b"new")
     assert [path.read_bytes() for path in file.parent.iterdir()] == [b"old\n"]
+
+
+STOPPED_WHILE_WRITING = """
+import os, signal, sys, threading
+from msrewrite.rewrite.source.files import write_atomically
+
+class Data(bytes):
+    slices = 0
+
+    def __getitem__(self, part):
+        self.slices += 1
+        if self.slices == 1:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return bytes(self)[part][:4]  # the system may take less than it is given
+
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+write_atomically(sys.argv[1], Data(b"the new text"))
+"""
+
+
+@posix_only
+def test_hard_linked_file_is_finished_before_the_process_is_terminated(file):
+    os.link(file, file.with_name("link.py"))
+    done = subprocess.run([sys.executable, "-c", STOPPED_WHILE_WRITING, file], timeout=120)
+    assert (done.returncode, file.read_bytes()) == (-signal.SIGTERM, b"the new text")
 
 
 CONTENT = st.lists(st.sampled_from([b"a", b"-- b", b"\n", b"\n", b"\r\n", b"\r", b"\x0c", b"\xd6\xd0", b" ", b"\\"]))

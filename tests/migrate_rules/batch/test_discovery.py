@@ -49,6 +49,44 @@ def test_ignored_files_are_those_that_git_ignores(project, start):
     assert sorted(names(start)) == sorted(name for name in listed if name.endswith(".py"))
 
 
+def test_tracked_files_are_taken_whatever_gitignore_says(project):
+    git("init")
+    touch(project, "data/stats.py", "train.py")
+    git("add", ".")
+    write_files(project, {".gitignore": "data/\ntrain.py\n", "data/download.py": ""})
+    assert names(".") == ["train.py", "data/stats.py"]
+
+
+@pytest.mark.parametrize("in_work_tree", [True, False])
+@pytest.mark.parametrize(
+    ("patterns", "taken"),
+    [
+        ("*\n!*/\n!*.py\n", ["a.py", "src/a.py", "src/old/a.py"]),
+        ("/*\n!/src/\n/src/*\n!/src/old\n", ["src/old/a.py"]),
+        ("old\n*.ipynb\n!src\n[z-a]\n", ["a.py", "src/a.py"]),
+    ],
+)
+def test_allow_lists(project, in_work_tree, patterns, taken):
+    if in_work_tree:
+        git("init")
+    touch(project, "a.py", "src/a.py", "src/b.ipynb", "src/old/a.py")
+    write_files(project, {".gitignore": patterns})
+    assert names(".") == taken
+
+
+def test_outside_a_work_tree_what_gitignore_lists_is_named(project):
+    write_files(project, {".gitignore": "data/\n", "data/stats.py": ""})
+    assert discover(["."], lambda _: Settings()).ignored == ["data"]
+
+
+def test_a_repository_inside_another_has_its_own_listing(project, monkeypatch):
+    write_files(project, {".gitignore": "b.py\n", "inner/.gitignore": "a.py\n", "inner/a.py": "", "inner/b.py": ""})
+    git("init")
+    git("init", "inner")
+    monkeypatch.setenv("GIT_DIR", str(project / ".git"))  # as in a hook
+    assert names(".") == ["inner/b.py"]
+
+
 def test_what_is_named_is_taken_although_git_ignores_it(project):
     git("init")
     write_files(project, {".gitignore": "vendor/\n", "vendor/a.py": "", "vendor/sub/b.py": ""})
