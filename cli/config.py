@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..releases import Release
 from ..rewrite.source.errors import SourceError
-from ..rewrite.source.files import decode_utf8, read_bytes
+from ..rewrite.source.files import decode_source, read_bytes
 from .errors import UsageError, suggestion
 
 if TYPE_CHECKING:
@@ -155,7 +155,7 @@ def _table(path: str) -> object:
         data = read_bytes(path)
         if b"msrewrite" not in data.replace(b"\0", b""):  # the faults of other tools' files are not ours to report
             return None
-        text = decode_utf8(data).text
+        text = decode_source(data).text
     except SourceError as error:
         raise UsageError(f"{path}:{error.line}: {error}") from error
     try:

@@ -87,7 +87,7 @@ def test_declared_gbk(project):
         ("[tool]\nmsrewrite = 1", "must be a table"),
         (table("to ="), "invalid TOML"),
         (table().encode("utf-16"), "UTF-16"),
-        (table("# 配置").encode("gbk"), "pyproject.toml:2: cannot be decoded"),
+        (table('exclude = ["配置"]').encode("gbk"), "pyproject.toml:2: cannot be decoded"),
     ],
 )
 def test_mistake_is_explained_before_anything_is_written(project, config, message):
