@@ -17,9 +17,9 @@ from .signatures import Adapted
 
 T = TypeVar("T")
 _API = __name__.rsplit(".", 2)[0] + ".api"
-_FOLDERS = {"ops": "ops", "Tensor": "ops", "nn": "nn", "parallel": "nn", "numpy": "numpy"}
+_FOLDERS = {"ops": "ops", "Tensor": "ops", "nn": "nn", "parallel": "nn", "numpy": "numpy", "mint": "mint"}
 # Most networks need none of these, so they are loaded only for a name that no other folder has.
-_SELDOM = ("training", "transformers", "data", "quantisation", "probability")
+_SELDOM = ("mint", "training", "transformers", "data", "quantisation", "probability")
 MISSING: Any = object()
 
 
@@ -108,7 +108,7 @@ def registered(release: Release) -> list[str]:
 def find(canonical: str, release: Release) -> Any:
     """As `lookup`, for an object that may be registered under any of its public names."""
     name = canonical.removeprefix("mindspore.")
-    for folders in ((), ("ops",), () if name.startswith("ops.") else _SELDOM):
+    for folders in ((), ("ops",), ("mint",) if name.startswith("ops.") else _SELDOM):
         for folder in folders:
             _load(folder)
         if (found := lookup(name, release)) is not MISSING:

@@ -29,7 +29,8 @@ _DEPARTURE = re.compile(r"\s+# departs ([0-9. ]+): (.+)$")
 _NO_KERNEL = re.compile(
     r"unsupported op|does not support this kernel|can ?not find candidate kernel|select kernel failed"
     r"|unsupported parameter type for python primitive|not supported on cpu|select cpu operator"
-    r"|the kernel \w+ unregistered|current input type is not supported|not supported on this device",
+    r"|the kernel \w+ unregistered|current input type is not supported|not supported on this device"
+    r"|kernelmod init failed|only supports ascend|not found op \w+ on device|create kernelmod for op",
     re.IGNORECASE,
 )
 
@@ -169,6 +170,7 @@ def namespace():
         "mnp": mnp,
         "nn": nn,
         "ops": ops,
+        "mint": getattr(ms, "mint", None),
         "F": ops.functional,
         "P": ops.operations,
         "Tensor": ms.Tensor,

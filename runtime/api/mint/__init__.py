@@ -1,0 +1,1 @@
+"""`mindspore.mint`: the operators of `ops` under the names, arguments and index dtypes of PyTorch."""
