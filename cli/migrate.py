@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING
 
 from ..migrate_rules.api.findings import Status
 from ..migrate_rules.batch.discovery import is_excluded
-from ..migrate_rules.batch.documents import DocumentMigrator
+from ..migrate_rules.batch.documents import DocumentMigrator, Task
 from ..migrate_rules.batch.results import Report
-from ..migrate_rules.batch.run import plan, project_roots, save
+from ..migrate_rules.batch.run import plan, save
 from ..releases import V2_0, V2_10
 from .config import FROM_TARGET, known_rules
 from .errors import UsageError, suggestion
@@ -98,8 +98,7 @@ def _migrate_stdin(data: bytes, path: str, settings_for: SettingsFinder, *, prev
     settings = settings_for(os.path.dirname(path))
     if path != STDIN and is_excluded(path, settings):
         return Report((), (f"{path} is excluded",), written=not preview)
-    migrator = DocumentMigrator(project_roots([path]), preview=preview)
-    result = migrator.migrate(path, settings.options, settings.docstrings, data)
+    result = DocumentMigrator(preview=preview)(Task(path, settings.options, settings.docstrings, True), data)
     return Report((result,), written=not preview)
 
 

@@ -7,8 +7,8 @@ import itertools
 import re
 import textwrap
 from collections.abc import Collection
-from pathlib import Path
 
+from ...rewrite.analysis.module import Module
 from ...rewrite.analysis.project import Project
 from ...rewrite.analysis.resolver import Resolver
 from ...rewrite.analysis.usage import Usage
@@ -16,7 +16,6 @@ from ...rewrite.editing.edits import Edit
 from ...rewrite.editing.imports import ImportEditor
 from ...rewrite.editing.statements import insert_before
 from ...rewrite.source.syntax import FUNCTIONS
-from ...rewrite.source.text import Source
 from .changes import Changes
 from .rule import full_name
 from .target import Target
@@ -25,11 +24,9 @@ Checkpoint = tuple[int, int]
 
 
 class Draft:
-    def __init__(
-        self, source: Source, target: Target, packages: Collection[str], path: Path | None, project: Project | None
-    ) -> None:
-        self.source = source
-        self.resolver = Resolver(self.source, path, project)
+    def __init__(self, module: Module, project: Project, target: Target, packages: Collection[str]) -> None:
+        self.source = module.source
+        self.resolver = Resolver(module, project)
         self.usage = Usage(self.resolver, packages)
         self.target = target
         self.changes = Changes(self.usage, target)

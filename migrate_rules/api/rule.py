@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Optional, TypeVar
 
 from ...releases import Release
+from ...rewrite.analysis.resolver import Resolver
 from ...rewrite.editing.edits import Edit
 from .findings import Status
 
@@ -159,6 +160,10 @@ class Rule:
     def on_node(self, *kinds: type[ast.AST]) -> Callable[[SiteHandler], SiteHandler]:
         """Every syntax node of these types; for an operator such as `ast.Div`, the operations that use it."""
         return self._on("node", kinds)
+
+    def on_found(self, find: Callable[[Resolver], Iterable[ast.AST]]) -> Callable[[SiteHandler], SiteHandler]:
+        """The nodes of a file that `find` gives, for a rule that has to look at the file as a whole."""
+        return self._on("found", [find])
 
     def moves(self, table: Mapping[str, str], *, inline: bool = False) -> Rule:
         """Old names and their new ones. A row for a module or class covers all that is in it.

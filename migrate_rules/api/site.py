@@ -184,7 +184,7 @@ class CallSite(Site):
     @property
     def is_certain(self) -> bool:
         """For a method: whether the receiver is evidently of the class. If not, nothing is known of it."""
-        if self.receiver is None or self.draft.usage.owner_class(self.receiver) is not None:
+        if self.receiver is None or self.resolver.mindspore_class(self.receiver) is not None:
             return True
         # Only a Tensor has `asnumpy`, and only a Tensor's methods give one.
         same = self.index.names.get(self.receiver.id, []) if isinstance(self.receiver, ast.Name) else []

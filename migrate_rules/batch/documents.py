@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
-from pathlib import Path
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from ...rewrite.analysis.project import Project
+from ...rewrite.analysis.observed import Observations
+from ...rewrite.analysis.project import Project, real_path
+from ...rewrite.analysis.project_roots import ProjectRoots
 from ...rewrite.source.errors import OUT_OF_MEMORY, SourceError
 from ...rewrite.source.files import (
     SourceFile,
@@ -20,36 +23,44 @@ from ...rewrite.source.notebook_json import read_cells
 from ...rewrite.source.text import split_lines
 from ..api.findings import Finding, Migration, Status
 from ..embedded.alignment import Alignment
-from ..engine.migrator import migrate_source
+from ..engine.migrator import has_own_rules, migrate_source
 from ..engine.options import Options
 from .discovery import MARKDOWN_SUFFIXES
 from .patterns import portable
 from .results import FileResult
 
-Task = tuple[str, Options, bool]
-"""A path, its options, and whether its docstrings take part."""
+STANDARD_INPUT = "-"
+_PROJECTS_KEPT = 3  # files come folder by folder, and a project may lie inside another
+
+
+class Task(NamedTuple):
+    path: str
+    options: Options
+    docstrings: bool
+    is_named: bool
+    """Whether the user named the file, and not only a folder above it."""
 
 
 class DocumentMigrator:
-    """Migrates files that lie under `roots`. In a preview, findings point into the files as they are now."""
+    """In a preview, findings point into the files as they are now. `observed` is what a run showed of each file."""
 
-    def __init__(self, roots: Sequence[Path], *, preview: bool) -> None:
-        self._roots, self._preview = roots, preview
+    def __init__(self, *, preview: bool, observed: Mapping[str, Observations] | None = None) -> None:
+        self._preview = preview
+        self._observed = {real_path(path): observations for path, observations in (observed or {}).items()}
+        self._roots = ProjectRoots()
+        self._projects: dict[str, Project | SourceError] = {}
 
-    @functools.cached_property
-    def _project(self) -> Project:
-        return Project(self._roots)
-
-    def __call__(self, task: Task) -> FileResult:
-        return self.migrate(*task)
-
-    def migrate(self, path: str, options: Options, docstrings: bool, data: bytes | None = None) -> FileResult:
-        """Migrate the file at `path`, or `data` as if it stood there. Any failure becomes a finding."""
+    def __call__(self, task: Task, data: bytes | None = None) -> FileResult:
+        """Migrate a file, or `data` as if it stood there. Any failure becomes a finding."""
+        path = task.path
         try:
+            project = self._project_of(path)
             data = read_bytes(path, size_limit(path)) if data is None else data
             check_size(len(data), size_limit(path))
+            if not (task.is_named or project.uses_mindspore or b"mindspore" in data or has_own_rules(task.options)):
+                return FileResult(path)
             source = _decode(path, data)
-            result = _result(path, source, self._migrate_text(path, source.text, options, docstrings))
+            result = _result(path, source, self._migrate_text(task, source.text, project))
             return as_unwritten(result) if self._preview else result
         except SourceError as error:
             return FileResult.failure(path, "unreadable", error)
@@ -58,10 +69,28 @@ class DocumentMigrator:
         except Exception as error:  # a faulty rule, perhaps a team's own, must not stop the other files
             return FileResult.failure(path, "internal-error", SourceError(f"msrewrite failed on this file: {error!r}"))
 
-    def _migrate_text(self, path: str, text: str, options: Options, docstrings: bool) -> Migration:
-        def migrate(code: str) -> Migration:
-            return migrate_source(code, options, path=path, project=self._project)
+    def _project_of(self, path: str) -> Project:
+        if path == STANDARD_INPUT:
+            return Project()
+        root = self._roots.root_of(os.path.dirname(real_path(path)))
+        project = self._projects[root] = self._projects.pop(root, None) or self._read_project(path)
+        if len(self._projects) > _PROJECTS_KEPT:
+            del self._projects[next(iter(self._projects))]
+        if isinstance(project, SourceError):
+            raise project
+        return project
 
+    def _read_project(self, path: str) -> Project | SourceError:
+        try:
+            project = Project.of(path, self._roots)
+        except SourceError as error:
+            return error
+        project.observed = self._observed
+        return project
+
+    def _migrate_text(self, task: Task, text: str, project: Project) -> Migration:
+        path, options, docstrings, _ = task
+        migrate = functools.partial(migrate_source, options=options, path=path, project=project)
         if is_notebook(path):
             from ..embedded.notebooks import migrate_notebook
 

@@ -24,8 +24,8 @@ _MOST_WORKERS = 61  # Windows waits for no more pipes at once
 _ALLOCATIONS_PER_COLLECTION = 500_000
 
 
-class Pool(Generic[Item, Result]):
-    """Workers for one function, which must pickle; each keeps one copy of it. Close the pool to end them."""
+class Processes(Generic[Item, Result]):
+    """Workers for one function, which must pickle; each keeps one copy of it. `close` ends them."""
 
     def __init__(self, function: Callable[[Item], Result]) -> None:
         self._function, self._size = function, 0

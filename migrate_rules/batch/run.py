@@ -7,18 +7,19 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from ...rewrite.analysis.observed import Observations
 from ...rewrite.source.errors import SourceError
 from ...rewrite.source.files import StrPath, write_atomically
 from ..engine.options import Options
 from .discovery import SettingsLookup, discover
-from .documents import DocumentMigrator
+from .documents import DocumentMigrator, Task
 from .patterns import Exclusions, portable
 from .results import FileResult, Report
 from .settings import Settings
-from .worker_pool import Crew
+from .worker_pool import WorkerPool
 
 
 def migrate_paths(
@@ -51,13 +52,18 @@ def plan(
     preview: bool,
     jobs: int | None = None,
     on_progress: Callable[[int, int], None] | None = None,
+    observed: Mapping[str, Observations] | None = None,
 ) -> Report:
-    """Work out every change. `on_progress` is told how many files are done, and of how many."""
-    with contextlib.closing(Crew(DocumentMigrator(project_roots(paths), preview=preview), jobs)) as crew:
-        found = discover(paths, settings_for, on_count=crew.expect)
-        tasks = [(path, settings.options, settings.docstrings) for path, settings in found.files]
+    """Work out every change. `on_progress` is told how many files are done, and of how many.
+
+    `observed` is what a run of the program showed, by the path of each file.
+    """
+    with contextlib.closing(WorkerPool(DocumentMigrator(preview=preview, observed=observed), jobs)) as pool:
+        found = discover(paths, settings_for, on_count=pool.expect)
+        named = {str(Path(path)) for path in paths}
+        tasks = [Task(path, it.options, it.docstrings, path in named) for path, it in found.files]
         results: dict[int, FileResult] = {}
-        for index, result in crew.migrate(tasks):
+        for index, result in pool.migrate(tasks):
             results[index] = result
             if on_progress:
                 on_progress(len(results), len(tasks))
@@ -76,11 +82,6 @@ def plan(
 def save(report: Report) -> Report:
     """Write the planned changes. A file that cannot be written stays as it was, and gets an error finding."""
     return report._replace(files=tuple(_save(file) if file.changed else file for file in report.files), written=True)
-
-
-def project_roots(paths: Sequence[str]) -> list[Path]:
-    """Where a file's neighbours are looked for: the folders among `paths`, and for files the working directory."""
-    return list(dict.fromkeys(Path(path) if os.path.isdir(path) else Path() for path in paths))
 
 
 def _save(file: FileResult) -> FileResult:

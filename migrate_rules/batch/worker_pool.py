@@ -14,36 +14,36 @@ from .documents import DocumentMigrator, Task
 from .results import FileResult
 
 if TYPE_CHECKING:
-    from .processes import Pool
+    from .processes import Processes
 
 _FILES_WORTH_A_PROCESS = 24
 
 
-class Crew:
+class WorkerPool:
     """At most `jobs` processes, or one for each core. A few files are migrated in this process."""
 
     def __init__(self, migrator: DocumentMigrator, jobs: int | None) -> None:
         self._migrator, self._jobs = migrator, jobs or _usable_cores()
-        self._pool: Pool[Task, FileResult] | None = None
+        self._processes: Processes[Task, FileResult] | None = None
 
     def expect(self, files: int, options: Options) -> None:
         """Start the processes that so many files are worth, and have them get ready for these options."""
         workers = min(self._jobs, files // _FILES_WORTH_A_PROCESS)
         if workers > 1:
-            from .processes import Pool  # here, because a small run has no time to import multiprocessing
+            from .processes import Processes  # here, because a small run has no time to import multiprocessing
 
-            self._pool = self._pool or Pool(self._migrator)
-            self._pool.grow_to(workers, partial(_port_a_sample, options))
+            self._processes = self._processes or Processes(self._migrator)
+            self._processes.grow_to(workers, partial(_port_a_sample, options))
 
     def migrate(self, tasks: Sequence[Task]) -> Iterator[tuple[int, FileResult]]:
         """Each task's index and result, in any order."""
         if tasks:
-            self.expect(len(tasks), tasks[0][1])
-        return self._pool.map(tasks, _lost) if self._pool else enumerate(map(self._migrator, tasks))
+            self.expect(len(tasks), tasks[0].options)
+        return self._processes.map(tasks, _lost) if self._processes else enumerate(map(self._migrator, tasks))
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.close()
+        if self._processes:
+            self._processes.close()
 
 
 def _port_a_sample(options: Options) -> None:
@@ -53,7 +53,7 @@ def _port_a_sample(options: Options) -> None:
 
 def _lost(task: Task) -> FileResult:
     cause = "the process that worked on this file died twice, perhaps for lack of memory"
-    return FileResult.failure(task[0], "internal-error", SourceError(cause))
+    return FileResult.failure(task.path, "internal-error", SourceError(cause))
 
 
 def _usable_cores() -> int:

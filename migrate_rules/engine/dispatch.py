@@ -8,9 +8,9 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from ...releases import MEASURED, V1_10, Release
-from ...rewrite.analysis.names import lineage, name_of
+from ...rewrite.analysis.names import TENSOR, lineage, name_of
 from ...rewrite.analysis.usage import Call
-from ...rewrite.analysis.values import DefinedInstance
+from ...rewrite.analysis.values import DefinedInstance, Method
 from ...rewrite.source.syntax import is_read
 from ..api.draft import Draft
 from ..api.rule import Handler, Outcome, Rule
@@ -47,6 +47,7 @@ def matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
     for kind, nodes_of in (
         ("attribute", lambda key: filter(is_read, index.attributes.get(key, ()))),
         ("node", index.nodes),
+        ("found", lambda find: find(draft.resolver)),
     ):
         for key, handlers in book.handlers[kind].items():
             for node in nodes_of(key):
@@ -61,17 +62,23 @@ def rejected_call_matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
 
 
 def _method_calls(draft: Draft, name: str) -> Iterator[Call]:
+    """The calls of a method on an instance of its class, and on values that may be one."""
     resolver = draft.resolver
     cls, _, method = name.rpartition(".")
     for node in resolver.index.attributes.get(method, ()):
         if call := resolver.index.call_of(node):
             receiver = resolver.value(node.value)
-            if isinstance(receiver, DefinedInstance) and resolver.attribute_binders(receiver.cls, method):
+            if isinstance(receiver, DefinedInstance) and resolver.storage.attribute_binders(receiver.cls, method):
                 continue
-            if receiver is None and any(isinstance(scope, ast.ClassDef) for scope in resolver.scopes.bindings(method)):
-                continue  # the file has a method of that name itself
-            if receiver is None or name_of(cls).canonical in lineage(draft.usage.owner_class(node.value) or ""):
+            if receiver is None or isinstance(receiver, Method):
+                if (cls == TENSOR and draft.target.has(name)) or not _is_own_method(draft, method):
+                    yield Call(call, name_of(name), "method")
+            elif name_of(cls).canonical in lineage(resolver.mindspore_class(node.value) or ""):
                 yield Call(call, name_of(name), "method")
+
+
+def _is_own_method(draft: Draft, method: str) -> bool:
+    return any(isinstance(scope, ast.ClassDef) for scope in draft.resolver.scopes.bindings(method))
 
 
 def _about_call(draft: Draft, handler: Handler, call: Call) -> Iterator[Match]:

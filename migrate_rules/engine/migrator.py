@@ -6,15 +6,17 @@ reported comes from the final text, so a second run reports the same.
 
 from __future__ import annotations
 
-from pathlib import Path
+from functools import cache
 
-from ...rewrite.analysis.project import Project
+from ...rewrite.analysis.module import Module
+from ...rewrite.analysis.project import Project, real_path
 from ...rewrite.editing.edits import Edit, apply_edits, moved_offsets
 from ...rewrite.editing.import_items import drop_orphans
 from ...rewrite.source.errors import SourceError
 from ...rewrite.source.text import Lines, Source
 from ..api.draft import Draft
 from ..api.findings import Finding, Migration, Status
+from ..rules.tables.safety_net import RENAME
 from .dispatch import matches, rejected_call_matches
 from .judge import Judge
 from .missing import missing_api
@@ -23,6 +25,7 @@ from .notes import notes_for
 from .options import Options
 from .original import Original
 from .outcomes import Outcomes, PendingFinding
+from .registry import all_rules, built_in_rules
 from .rulebook import Rulebook, rulebook
 
 MAX_PASSES = 100
@@ -34,26 +37,42 @@ def migrate_source(
 ) -> Migration:
     """Port the text of a module. Text that cannot be processed comes back as it is, with one `error` finding.
 
-    With a `project`, `path` locates the file among its neighbours, so that re-exports are followed and kept.
+    With a `project`, the text is taken for the file at `path`, and is analysed together with the other files.
     """
-    book = rulebook(options)
+    project = project or Project()
     try:
-        return _Migrator(text, book, path, project).run()
+        module = project.module_with(text, real_path(path) if project.root else "")
+        if not (module.imports_mindspore or project.uses_mindspore):
+            options = without_built_in_rules(options)
+        return _Migrator(module, rulebook(options), path, project).run()
     except SourceError as error:
         return Migration(text, (Finding(path, error.line, error.column, "unreadable", error.cause, Status.ERROR),))
 
 
+def without_built_in_rules(options: Options) -> Options:
+    """For a project that does not use MindSpore: only a team's own rules and renames are left."""
+    return options._replace(ignore=options.ignore | _built_in_names())
+
+
+def has_own_rules(options: Options) -> bool:
+    return bool(options.renames or all_rules().keys() - _built_in_names() - {RENAME.name})
+
+
+@cache
+def _built_in_names() -> frozenset[str]:
+    return frozenset(rule.name for rule in built_in_rules()) - {RENAME.name}
+
+
 class _Migrator:
-    def __init__(self, text: str, book: Rulebook, path: str, project: Project | None) -> None:
-        self._book, self._path, self._project = book, path, project
-        self._text = text
+    def __init__(self, module: Module, book: Rulebook, path: str, project: Project) -> None:
+        self._book, self._path, self._project, self._module = book, path, project, module
+        self._text = module.source.text
         self._marks: list[PendingFinding] = []
         self._helpers: set[str] = set()
-        self._original = Original(self._analyse(Source(text)))
+        self._original = Original(self._analyse(module))
 
-    def _analyse(self, source: Source) -> Draft:
-        path = Path(self._path) if self._project else None
-        return Draft(source, self._book.target, self._book.packages, path, self._project)
+    def _analyse(self, module: Module) -> Draft:
+        return Draft(module, self._project, self._book.target, self._book.packages)
 
     def run(self) -> Migration:
         draft = self._original.draft
@@ -64,7 +83,7 @@ class _Migrator:
             offsets = moved_offsets((mark.offset for mark in self._marks), edits)
             self._marks = [mark._replace(offset=offset) for mark, offset in zip(self._marks, offsets)]
             try:
-                draft = self._analyse(Source(apply_edits(draft.source.text, edits)))
+                draft = self._analyse(Module(Source(apply_edits(draft.source.text, edits)), self._module.path))
             except SourceError as error:
                 return self._failure(f"the port of line {error.line} would not parse")
         return self._failure(f"the rule {self._marks[-1].rule} keeps finding more to rewrite")

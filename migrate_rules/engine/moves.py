@@ -137,7 +137,7 @@ class Mover:
         bindings = [b for rows in resolver.scopes.bindings(name).values() for b in rows if b.node is not alias]
         if len(bindings) != 1 or bindings[0].scope is not resolver.scopes.scope_of(alias):
             return False
-        value, statement = resolver.binder_value(bindings[0].node), resolver.index.statement(alias)
+        value, statement = resolver.value(bindings[0].node), resolver.index.statement(alias)
         is_in_time = bindings[0].begins <= (statement.end_lineno, statement.end_col_offset) < bindings[0].certain_until
         is_import = isinstance(bindings[0].node, ast.alias) and isinstance(value, Name)
         return is_import and is_in_time and self._draft.imports.is_same(getattr(value, "dotted", ""), new)
@@ -145,7 +145,7 @@ class Mover:
     def _can_rename(self, alias: ast.alias, name: str, has_twin: bool) -> bool:
         """A private name, or a package's, says less than the one that the code uses now."""
         resolver, local = self._resolver, bound_name(alias)
-        if name.startswith("_") or surface(V1_10).members(getattr(resolver.binder_value(alias), "canonical", "")):
+        if name.startswith("_") or surface(V1_10).members(getattr(resolver.value(alias), "canonical", "")):
             return False
         if resolver.scopes.is_taken(name) and not has_twin:
             return False

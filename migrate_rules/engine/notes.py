@@ -24,13 +24,6 @@ class Difference(NamedTuple):
 
 DIFFERENCES = (
     Difference(
-        "default-mode",
-        V2_0,
-        r"\.(Cell|Model)$",
-        "A program that never sets a mode ran in graph mode on 1.x and runs in PyNative mode on 2.x. "
-        "To keep graph mode, call set_context(mode=GRAPH_MODE) first.",
-    ),
-    Difference(
         "random-streams",
         V2_0,
         r"set_seed|[Nn]ormal(?!iz)|[Uu]niform|Dropout|random",

@@ -43,7 +43,7 @@ def _signs(draft: Draft) -> Iterator[tuple[ast.AST, str]]:
             method_call = resolver.index.call_of(node)
             keywords = [keyword.arg for keyword in method_call.keywords if keyword.arg] if method_call else []
             if method_call and (is_new or any(_is_new_keyword(f"{TENSOR}.{name}", keyword) for keyword in keywords)):
-                if usage.owner_class(node.value) == TENSOR:
+                if resolver.mindspore_class(node.value) == TENSOR:
                     yield node, f"this form of `Tensor.{name}`"
 
 

@@ -15,7 +15,6 @@ CELL = "mindspore.nn.Cell"
 MODEL = "mindspore.Model"
 COMPILERS = frozenset({"mindspore.ms_function", "mindspore.jit"})
 DATASET = "mindspore.dataset.Dataset"
-_USUAL_ALIASES = frozenset("ms mindspore P F C mstype ds de mnp vision transforms validator Validator Rel init".split())
 
 
 def is_mindspore(dotted: str) -> bool:
@@ -43,6 +42,12 @@ def lineage(canonical: str) -> tuple[str, ...]:
     return ()
 
 
+@cache
+def is_recorded(dotted: str) -> bool:
+    """Whether any release has the name."""
+    return any(surface(release).canonical(dotted) for release in MEASURED)
+
+
 def imported_name(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
     """The dotted name that one item of an import spells out; it starts with dots if the import is relative."""
     if isinstance(statement, ast.Import):
@@ -63,10 +68,3 @@ def star_exports(module: str, name: str) -> bool:
         return members[name].star_exported
     newer = (surface(release).members(module) or {} for release in MEASURED[1:])
     return any(name in later and later[name].star_exported and not hasattr(builtins, name) for later in newer)
-
-
-@cache
-def may_be_mindspore(name: str) -> bool:
-    """Opening the module behind every import would be slow, so only those of a plausible name are followed."""
-    modules = ("mindspore", "mindspore.nn", "mindspore.ops")
-    return name in _USUAL_ALIASES or any(name in (surface(V1_10).members(module) or ()) for module in modules)

@@ -1,134 +1,221 @@
-"""The files around the one being edited: what they import from it, and it from them."""
+"""A project's modules, and how they import each other. A module is parsed when a question first needs it."""
 
 from __future__ import annotations
 
+import ast
 import os
-import re
-from collections.abc import Sequence
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from ..source.errors import SourceError
-from ..source.files import StrPath, read_source
+from ..source.files import MEGABYTE, StrPath
+from ..source.text import Source
+from .fixed_point import reachable
+from .module import Module
+from .names import ROOT, imported_name
+from .observed import Observations
+from .project_roots import SOURCE_FOLDER, ProjectRoots
 
-MAX_CHARACTERS_SEARCHED = 60_000_000
-_PROJECT_MARKS = frozenset({".git", "pyproject.toml", "setup.py"})
-_IMPORT = re.compile(
-    r"\bfrom[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:[^\r\n\\#]|\\\r?\n)*)|\bimport[ \t]+([\w., \t]+)"
-)
+MAX_FILES = 20_000
+MAX_CHARACTERS = 50 * MEGABYTE
+_WORDS_APART = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
+
+
+def real_path(path: StrPath) -> str:
+    """The path by which a project knows a file. A link to a file is a module of the folder that holds the link."""
+    folder, name = os.path.split(os.fspath(path))
+    return os.path.join(os.path.realpath(folder), name)
 
 
 class Project:
-    """Reads files only when a question needs them, so that making one costs nothing."""
+    """The files that may import each other. A *location* is a module's path without `.py` or `/__init__.py`."""
 
-    def __init__(self, roots: Sequence[Path]) -> None:
-        self._roots = {os.path.join(os.path.abspath(root), "") for root in (*roots, os.curdir)}
-        self._folders_above = lru_cache(maxsize=256)(self._climb)
-        self._root_of = lru_cache(maxsize=256)(self._find_root)
-        self.text = lru_cache(maxsize=64)(self._text)
-        self._listing = lru_cache(maxsize=1024)(self._list)
-        self._tree = lru_cache(maxsize=1)(self._read_tree)
-        self._search = lru_cache(maxsize=32)(self._search_tree)
+    def __init__(self, root: str = "", texts: Mapping[str, str | SourceError] | None = None) -> None:
+        self.root, self._texts = root, dict(sorted((texts or {}).items()))
+        self.observed: Mapping[str, Observations] = {}
+        """What a run showed of each file."""
+        self._modules: dict[str, Module | None] = {}
+        self._homes: dict[ast.AST, Module] = {}
+        self._mentioning: dict[str, list[str]] = {}
+        self._imported: dict[str, list[str]] = {}
+        self._importers: dict[str, list[str]] = {}
+        self._outside: dict[str, dict[str, list[ast.Attribute]]] = {}
+        self._found: dict[tuple[str, bool, str], list[str]] = {}
 
-    def _text(self, path: StrPath) -> str:
-        """A file's text; empty if it cannot be read."""
-        try:
-            return read_source(path).text
-        except SourceError:
-            return ""
+    @classmethod
+    def of(cls, path: StrPath, roots: ProjectRoots | None = None) -> Project:
+        """The project that a file belongs to. Raises SourceError if it is too large."""
+        roots = roots or ProjectRoots()
+        root = roots.root_of(os.path.dirname(real_path(path)))
+        texts: dict[str, str | SourceError] = {}
+        size = 0
+        for folder in roots.members(root):
+            texts.update(read := folder.read())
+            size += sum(len(text) for text in read.values() if isinstance(text, str))
+            if len(texts) > MAX_FILES or size > MAX_CHARACTERS:
+                raise SourceError(
+                    f"its project, {root}, has more than {MAX_FILES:,} files or {MAX_CHARACTERS // MEGABYTE} MB of "
+                    "code; a pyproject.toml or requirements.txt in a folder makes that a project of its own"
+                )
+        return cls(root, texts)
 
-    def _list(self, folder: Path) -> frozenset[str]:
-        try:
-            return frozenset(os.listdir(folder))
-        except OSError:
-            return frozenset()
+    @property
+    def paths(self) -> list[str]:
+        return list(self._texts)
 
-    def _climb(self, start: str) -> list[Path]:
-        """The folders from which a script of the project may run, nearest to the file first."""
-        folder, parent = Path(start), os.path.dirname(start)
-        entries = self._listing(folder)
-        is_in_root = any(os.path.join(parent, "").startswith(root) for root in self._roots)
-        goes_on = parent != start and not entries & _PROJECT_MARKS and (is_in_root or "__init__.py" in entries)
-        return [folder, *(self._folders_above(parent) if goes_on else ())]
+    @property
+    def modules(self) -> Iterator[Module]:
+        """All modules that parse."""
+        return filter(None, map(self.module, self._texts))
 
-    def find_module(self, importer: Path, module: str) -> Path | None:
-        """The file of a module as `importer` imports it; a relative name starts with dots."""
-        level = len(module) - len(module.lstrip("."))
-        parts = [part for part in module.split(".") if part]
-        path = os.path.abspath(importer)
-        folders = list(Path(path).parents)[level - 1 : level] if level else self._folders_above(os.path.dirname(path))
-        for folder in folders:
-            if parts and not {parts[0], f"{parts[0]}.py"} & self._listing(folder):
-                continue
-            stem = folder.joinpath(*parts)
-            for file in (stem / "__init__.py", *([stem.with_name(f"{stem.name}.py")] if parts else [])):
-                if file.is_file():
-                    return file
-        return None
+    def text(self, path: str) -> str | None:
+        text = self._texts.get(path)
+        return text if isinstance(text, str) else None
 
-    def files_with(self, path: Path, word: str) -> dict[str, str] | None:
-        """The other files of the file's project that hold a word, with their texts; None if there are too many."""
-        own = os.path.abspath(path)
-        root = self._root_of(os.path.dirname(own))
-        found = self._search(root, word) if root else {}
-        return None if found is None else {other: text for other, text in found.items() if other != own}
+    def module(self, path: str) -> Module | None:
+        """The module in a file; None if it cannot be read or parsed."""
+        if path not in self._modules:
+            text = self.text(path)
+            try:
+                module = self._modules[path] = None if text is None else Module(Source(text), path)
+            except SourceError:
+                module = self._modules[path] = None
+            if module:
+                self._homes.update(dict.fromkeys([module.tree, *module.index.parents], module))
+        return self._modules[path]
 
-    def _find_root(self, folder: str) -> Path | None:
-        return next(filter(self._has_code, reversed(self._folders_above(folder))), None)
+    def module_with(self, text: str, path: str) -> Module:
+        """A text as the module at a path; it is parsed only if the file holds something else. Raises SourceError."""
+        return (self.module(path) if self.text(path) == text else None) or Module(Source(text), path)
 
-    def _has_code(self, folder: Path) -> bool:
-        """A folder that holds only projects often has an empty __init__.py, which makes no project of it."""
-        modules = {entry for entry in self._listing(folder) if entry.endswith(".py")}
-        return bool(modules - {"__init__.py"}) or (bool(modules) and "import" in self.text(folder / "__init__.py"))
+    def module_of(self, node: ast.AST) -> Module:
+        return self._homes[node]
 
-    def is_imported_from(self, path: Path, name: str) -> bool:
-        """Whether another file may take `name` from this one. It errs towards yes."""
-        files = self.files_with(path, name)
-        if files is None:
-            return True
-        folder, stem = os.path.dirname(os.path.abspath(path)), module_stem(path)
-        is_package = path.name == "__init__.py"
-        return any(
-            (stem in text and _takes(text, stem, name))
-            or (is_package and os.path.dirname(file) == folder and _takes(text, ".", name))
-            for file, text in files.items()
-        )
+    @cached_property
+    def _words(self) -> dict[str, set[bytes]]:
+        texts = ((path, text) for path, text in self._texts.items() if isinstance(text, str))
+        return {path: set(text.encode(errors="replace").translate(_WORDS_APART).split()) for path, text in texts}
 
-    def _search_tree(self, root: Path, word: str) -> dict[str, str] | None:
-        texts = self._tree(root)
-        return None if texts is None else {file: text for file, text in texts.items() if word in text}
+    def mentioning(self, name: str) -> list[str]:
+        """The files in which a name occurs at all. It saves parsing the others, and decides nothing by itself."""
+        if name not in self._mentioning:
+            word = name.encode(errors="surrogateescape")
+            self._mentioning[name] = [path for path, words in self._words.items() if word in words]
+        return self._mentioning[name]
 
-    def _read_tree(self, root: Path) -> dict[str, str] | None:
-        texts, size = {}, 0
-        for folder, subfolders, files in os.walk(root):
-            is_environment = "pyvenv.cfg" in files or "conda-meta" in subfolders
-            subfolders[:] = [
-                sub for sub in subfolders if not (is_environment or sub[0] == "." or sub == "site-packages")
-            ]
-            for file in (os.path.join(folder, file) for file in files if file.endswith(".py")):
-                texts[file] = self._text(file)
-                size += len(texts[file])
-                if size > MAX_CHARACTERS_SEARCHED:
-                    return None
-        return texts
+    def outside_attributes(self, name: str) -> dict[str, list[ast.Attribute]]:
+        """By file, where an attribute is read or written on something other than `self`."""
+        if name not in self._outside:
+            modules = filter(None, map(self.module, self.mentioning(name)))
+            found = {module.path: module.attributes_by_owner(name).get(None) for module in modules}
+            self._outside[name] = {path: nodes for path, nodes in found.items() if nodes}
+        return self._outside[name]
+
+    @cached_property
+    def uses_mindspore(self) -> bool:
+        """Whether any file imports MindSpore. One that names it and does not parse may do so."""
+        paths = (path for path, text in self._texts.items() if isinstance(text, str) and ROOT in text)
+        return any(module is None or module.imports_mindspore for module in map(self.module, paths))
+
+    # Finding modules
+
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        """The file at each location; a package hides a module of its name, and a module a notebook."""
+        paths = sorted(self._texts, key=lambda path: (path.endswith("__init__.py"), path.endswith(".py")))
+        return {location_of(path): path for path in paths}
+
+    @cached_property
+    def _locations(self) -> set[str]:
+        """Those of the files, and of the folders, since a package needs no `__init__.py`."""
+        locations = {self.root}
+        for location in self._files:
+            while location not in locations and len(location) > len(self.root):
+                locations.add(location)
+                location = os.path.dirname(location)
+        return locations
+
+    @cached_property
+    def _locations_named(self) -> dict[str, list[str]]:
+        named: dict[str, list[str]] = {}
+        for location in sorted(self._locations):
+            named.setdefault(os.path.basename(location), []).append(location)
+        return named
+
+    def file_at(self, location: str) -> str | None:
+        return self._files.get(location)
+
+    def has(self, location: str) -> bool:
+        return location in self._locations
+
+    def find(self, importer: Module, name: str) -> list[str]:
+        """Where a dotted name, which starts with dots if it is relative, may lead. Several places: it is ambiguous."""
+        if not importer.path or not self.root or name.partition(".")[0] == ROOT:
+            return []
+        key = os.path.dirname(importer.path), importer.is_script, name
+        if key not in self._found:
+            self._found[key] = self._find(*key)
+        return self._found[key]
+
+    def _find(self, folder: str, is_script: bool, name: str) -> list[str]:
+        parts = [part for part in name.split(".") if part]
+        if level := len(name) - len(name.lstrip(".")):
+            location = os.path.normpath(os.path.join(folder, *[os.pardir] * (level - 1), *parts))
+            return [location] if self.has(location) else []
+        if parts[0] not in self._locations_named:
+            return []
+        bases = [folder]
+        while len(bases[-1]) >= len(self.root) and bases[-1] != os.path.dirname(bases[-1]):
+            bases.append(os.path.dirname(bases[-1]))
+        bases += [os.path.join(base, SOURCE_FOLDER) for base in bases[:-1]]
+        found = [base for base in dict.fromkeys(bases) if self.has(os.path.join(base, *parts))]
+        if is_script and found[:1] == [folder]:
+            found = [folder]
+        # Python never looks inside a package for a top-level name, unless the program changes `sys.path`.
+        found = [base for base in found if base not in self._files] or found
+        if not found:
+            elsewhere = map(os.path.dirname, self._locations_named[parts[0]])
+            found = [base for base in elsewhere if self._extends_import_path and self.has(os.path.join(base, *parts))]
+        return [os.path.join(base, *parts) for base in found]
+
+    @cached_property
+    def _extends_import_path(self) -> bool:
+        modules = filter(None, map(self.module, self.mentioning("sys")))
+        owners = (node.value for module in modules for node in module.index.attributes.get("path", ()))
+        return any(getattr(owner, "id", None) == "sys" for owner in owners)
+
+    def with_imports(self, module: Module) -> set[str]:
+        """A module's file, and all that may run when it does."""
+        return {module.path, *reachable(self._imports_of(module), self._imports)}
+
+    def with_importers(self, path: str) -> list[str]:
+        """A file, and all that may import it, directly or not."""
+        return reachable([path], self.importers)
+
+    def importers(self, path: str) -> list[str]:
+        """The files that import this one. One that names it and does not parse may do so."""
+        if path not in self._importers:
+            others = (it for it in self.mentioning(os.path.basename(location_of(path))) if it != path)
+            self._importers[path] = [it for it in others if self.module(it) is None or path in self._imports(it)]
+        return self._importers[path]
+
+    def _imports(self, path: str) -> list[str]:
+        if path not in self._imported:
+            module = self.module(path)
+            self._imported[path] = self._imports_of(module) if module else []
+        return self._imported[path]
+
+    def _imports_of(self, module: Module) -> list[str]:
+        files = {}
+        for statement, alias in module.imports:
+            name = imported_name(statement, alias).removesuffix("*")
+            dots = name[: len(name) - len(name.lstrip("."))]
+            parts = name.strip(".").split(".")
+            for length in range(0 if dots else 1, len(parts) + 1):
+                files.update(dict.fromkeys(map(self.file_at, self.find(module, dots + ".".join(parts[:length])))))
+        return [file for file in files if file and file != module.path]
 
 
-def module_stem(path: Path) -> str:
-    """The last part of the name by which a file is imported."""
-    return Path(os.path.abspath(path)).parent.name if path.name == "__init__.py" else path.stem
-
-
-def _takes(text: str, stem: str, name: str) -> bool:
-    word = re.compile(rf"(?<![\w.]){re.escape(name)}\b")
-    if name not in text:
-        return False
-    statements = _IMPORT.findall(text)
-    own = any(module.startswith("mindspore") and word.search(names) for module, names, _ in statements) or any(
-        plain.startswith("mindspore") and word.search(plain) for _, _, plain in statements
-    )
-    for module, names, _ in statements:
-        if (module.rpartition(".")[2] or ".") == stem and module.partition(".")[0] != "mindspore":
-            if word.search(names) or (names.strip() == "*" and word.search(text) and not own):
-                return True
-    handles = {stem, *re.findall(rf"\b{re.escape(stem)}[ \t]+as[ \t]+(\w+)", text)}
-    return any(re.search(rf"\b{re.escape(handle)}\.{re.escape(name)}\b", text) for handle in handles)
+def location_of(path: str) -> str:
+    stem = os.path.splitext(path)[0]
+    return os.path.dirname(stem) if os.path.basename(stem) == "__init__" else stem

@@ -1,92 +1,83 @@
-"""What each expression of a file stands for, worked out on demand and without running anything."""
+"""What each expression of a project stands for, worked out on demand and without running anything."""
 
 from __future__ import annotations
 
 import ast
-import builtins
-import re
-from collections.abc import Callable, Iterator
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
-from ..source.errors import SourceError
-from ..source.syntax import FUNCTIONS, SyntaxIndex, is_read
-from ..source.text import Source
-from .names import (
-    CELL,
-    COMPILERS,
-    TENSOR,
-    bound_target,
-    imported_name,
-    is_mindspore,
-    lineage,
-    may_be_mindspore,
-    name_of,
-    star_exports,
-)
+from ..source.syntax import FUNCTIONS, literal
+from .call_graph import TRANSPARENT_DECORATORS, CallGraph, default_of
+from .classes import Classes
+from .containers import iterated
+from .fixed_point import Fact, Solver
+from .module import Module
+from .names import CELL, COMPILERS, TENSOR, lineage
+from .observed import Observation, observations_in
 from .project import Project
-from .results import arithmetic, call_result, tensor_attribute
-from .scopes import Binding, Scopes
-from .values import NONE, Defined, DefinedInstance, Instance, Items, Method, Name, Plain, TensorValue, Value, merge
+from .results import ARRAY_LIBRARIES, arithmetic, call_result, instance_attribute, tensor_attribute
+from .storage import Storage
+from .symbols import Symbols
+from .values import (
+    NONE,
+    PENDING,
+    Defined,
+    DefinedInstance,
+    Entries,
+    Function,
+    Instance,
+    Items,
+    Name,
+    Plain,
+    ProjectModule,
+    TensorValue,
+    Value,
+    is_kind,
+    item_of,
+    merge,
+    tuple_of,
+)
+from .view import ProjectView
 
-Import = tuple["ast.Import | ast.ImportFrom", ast.alias]
+Extension = TypeVar("Extension")
 
-_MAX_DEPTH = 60
-_MAX_FILES_FOLLOWED = 4
-# Stands for an expression that is being worked out, as `x` is in a loop's `x = f(x)`.
-_PENDING = Plain("pending")
+_MAX_ALIASES = 60
+_LONGEST_TUPLE = 32
+_PLAIN_ANNOTATIONS = {f"builtins.{kind}": kind for kind in ("int", "float", "bool", "str")}
 
 
 class Resolver:
-    """Follows imports, assignments, `self.` attributes and calls. With a project, also re-exports from other files."""
+    """The analysis of a project, as seen from one module. Any module's nodes can be asked about.
 
-    def __init__(
-        self, source: Source, path: Path | None = None, project: Project | None = None, _hops: int = 0
-    ) -> None:
-        self.source, self.path, self.project = source, path, project
-        self.index = SyntaxIndex(source.tree)
-        self.scopes = Scopes(self.index)
-        self._hops = _hops
-        self._values: dict[ast.AST, Value] = {}
-        self._provisional: list[ast.AST] = []
-        self._depth = 0
-        self._lineages: dict[ast.ClassDef, list[ast.ClassDef]] = {}
-        self._by_owner: dict[str, dict[ast.ClassDef | None, list[ast.Attribute]]] = {}
-        self._neighbours: dict[str, Resolver | None] = {}
+    Each resolver works its answers out afresh, so that they never depend on which files were asked about before.
+    """
 
-    @cached_property
-    def imports(self) -> list[Import]:
-        """Every item of every import statement, in source order."""
-        statements = [*self.index.nodes(ast.Import), *self.index.nodes(ast.ImportFrom)]
-        statements.sort(key=lambda statement: (statement.lineno, statement.col_offset))
-        return [(statement, alias) for statement in statements for alias in statement.names]
+    def __init__(self, module: Module, project: Project | None = None) -> None:
+        self.module, self.project = module, project or Project()
+        self.source, self.index, self.scopes = module.source, module.index, module.scopes
+        self.view, self.solver = ProjectView(self.project, module), Solver()
+        self._values: Fact[ast.AST, Value] = Fact(self.solver, self._evaluate, start=PENDING, unknown=None)
+        self.symbols = Symbols(self.view)
+        self.classes = Classes(self.view, self.symbols)
+        self.storage = Storage(self.view, self.symbols, self.classes, self.value)
+        self.calls = CallGraph(self.view, self.symbols, self.classes, self.storage, self.solver, self.value)
+        self._extensions: dict[Any, Any] = {}
 
-    @cached_property
-    def star_modules(self) -> list[str]:
-        """The modules imported with `*`, the one that wins first."""
-        stars = [imported_name(statement, alias) for statement, alias in self.imports if alias.name == "*"]
-        return [name[:-2] if name.strip(".*") else name[:-1] for name in reversed(stars)]
+    def ask(self, kind: Callable[[Resolver], Extension]) -> Extension:
+        """A further kind of fact, such as `Modes`: a class that is made from a resolver, once."""
+        if kind not in self._extensions:
+            self._extensions[kind] = kind(self)
+        return self._extensions[kind]
+
+    @property
+    def imports(self) -> list[tuple[ast.Import | ast.ImportFrom, ast.alias]]:
+        return self.module.imports
 
     def value(self, node: ast.AST) -> Value:
-        """What the expression stands for, or None if that cannot be told."""
-        if node in self._values:
-            return self._values[node]
-        evaluate = _EVALUATORS.get(type(node))
-        if evaluate is None or self._depth > _MAX_DEPTH:
-            return None
-        self._values[node] = _PENDING
-        self._depth += 1
-        value = self._values[node] = evaluate(self, node)
-        self._depth -= 1
-        if value is _PENDING:
-            self._provisional.append(node)
-        if self._depth == 0 and self._provisional:
-            for provisional in self._provisional:
-                del self._values[provisional]
-            self._provisional.clear()
-            return None if value is _PENDING else value
-        return value
+        """What an expression stands for, or what a target, parameter or import is given; None if unknown."""
+        value = self._values(node)
+        return None if value is PENDING and not self.solver.is_busy else value
 
     def canonical(self, node: ast.AST) -> str | None:
         """The canonical name of the module, class, function or constant that the expression is."""
@@ -94,292 +85,231 @@ class Resolver:
         return value.canonical if isinstance(value, Name) else None
 
     def definition(self, node: ast.expr) -> ast.expr:
-        """The expression itself or, for a variable or `self.` attribute assigned in one place, what is assigned."""
-        for _ in range(_MAX_DEPTH):
-            if isinstance(node, ast.Name):
-                targets = [binding.node for binding in self.scopes.reaching(node.id, node)]
-            elif isinstance(node, ast.Attribute) and isinstance(owner := self.value(node.value), DefinedInstance):
-                targets = self.attribute_binders(owner.cls, node.attr)
-            else:
-                break
-            assignment = self.index.parents[targets[0]] if len(targets) == 1 else None
+        """The expression itself or, for a variable or attribute assigned in one place of its file, what is assigned."""
+        module = self.view.module_of(node)
+        for _ in range(_MAX_ALIASES):
+            targets = self.storage.binders(node)
+            assignment = module.index.parents.get(targets[0]) if len(targets) == 1 else None
             if not isinstance(assignment, (ast.Assign, ast.AnnAssign)) or assignment.value is None:
                 break
             node = assignment.value
         return node
 
-    # Names
+    def mindspore_class(self, node: ast.expr) -> str | None:
+        """The MindSpore class of which the expression is known to be an instance."""
+        value = self.value(node)
+        if isinstance(value, DefinedInstance):
+            base = self.classes.mindspore_base(value.cls)
+            return base.canonical if base else None
+        return value.cls if isinstance(value, Instance) else TENSOR if isinstance(value, TensorValue) else None
 
-    def _name(self, node: ast.Name) -> Value:
-        if sole := self.scopes.sole_import(node.id):
-            return self.binder_value(sole)
-        bindings = self.scopes.reaching(node.id, node)
-        if len(bindings) == 1:
-            return self.binder_value(bindings[0].node)
-        if bindings:
-            return self._merge(self.binder_value(binding.node) for binding in self._live(bindings))
-        return self._unbound(node.id)
+    def is_cell(self, value: Value) -> bool:
+        if isinstance(value, DefinedInstance):
+            return self.classes.is_cell(value.cls)
+        return isinstance(value, Instance) and CELL in lineage(value.cls)
 
-    def _live(self, bindings: list[Binding]) -> list[Binding]:
-        """Leave out `name: type` without a value."""
-        parents = self.index.parents
-        return [b for b in bindings if getattr(parents[b.node], "value", True) is not None] or bindings
-
-    def _unbound(self, name: str) -> Value:
-        for module in self.star_modules:
-            if is_mindspore(module):
-                if star_exports(module, name):
-                    return name_of(f"{module}.{name}")
-            elif (neighbour := self._neighbour(module, name)) and (found := neighbour.exported(name))[0]:
-                return found[1]
-        return Name(f"builtins.{name}", f"builtins.{name}") if hasattr(builtins, name) else None
-
-    def exported(self, name: str) -> tuple[bool, Name | None]:
-        """Whether the module binds the name, and what of MindSpore's it then is."""
-        if bindings := self.scopes.bindings(name).get(self.index.tree):
-            value = merge(self.binder_value(binding.node) for binding in bindings)
-        elif not isinstance(value := self._unbound(name), Name) or not is_mindspore(value.dotted):
-            return False, None
-        return True, value if isinstance(value, Name) and is_mindspore(value.dotted) else None
-
-    def _neighbour(self, module: str, name: str) -> Resolver | None:
-        """The resolver of a module of the project, if its text leaves room for it to pass on `name`."""
-        if self.project is None or self.path is None or self._hops >= _MAX_FILES_FOLLOWED:
-            return None
-        file = self.project.find_module(self.path, module)
-        text = self.project.text(file) if file else ""
-        if not re.search(rf"import [^\n]*(\*|\(|\b{name}\b)|^{name} *=", text, re.MULTILINE):
-            return None
-        if module not in self._neighbours:
-            try:
-                self._neighbours[module] = Resolver(Source(text), file, self.project, self._hops + 1)
-            except SourceError:
-                self._neighbours[module] = None
-        return self._neighbours[module]
-
-    def import_value(self, statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> Value:
-        if alias not in self._values:
-            self._values[alias] = self._imported(statement, alias)
-        return self._values[alias]
-
-    def _imported(self, statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> Value:
-        dotted = bound_target(statement, alias)
-        if not is_mindspore(dotted) and isinstance(statement, ast.ImportFrom) and may_be_mindspore(alias.name):
-            neighbour = self._neighbour("." * statement.level + (statement.module or ""), alias.name)
-            if neighbour and (found := neighbour.exported(alias.name)[1]):
-                return found
-        return name_of(dotted) if is_mindspore(dotted) else Name(dotted, dotted)
-
-    def binder_value(self, node: ast.AST) -> Value:
-        """The value given by an import item, a definition, a parameter or an assignment's target."""
-        parent = self.index.parents[node]
-        if isinstance(node, ast.alias) and isinstance(parent, (ast.Import, ast.ImportFrom)):
-            return self.import_value(parent, node)
-        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-            return Defined(node)
-        if isinstance(node, ast.arg):
-            return self.value(node)
-        if isinstance(parent, (ast.Assign, ast.AnnAssign, ast.NamedExpr)):
-            annotated = self._annotated(parent.annotation) if isinstance(parent, ast.AnnAssign) else None
-            return (self.value(parent.value) if parent.value else None) or annotated
-        if isinstance(parent, ast.AugAssign):
-            return self._arithmetic(parent.op, parent.target, parent.value)
-        if isinstance(parent, (ast.For, ast.comprehension)):
-            return _item(self.value(parent.iter))
-        if isinstance(parent, (ast.Tuple, ast.List)):
-            return self._unpacked(node, parent)
-        return None
-
-    def _unpacked(self, target: ast.AST, targets: ast.Tuple | ast.List) -> Value:
-        holder = self.index.parents[targets]
-        place = next(place for place, item in enumerate(targets.elts) if item is target)
-        if isinstance(holder, ast.Assign) and isinstance(holder.value, (ast.Tuple, ast.List)):
-            items = holder.value.elts
-            if len(items) == len(targets.elts) and not any(isinstance(item, ast.Starred) for item in items):
-                return self.value(items[place])
-        if isinstance(holder, (ast.For, ast.comprehension)) and isinstance(holder.iter, ast.Call) and holder.iter.args:
-            function, sequences = self.canonical(holder.iter.func), holder.iter.args
-            if function == "builtins.enumerate":
-                return _item(self.value(sequences[0])) if place else Plain("int")
-            if function == "builtins.zip" and len(sequences) == len(targets.elts):
-                return _item(self.value(sequences[place]))
-        whole = self.binder_value(targets)
-        return TensorValue() if isinstance(whole, TensorValue) else _item(whole)
-
-    def _parameter(self, parameter: ast.arg) -> Value:
-        arguments: Any = self.index.parents[parameter]
-        function = self.index.parents[arguments]
-        if parameter is arguments.kwarg or not isinstance(function, FUNCTIONS):
-            return None
-        if parameter is arguments.vararg:
-            return Items(TensorValue()) if function.name == "construct" else None
-        if parameter.annotation:
-            return self._annotated(parameter.annotation)
-        cls, positional = self.index.parents[function], arguments.posonlyargs + arguments.args
-        decorators = {self.canonical(getattr(node, "func", node)) for node in function.decorator_list}
-        is_bound = isinstance(cls, ast.ClassDef) and "builtins.staticmethod" not in decorators
-        if isinstance(cls, ast.ClassDef) and is_bound and positional[:1] == [parameter]:
-            return None if "builtins.classmethod" in decorators else DefinedInstance(cls)
-        # A 1.x Cell or compiled function refuses NumPy arrays, so an input that is used as an array is a Tensor.
-        is_network = (function.name == "construct" and getattr(cls, "bases", None)) or decorators & COMPILERS
-        default = dict(zip(reversed(positional), reversed(arguments.defaults))).get(parameter)
-        if is_network and parameter in positional and getattr(default, "value", default) is None:
-            return TensorValue()
-        place = positional.index(parameter) - is_bound if parameter in positional else None
-        return self._passed_for(function, parameter.arg, place)
-
-    def _passed_for(self, function: ast.FunctionDef | ast.AsyncFunctionDef, name: str, place: int | None) -> Value:
-        """The kind of MindSpore object that every call in this file passes for a parameter."""
-        passed = []
-        holder = self.index.parents[function]
-        is_method = isinstance(holder, ast.ClassDef)
-        for node in (
-            self.attribute_nodes(holder, function.name) if is_method else self.scopes.uses(function.name, function)
-        ):
-            if is_read(node) and self.value(node) == Defined(function):
-                call = self.index.call_of(node)
-                if call is None or any(isinstance(argument, ast.Starred) for argument in call.args):
-                    return None
-                by_keyword = [keyword.value for keyword in call.keywords if keyword.arg == name]
-                passed += by_keyword or (call.args[place : place + 1] if place is not None else [])
-        value = self._merge(map(self.value, passed))
-        if isinstance(value, Instance):
-            return Instance(value.cls)
-        return TensorValue() if isinstance(value, TensorValue) else None
-
-    def _annotated(self, annotation: ast.expr) -> Value:
-        if isinstance(annotation, ast.Subscript) and self.canonical(annotation.value) == "typing.Optional":
-            annotation = annotation.slice
-        name = self.canonical(annotation) or ""
-        if isinstance(annotation, ast.Constant) and annotation.value in ("Tensor", "ms.Tensor", "mindspore.Tensor"):
-            name = TENSOR if any(is_mindspore(imported_name(*item)) for item in self.imports) else ""
-        if TENSOR in lineage(name):
-            return TensorValue()
-        if name in ("builtins.int", "builtins.float", "builtins.bool", "builtins.str", "numpy.ndarray"):
-            return Plain("array" if name == "numpy.ndarray" else name.partition(".")[2])
-        return Instance(name) if lineage(name) else None
-
-    # Classes of this file
-
-    def local_lineage(self, cls: ast.ClassDef) -> list[ast.ClassDef]:
-        """A class and its ancestors in this file."""
-        if cls not in self._lineages:
-            found = self._lineages[cls] = [cls]
-            for member in found:
-                nodes = [base.node for base in map(self.value, member.bases) if isinstance(base, Defined)]
-                found += [node for node in nodes if isinstance(node, ast.ClassDef) and node not in found]
-        return self._lineages[cls]
+    def observation(self, node: ast.AST) -> Observation | None:
+        """What a run of the program showed of the expression; None if there was no run, or it did not get there."""
+        return self._observations(self.view.module_of(node)).get(node) if self.project.observed else None
 
     @cached_property
-    def _descendants(self) -> dict[ast.ClassDef, list[ast.ClassDef]]:
-        descendants: dict[ast.ClassDef, list[ast.ClassDef]] = {}
-        for cls in self.index.nodes(ast.ClassDef):
-            for ancestor in self.local_lineage(cls)[1:]:
-                descendants.setdefault(ancestor, []).append(cls)
-        return descendants
+    def _observations(self) -> Callable[[Module], dict[ast.AST, Observation]]:
+        def of(module: Module) -> dict[ast.AST, Observation]:
+            original, observed = self.project.module(module.path), self.project.observed.get(module.path)
+            return observations_in(module, original, observed) if original and observed else {}
 
-    def attribute_nodes(self, cls: ast.ClassDef | None, name: str) -> list[ast.Attribute]:
-        """Where an attribute is read or written on instances of a class, of its ancestors or of its subclasses.
+        return cache(of)
 
-        For no class, where that is done on an object of which nothing is known.
-        """
-        if name not in self._by_owner:
-            by_owner: dict[ast.ClassDef | None, list[ast.Attribute]] = {}
-            for node in self.index.attributes.get(name, ()):
-                owner = self.value(node.value)
-                if owner is None or isinstance(owner, DefinedInstance):
-                    by_owner.setdefault(owner.cls if owner else None, []).append(node)
-            self._by_owner[name] = by_owner
-        family = [*self.local_lineage(cls), *self._descendants.get(cls, ())] if cls else [None]
-        return [node for member in family for node in self._by_owner[name].get(member, ())]
+    def _evaluate(self, node: ast.AST) -> Value:
+        is_binder = not isinstance(getattr(node, "ctx", None), (ast.Load, type(None)))
+        evaluate = Resolver._target if is_binder else _EVALUATORS.get(type(node))
+        value = evaluate(self, node) if evaluate else None
+        observation = self.observation(node)
+        return observation.refined(value) if observation else value
 
-    def mindspore_base(self, cls: ast.ClassDef) -> Name | None:
-        """The MindSpore class that a class of this file derives from, directly or through others of this file."""
-        bases = (self.value(base) for member in self.local_lineage(cls) for base in member.bases)
-        return next((base for base in bases if isinstance(base, Name) and lineage(base.canonical)), None)
+    # Variables
 
-    def class_members(self, cls: ast.ClassDef, name: str) -> list[ast.AST]:
-        """What the nearest class of the lineage that has the name binds to it in its body."""
-        by_scope = self.scopes.bindings(name)
-        owner = next((member for member in self.local_lineage(cls) if member in by_scope), None)
-        return [binding.node for binding in by_scope[owner]] if owner else []
+    def _name(self, node: ast.Name | ast.AST) -> Value:
+        module, name = self.view.module_of(node), getattr(node, "id", "")
+        if sole := module.scopes.sole_import(name):
+            return self.value(sole)
+        binders = [binding.node for binding in module.scopes.reaching(name, node)]
+        if not binders:
+            return self.symbols.unbound(module, name) or self._global(node)
+        # `name: type` without a value binds nothing.
+        return self._merged([b for b in binders if getattr(module.index.parents[b], "value", b) is not None] or binders)
 
-    def attribute_binders(self, cls: ast.ClassDef, name: str) -> list[ast.AST]:
-        """The targets and definitions that give instances of the class, or of its subclasses, this attribute."""
-        return self.class_members(cls, name) + [node for node in self.attribute_nodes(cls, name) if not is_read(node)]
+    def _global(self, node: ast.AST) -> Value:
+        """A variable of another module."""
+        return self._merged(self.symbols.global_binders(node))
 
-    # Expressions
+    def _target(self, target: ast.AST) -> Value:
+        parent = self.view.parent(target)
+        if isinstance(parent, ast.AugAssign):
+            is_name = isinstance(target, ast.Name)
+            before = self._name(target) if is_name else _EVALUATORS[type(target)](self, target)
+            return self._arithmetic(parent.op, before, self.value(parent.value))
+        annotated = self._annotated(parent.annotation) if isinstance(parent, ast.AnnAssign) else None
+        if assigned := self.storage.assigned(target):
+            return self.value(assigned) or annotated
+        if isinstance(parent, (ast.For, ast.comprehension)):
+            return iterated(self.value(parent.iter))
+        if isinstance(parent, (ast.Tuple, ast.List)):
+            place = None if ast.Starred in map(type, parent.elts) else parent.elts.index(target)  # pyright: ignore[reportArgumentType]
+            whole = self.value(parent)
+            return TensorValue() if isinstance(whole, TensorValue) else item_of(whole, place)
+        return annotated
+
+    def _parameter(self, parameter: ast.arg) -> Value:
+        module = self.view.module_of(parameter)
+        if cls := module.class_of_self(parameter):
+            return DefinedInstance(cls)
+        arguments: Any = module.index.parents[parameter]
+        function: Any = module.index.parents[arguments]
+        holder, name = module.index.parents[function], getattr(function, "name", "")
+        is_construct = name == "construct" and isinstance(holder, ast.ClassDef) and self.classes.is_cell(holder)
+        if parameter is arguments.vararg or parameter is arguments.kwarg:
+            return Items(TensorValue()) if is_construct and parameter is arguments.vararg else None
+        annotated = self._annotated(parameter.annotation) if parameter.annotation else None
+        if isinstance(annotated, (Plain, DefinedInstance)):
+            return annotated
+        if name == "forward" and isinstance(holder, ast.ClassDef) and self._is_foreign(holder):
+            return Plain("array")
+        # A 1.x Cell or compiled function refuses NumPy arrays, so an input that is used as an array is a Tensor.
+        is_input = is_construct or not COMPILERS.isdisjoint(self.symbols.decorators(function))
+        default = default_of(function, parameter)
+        assumed = annotated or (TensorValue() if is_input and getattr(default, "value", default) is None else None)
+        passed = self._passed(parameter)
+        if assumed and (
+            passed is PENDING
+            or is_kind(passed, "array", "other")
+            or (annotated and type(passed) is not type(annotated))
+        ):
+            return assumed
+        return passed or assumed
+
+    def _passed(self, parameter: ast.arg) -> Value:
+        passed, callers = self.calls.arguments(parameter)
+        if not callers.is_complete:
+            return None
+        value = self._merged(passed) if passed else NONE
+        value = merge([value, Plain("array")]) if callers.is_data_step else value
+        if value == NONE:
+            return PENDING if self.solver.is_guessing else None
+        return Instance(value.cls) if isinstance(value, Instance) else value
+
+    def _annotated(self, annotation: ast.expr) -> Value:
+        if isinstance(annotation, ast.Subscript) and self.symbols.canonical(annotation.value) == "typing.Optional":
+            annotation = annotation.slice
+        if literal(annotation) in ("Tensor", "ms.Tensor", "mindspore.Tensor"):
+            return TensorValue() if self.view.module_of(annotation).imports_mindspore else None
+        named = self.symbols.value(annotation)
+        if isinstance(named, Defined) and isinstance(named.node, ast.ClassDef):
+            return DefinedInstance(named.node)
+        name = named.canonical if isinstance(named, Name) else ""
+        if name in _PLAIN_ANNOTATIONS or name.partition(".")[0] in ARRAY_LIBRARIES:
+            return Plain(_PLAIN_ANNOTATIONS.get(name, "array"))
+        return TensorValue() if TENSOR in lineage(name) else Instance(name) if lineage(name) else None
+
+    def _is_foreign(self, cls: ast.ClassDef) -> bool:
+        """Whether it is a layer of another framework's."""
+        return any(
+            base and base.dotted.partition(".")[0] in ARRAY_LIBRARIES for base in self.classes.outside_bases(cls)
+        )
+
+    # Attributes and calls
 
     def _attribute(self, node: ast.Attribute) -> Value:
+        if cls := self._super_of(node.value):
+            return self._member(cls, self.classes.members(cls, node.attr, inherited=True), node.attr)
         owner = self.value(node.value)
         if isinstance(owner, Name):
-            dotted = f"{owner.dotted}.{node.attr}"
-            return name_of(dotted) if is_mindspore(dotted) else Name(dotted, dotted)
+            return self.symbols.member(owner, node.attr)
+        if isinstance(owner, ProjectModule):
+            return self.symbols.member(owner, node.attr) or self._global(node)
         if isinstance(owner, DefinedInstance):
-            if binders := self.attribute_binders(owner.cls, node.attr):
-                return self._merge(map(self.binder_value, binders))
-            base = self.mindspore_base(owner.cls)
-            return Method(base.canonical, node.attr) if base else None
+            return self._member(owner.cls, self.storage.attribute_binders(owner.cls, node.attr), node.attr)
+        if isinstance(owner, Defined) and isinstance(owner.node, ast.ClassDef):
+            return self._merged(self.classes.members(owner.node, node.attr))
         if isinstance(owner, Instance):
-            is_weight = node.attr in ("weight", "bias", "gamma", "beta") and CELL in lineage(owner.cls)
-            return TensorValue("float") if is_weight else Method(owner.cls, node.attr)
+            return instance_attribute(owner.cls, node.attr)
         if isinstance(owner, TensorValue):
             return tensor_attribute(owner, node.attr)
         if node.attr == "shape":
             return Plain("shape")
-        return owner if owner is _PENDING or (node.attr == "T" and getattr(owner, "kind", "") == "array") else None
+        if is_kind(owner, "array"):
+            return owner if node.attr == "T" else Plain("int" if node.attr == "ndim" else "array")
+        return owner if owner is PENDING else None
+
+    def _super_of(self, node: ast.expr) -> ast.ClassDef | None:
+        is_super = isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super"
+        return self.view.enclosing(node, ast.ClassDef) if is_super else None
+
+    def _member(self, cls: ast.ClassDef, binders: list[ast.AST], name: str) -> Value:
+        if not binders:
+            base = self.classes.mindspore_base(cls)
+            return instance_attribute(base.canonical, name) if base else None
+        for binder in binders:
+            decorators = self.symbols.decorators(binder)
+            if isinstance(binder, FUNCTIONS) and decorators & {"builtins.property", "functools.cached_property"}:
+                return self._returned(binder)
+        return self._merged(binders)
 
     def _call(self, node: ast.Call) -> Value:
         callee = self.value(node.func)
-        if callee is _PENDING:
-            return _PENDING
-        if isinstance(callee, Defined):
-            if isinstance(callee.node, ast.ClassDef):
-                return DefinedInstance(callee.node)
-            return None if callee.node.decorator_list else self._returned(callee.node)
-        if isinstance(callee, DefinedInstance):
-            base = self.mindspore_base(callee.cls)
-            return TensorValue() if base and CELL in lineage(base.canonical) else None
+        if callee is PENDING:
+            return PENDING
+        if isinstance(callee, Defined) and isinstance(callee.node, ast.ClassDef):
+            return DefinedInstance(callee.node)
+        if isinstance(callee, (Defined, DefinedInstance)):
+            return self._defined_result(node, callee)
         if isinstance(callee, Name) and callee.canonical == "builtins.getattr" and len(node.args) == 2:
-            owner, name = self.value(node.args[0]), getattr(node.args[1], "value", None)
-            is_known = isinstance(owner, Name) and isinstance(name, str) and name.isidentifier()
-            return name_of(f"{owner.dotted}.{name}") if isinstance(owner, Name) and is_known else None
+            name = literal(node.args[1])
+            is_named = isinstance(name, str) and name.isidentifier()
+            return self.symbols.member(self.value(node.args[0]), name) if is_named else None
         if callee is None and self._calls_layer(node):
             return TensorValue()
         return call_result(node, callee, self.value)
 
+    def _defined_result(self, call: ast.Call, callee: Defined | DefinedInstance) -> Value:
+        if isinstance(callee, DefinedInstance) and self._is_foreign(callee.cls):
+            return Plain("array")
+        results = [self._returned(function) for function, _ in self.calls.callees(call)]
+        result = merge(results) if results else None
+        if self.is_cell(callee) and not (isinstance(result, (TensorValue, Entries)) or _holds_tensors(result)):
+            return TensorValue()
+        return None if result == NONE else result
+
     def _calls_layer(self, call: ast.Call) -> bool:
         """Whether this is `self.something(tensor)` in a Cell: what a Cell holds and feeds Tensors to is a layer."""
         holder = call.func.value if isinstance(call.func, ast.Subscript) else call.func
-        owner = self.value(holder.value) if isinstance(holder, ast.Attribute) else None
-        base = self.mindspore_base(owner.cls) if isinstance(owner, DefinedInstance) else None
-        is_cell = base is not None and CELL in lineage(base.canonical)
-        return is_cell and any(isinstance(self.value(argument), TensorValue) for argument in call.args[:1])
+        is_held = isinstance(holder, ast.Attribute) and self.is_cell(self.value(holder.value))
+        return is_held and any(isinstance(self.value(argument), TensorValue) for argument in call.args[:1])
 
-    @cached_property
-    def _returns(self) -> dict[ast.AST, list[ast.Return]]:
-        returns: dict[ast.AST, list[ast.Return]] = {}
-        for statement in self.index.nodes(ast.Return):
-            returns.setdefault(self.scopes.scope_of(statement), []).append(statement)
-        return returns
+    def _returned(self, function: Function) -> Value:
+        if not self.symbols.decorators(function) <= TRANSPARENT_DECORATORS:
+            return None
+        module = self.view.module_of(function)
+        if yields := module.yields(function):
+            return self._items(yields)
+        value = self._merged(results) if (results := module.results(function)) else NONE
+        returns = getattr(function, "returns", None)
+        return value or (self._annotated(returns) if returns else None)
 
-    def _returned(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> Value:
-        results = [statement.value for statement in self._returns.get(function, ()) if statement.value]
-        value = self._merge(map(self.value, results)) if results else None
-        return value or (self._annotated(function.returns) if function.returns else None)
+    # Operators and containers
 
     def _subscript(self, node: ast.Subscript) -> Value:
-        whole = self.value(node.value)
+        whole, place = self.value(node.value), literal(node.slice)
+        if isinstance(whole, Entries):
+            return dict(whole.named).get(place, whole.value) if isinstance(place, str) else whole.value
         if isinstance(node.slice, ast.Slice) and isinstance(whole, (Items, Plain)):
-            return whole
-        return _item(whole)
+            return Items(whole.item) if isinstance(whole, Items) else whole
+        return item_of(whole, place)
 
-    def _arithmetic(self, operator: ast.operator, left: ast.expr, right: ast.expr) -> Value:
-        operands = self.value(left), self.value(right)
-        if any(operand is _PENDING for operand in operands):
-            other = operands[operands[0] is _PENDING]
-            return TensorValue() if isinstance(other, TensorValue) else _PENDING
-        return arithmetic(operator, *operands)
+    def _arithmetic(self, operator: ast.operator, left: Value, right: Value) -> Value:
+        if left is PENDING or right is PENDING:
+            return TensorValue() if isinstance(left, TensorValue) or isinstance(right, TensorValue) else PENDING
+        return arithmetic(operator, left, right)
 
     def _compare(self, node: ast.Compare) -> Value:
         if any(isinstance(operator, (ast.Is, ast.IsNot, ast.In, ast.NotIn)) for operator in node.ops):
@@ -387,36 +317,49 @@ class Resolver:
         operands = [self.value(operand) for operand in (node.left, *node.comparators)]
         if any(isinstance(operand, TensorValue) for operand in operands):
             return TensorValue("bool")
-        is_array = any(isinstance(operand, Plain) and operand.kind == "array" for operand in operands)
-        return Plain("array", "bool") if is_array else None
+        if any(operand is PENDING for operand in operands):
+            return PENDING
+        return Plain("array", "bool") if any(is_kind(operand, "array") for operand in operands) else None
 
-    def _items(self, items: list[ast.expr]) -> Value:
-        if not items:
+    def _tuple(self, node: ast.Tuple) -> Value:
+        if len(node.elts) > _LONGEST_TUPLE or ast.Starred in map(type, node.elts) or not node.elts:
+            return self._items(node.elts)
+        return tuple_of(*map(self.value, node.elts))
+
+    def _list(self, node: ast.List | ast.ListComp) -> Value:
+        added = self.storage.additions(node)
+        first = node.elts if isinstance(node, ast.List) else [node.elt]
+        many = [item_of(self.value(items)) for items, is_many in added if is_many]
+        return self._items([*first, *(item for item, is_many in added if not is_many)], many)
+
+    def _dict(self, node: ast.Dict) -> Value:
+        added = self.storage.additions(node)
+        if None in node.keys or any(is_many for _, is_many in added) or not (added or node.keys):
             return None
-        item = self._merge(map(self.value, items))
-        return _PENDING if item is _PENDING else Items(item)
+        named = [(key, self.value(value)) for key, value in zip(map(literal, node.keys), node.values)]
+        is_fixed = not added and len(named) <= _LONGEST_TUPLE
+        value = self._merged([*node.values, *(item for item, _ in added)])
+        return Entries(value, None, tuple(entry for entry in named if is_fixed and isinstance(entry[0], str)))
 
-    def _merge(self, values: Iterator[Value]) -> Value:
-        pending = False
+    def _items(self, items: list[ast.expr], further: Iterable[Value] = ()) -> Value:
+        values = [*([self._merged(items)] if items else []), *further]
+        return Items(merge(values)) if values else None
 
-        def settled() -> Iterator[Value]:
-            nonlocal pending
-            for value in values:
-                if value is _PENDING:
-                    pending = True
-                else:
-                    yield value
+    def _merged(self, nodes: Iterable[ast.AST]) -> Value:
+        """What holds whichever of them it is; None for none. Different networks are still all Cells."""
+        values = []
+        for node in nodes:
+            values.append(_constant(self, node) if isinstance(node, ast.Constant) else self.value(node))
+            if values[-1] is None:
+                return None
+        if len(values) < 2:
+            return values[0] if values else None
+        others = (value for value in values if value != NONE and value is not PENDING)
+        return merge(values) or (Instance(CELL) if all(map(self.is_cell, others)) else None)
 
-        merged = merge(settled())
-        return _PENDING if pending and merged is NONE else merged
 
-
-def _item(whole: Value) -> Value:
-    if isinstance(whole, Items):
-        return whole.item
-    if isinstance(whole, Plain) and whole.kind in ("shape", "array", "str", "pending"):
-        return Plain("int") if whole.kind == "shape" else whole
-    return whole if isinstance(whole, TensorValue) else None
+def _holds_tensors(value: Value) -> bool:
+    return isinstance(value, Items) and isinstance(value.item, TensorValue)
 
 
 def _constant(_: Resolver, node: ast.Constant) -> Value:
@@ -427,18 +370,22 @@ def _constant(_: Resolver, node: ast.Constant) -> Value:
 _EVALUATORS: dict[type, Callable[[Resolver, Any], Value]] = {
     ast.Name: Resolver._name,
     ast.arg: Resolver._parameter,
+    ast.alias: lambda resolver, node: resolver.symbols.value(node) or resolver._global(node),
+    **dict.fromkeys((*FUNCTIONS, ast.ClassDef, ast.Lambda), lambda resolver, node: Defined(node)),
     ast.Attribute: Resolver._attribute,
     ast.Call: Resolver._call,
     ast.Subscript: Resolver._subscript,
     ast.Compare: Resolver._compare,
     ast.Constant: _constant,
     ast.JoinedStr: lambda resolver, node: Plain("str"),
-    ast.BinOp: lambda resolver, node: resolver._arithmetic(node.op, node.left, node.right),
+    ast.BinOp: lambda resolver, node: resolver._arithmetic(node.op, *map(resolver.value, (node.left, node.right))),
     ast.UnaryOp: lambda resolver, node: Plain("bool") if isinstance(node.op, ast.Not) else resolver.value(node.operand),
-    ast.IfExp: lambda resolver, node: resolver._merge(map(resolver.value, (node.body, node.orelse))),
+    ast.IfExp: lambda resolver, node: resolver._merged((node.body, node.orelse)),
+    ast.BoolOp: lambda resolver, node: resolver._merged(node.values),
     ast.NamedExpr: lambda resolver, node: resolver.value(node.value),
-    ast.List: lambda resolver, node: resolver._items(node.elts),
-    ast.Tuple: lambda resolver, node: resolver._items(node.elts),
-    ast.ListComp: lambda resolver, node: resolver._items([node.elt]),
+    ast.Tuple: Resolver._tuple,
+    ast.List: Resolver._list,
+    ast.ListComp: Resolver._list,
+    ast.Dict: Resolver._dict,
     ast.GeneratorExp: lambda resolver, node: resolver._items([node.elt]),
 }

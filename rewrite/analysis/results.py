@@ -6,8 +6,24 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 
+from ..source.syntax import literal
+from .containers import CONTAINER_FUNCTIONS, container_method_result, container_result
 from .names import CELL, DATASET, MODEL, TENSOR, lineage
-from .values import Instance, Items, Method, Name, Plain, TensorValue, Value, is_float, is_integer
+from .values import (
+    Entries,
+    Instance,
+    Items,
+    Method,
+    Name,
+    Plain,
+    TensorValue,
+    Value,
+    is_float,
+    is_integer,
+    is_kind,
+    merge,
+    tuple_of,
+)
 
 Resolve = Callable[[ast.expr], Value]
 
@@ -47,7 +63,19 @@ _DATASET_METHODS = frozenset(
     "bucket_batch_by_length".split()
 )
 RETURNS_SELF = frozenset("set_train set_grad to_float add_flags add_flags_recursive add_prim_attr shard".split())
-_ARRAY_LIBRARIES = ("numpy.", "cv2.", "scipy.", "pandas.", "torch.", "PIL.", "sklearn.", "skimage.", "tensorflow.")
+ARRAY_LIBRARIES = frozenset(
+    "numpy cv2 scipy pandas torch torchvision torchaudio PIL sklearn skimage tensorflow paddle jax h5py imageio "
+    "librosa soundfile nibabel SimpleITK onnxruntime".split()
+)
+# What the methods of any Cell give.
+_PARAMETERS = Items(TensorValue())
+_CELL_RESULTS: dict[str, Value] = {
+    "trainable_params": _PARAMETERS,
+    "untrainable_params": _PARAMETERS,
+    "get_parameters": _PARAMETERS,
+    "parameters_dict": Entries(TensorValue(), Plain("str")),
+    "parameters_and_names": Items(tuple_of(Plain("str"), TensorValue())),
+}
 
 
 def _key(dotted: str) -> str:
@@ -107,6 +135,10 @@ def arithmetic(operator: ast.operator, left: Value, right: Value) -> Value:
     if isinstance(left, TensorValue) or isinstance(right, TensorValue):
         return TensorValue(promoted([left, right]))
     if isinstance(left, Items) and isinstance(operator, ast.Mult):
+        return Items(left.item)
+    if isinstance(left, Items) and isinstance(right, Items):
+        return Items(merge([left.item, right.item]))
+    if is_kind(left, "str") and isinstance(operator, (ast.Add, ast.Mod)):
         return left
     if not isinstance(left, Plain) or not isinstance(right, Plain):
         return None
@@ -124,8 +156,15 @@ def tensor_attribute(tensor: TensorValue, name: str) -> Value:
     return Method(TENSOR, name)
 
 
+def instance_attribute(cls: str, name: str) -> Value:
+    is_weight = name in ("weight", "bias", "gamma", "beta") and CELL in lineage(cls)
+    return TensorValue("float") if is_weight else Method(cls, name)
+
+
 def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
-    """The result of calling anything but a class or function of the file itself."""
+    """The result of calling anything but a class or function of the project."""
+    if is_kind(callee, "array") and not isinstance(call.func, ast.Attribute):
+        return Plain("array")  # a layer of PyTorch's
     if isinstance(callee, Name):
         return _named_result(call, callee.canonical, resolve)
     if isinstance(callee, Instance):
@@ -136,6 +175,10 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
     name = call.func.attr
     if name == "asnumpy":
         return Plain("array", dtype_of(resolve(call.func.value)))
+    if name in _CELL_RESULTS:
+        return _CELL_RESULTS[name]
+    if name in ("create_dict_iterator", "create_tuple_iterator"):
+        return _rows(call, is_dict=name == "create_dict_iterator")
     if isinstance(callee, Method):
         if callee.cls == TENSOR:
             return _operator_result(name, call, [call.func.value, *call.args], resolve)
@@ -148,10 +191,20 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
     if isinstance(receiver, Plain) and receiver.kind in ("array", "str"):
         kept = receiver.dtype if _RESULT_DTYPES.get(_key(name)) == "same" else None
         return Plain(receiver.kind, _given_dtype(call, resolve) or kept)
+    if isinstance(receiver, (Items, Entries)):
+        return container_method_result(receiver, name)
     if name == "astype" and call.args and isinstance(dtype := resolve(call.args[0]), Name):
         if dtype.canonical.startswith("mindspore."):  # NumPy would not take this dtype
             return TensorValue(_given_dtype(call, resolve))
     return None
+
+
+def _rows(call: ast.Call, *, is_dict: bool) -> Value:
+    """What a dataset's iterator gives."""
+    flags = [keyword.value for keyword in call.keywords if keyword.arg in ("output_numpy", None)]
+    as_arrays = literal(next(iter(flags or call.args[1 if is_dict else 2 :]), ast.Constant(False)))
+    column = None if as_arrays is ... else Plain("array") if as_arrays else TensorValue()
+    return Items(Entries(column, Plain("str")) if is_dict else Items(column))
 
 
 def _named_result(call: ast.Call, name: str, resolve: Resolve) -> Value:
@@ -161,8 +214,12 @@ def _named_result(call: ast.Call, name: str, resolve: Resolve) -> Value:
             return TensorValue(dtype)
         has_dtype = name != "mindspore.Parameter" and (len(call.args) > 1 or call.keywords)
         return TensorValue(dtype_of(resolve(first)) if first and not has_dtype else None)
-    if name in ("mindspore.nn.CellList", "builtins.list", "builtins.tuple", "builtins.reversed") and first:
-        return items if isinstance(items := resolve(first), Items) else None
+    if name == "mindspore.load_checkpoint":
+        return _CELL_RESULTS["parameters_dict"]
+    if name == "mindspore.ParameterTuple":
+        return _PARAMETERS
+    if name in CONTAINER_FUNCTIONS:
+        return container_result(name, call, resolve)
     if lineage(name):
         return Instance(name, (call,))
     if name.startswith(_OPERATOR_HOMES):
@@ -172,7 +229,7 @@ def _named_result(call: ast.Call, name: str, resolve: Resolve) -> Value:
         return Items(Plain("int")) if name == "builtins.range" else Plain(kind) if kind else None
     if name.startswith("math."):
         return Plain("int" if name in ("math.ceil", "math.floor") else "float")
-    if name.startswith(_ARRAY_LIBRARIES):
+    if name.partition(".")[0] in ARRAY_LIBRARIES:
         has_dtype = len(call.args) > 1 or call.keywords
         inferred = first and not has_dtype and name in ("numpy.array", "numpy.asarray", "numpy.arange")
         return Plain("array", _given_dtype(call, resolve) or (dtype_of(resolve(first)) if first and inferred else None))

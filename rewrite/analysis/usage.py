@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from ..source.syntax import is_read, literal
-from .flow import reads_of, stored_in
-from .names import TENSOR, lineage, name_of
+from .names import bound_target, name_of
 from .resolver import Resolver
 from .scopes import bound_name
-from .values import Defined, DefinedInstance, Instance, Name, TensorValue, Value
+from .symbols import external_name
+from .values import Defined, Name, ProjectModule, Value
 
 _NOT_CALLERS = (
     "builtins.isinstance",
@@ -51,27 +51,50 @@ class Usage:
     def __init__(self, resolver: Resolver, packages: Collection[str]) -> None:
         self.resolver, self._packages = resolver, packages
 
-    def _is_followed(self, value: object) -> bool:
-        return isinstance(value, Name) and value.dotted.partition(".")[0] in self._packages
+    def _followed(self, value: Value) -> Name | None:
+        return value if isinstance(value, Name) and value.dotted.partition(".")[0] in self._packages else None
 
-    def _roots(self) -> dict[ast.expr, Value]:
-        """Each root, with its value if that needs no look at the scopes."""
-        resolver, roots = self.resolver, {}
+    def _roots(self) -> dict[ast.expr, Name | None]:
+        """The expressions at which a followed name may enter the file, each with that name if it is certain."""
+        resolver, scopes, roots = self.resolver, self.resolver.scopes, {}
         for statement, alias in resolver.imports:
-            if alias.name != "*" and self._is_followed(value := resolver.import_value(statement, alias)):
-                is_sole = resolver.scopes.sole_import(bound_name(alias)) is alias
-                roots.update(dict.fromkeys(resolver.scopes.uses(bound_name(alias), alias), value if is_sole else None))
-        for name, nodes in resolver.index.names.items() if resolver.star_modules else ():
-            roots.update((node, None) for node in nodes if is_read(node) and not resolver.scopes.reaching(name, node))
+            name, value = bound_name(alias), resolver.symbols.value(alias)
+            # A team's own package may lie in the project, and still goes by the name under which it is imported.
+            written = self._followed(external_name(bound_target(statement, alias)))
+            if alias.name != "*" and (followed := self._followed(value) or written):
+                for use in scopes.uses(name, alias):
+                    is_sole = scopes.sole_import(name) is alias or len(scopes.reaching(name, use)) == 1
+                    roots[use] = followed if is_sole else None
+            elif isinstance(value, ProjectModule):
+                roots.update(dict.fromkeys(map(self._past_modules, scopes.uses(name, alias))))
+        for name, nodes in resolver.index.names.items() if resolver.module.star_modules else ():
+            roots.update((node, None) for node in nodes if is_read(node) and not scopes.reaching(name, node))
+        roots.update(dict.fromkeys(self._inherited_attributes()))
         return roots
+
+    def _past_modules(self, node: ast.expr) -> ast.expr:
+        """`common.ops` for the `common` in it."""
+        value, parents = self.resolver.symbols.value, self.resolver.index.parents
+        while isinstance(value(node), ProjectModule) and isinstance(parent := parents[node], ast.Attribute):
+            node = parent
+        return node
+
+    def _inherited_attributes(self) -> Iterator[ast.Attribute]:
+        """Reads of attributes to which a relative in another module gives a followed name."""
+        resolver, view = self.resolver, self.resolver.view
+        for cls in resolver.index.nodes(ast.ClassDef):
+            for module in dict.fromkeys(map(view.module_of, resolver.classes.family(cls))):
+                for name, assigned in module.attribute_aliases if module is not resolver.module else ():
+                    if name in resolver.index.attributes and self._followed(resolver.symbols.value(assigned)):
+                        yield from filter(is_read, resolver.module.attributes_by_owner(name).get(cls, ()))
 
     @cached_property
     def references(self) -> list[Reference]:
         resolver, parents, known = self.resolver, self.resolver.index.parents, self._roots()
         roots, references = list(known), []
         for root in roots:
-            start = known[root] or resolver.value(root)
-            if not isinstance(start, Name) or not (known[root] or self._is_followed(start)):
+            start = known[root] or self._followed(resolver.value(root))
+            if start is None:
                 continue
             node, dotted = root, start.dotted
             while True:
@@ -83,8 +106,9 @@ class Usage:
                 else:
                     break
             references.append(Reference(node, name_of(dotted), root, start.dotted))
-            if type(parent) is not ast.Call and (target := stored_in(resolver, node)):
-                aliases = [read for read in reads_of(resolver, target) or () if read not in known]
+            if type(parent) is not ast.Call and (target := resolver.storage.stored_in(node)):
+                reads = filter(resolver.view.is_own, resolver.storage.reads(target) or ())
+                aliases = [read for read in reads if read not in known]
                 known.update(dict.fromkeys(aliases))
                 roots += aliases
         return references
@@ -108,36 +132,31 @@ class Usage:
                     calls.append(Call(parent, name))
                 elif parent.args[:1] == [node] and resolver.canonical(parent.func) == "functools.partial":
                     calls.append(Call(parent, name, "partial", 1))
-            elif (
-                isinstance(parent, ast.ClassDef) and lineage(name.canonical) and resolver.mindspore_base(parent) == name
-            ):
-                calls += (Call(call, name, "inherited") for call in self.base_constructions(parent))
-        return calls
+        return [*calls, *self._inherited_calls()]
 
-    def base_constructions(self, cls: ast.ClassDef) -> list[ast.Call]:
-        """The calls whose arguments go straight to the constructor of the class's base."""
-        resolver = self.resolver
-        if cls in resolver.scopes.bindings("__init__"):
-            return self._super_calls.get(cls, [])
-        calls = []
-        for read in resolver.scopes.uses(cls.name, cls):
-            parent = resolver.index.parents[read]
-            if isinstance(parent, ast.ClassDef) and parent is not cls and read in parent.bases:
-                calls += self.base_constructions(parent)
-            elif (call := resolver.index.call_of(read)) and isinstance(resolver.value(read), Defined):
-                calls.append(call)
-        return calls
+    def _inherited_calls(self) -> Iterator[Call]:
+        """Calls of the project's classes, and of `super().__init__`, whose arguments go straight to MindSpore's."""
+        resolver, index, classes = self.resolver, self.resolver.index, self.resolver.classes
+        for call in index.nodes(ast.Call):
+            callee, base, skipped = call.func, None, 0
+            if isinstance(callee, ast.Attribute) and callee.attr == "__init__":
+                callee, skipped = callee.value, 1
+                if getattr(getattr(callee, "func", None), "id", None) == "super":
+                    cls, skipped = index.enclosing(call, ast.ClassDef), 0
+                    base = cls and classes.passes_arguments_to(cls, inherited=True)
+            if isinstance(callee, (ast.Name, ast.Attribute)) and self._may_name_class(callee):
+                named = resolver.symbols.value(callee)
+                if isinstance(named, Defined) and isinstance(named.node, ast.ClassDef):
+                    base = classes.passes_arguments_to(named.node)
+            if base:
+                yield Call(call, base, "inherited", skipped)
 
-    @cached_property
-    def _super_calls(self) -> dict[ast.AST | None, list[ast.Call]]:
-        index, calls = self.resolver.index, {}
-        for node in index.attributes.get("__init__", ()):
-            if getattr(getattr(node.value, "func", None), "id", None) == "super" and (call := index.call_of(node)):
-                calls.setdefault(index.enclosing(node, ast.ClassDef), []).append(call)
-        return calls
+    def _may_name_class(self, callee: ast.Name | ast.Attribute) -> bool:
+        """Most callees are methods and layers, which this tells without a look at the scopes."""
+        return isinstance(callee, ast.Name) or getattr(callee.value, "id", "") != "self"
 
     def is_handed_on(self, reference: Reference) -> bool:
-        """Whether a function or class is used as a value whose calls are not all among `calls`."""
+        """Whether a function or class is used as a value whose calls are not all among some file's `calls`."""
         resolver, node = self.resolver, reference.node
         while isinstance(parent := resolver.index.parents[node], (ast.Tuple, ast.List, ast.Subscript)):
             node = parent
@@ -146,20 +165,31 @@ class Usage:
                 return node is not reference.node
             return resolver.canonical(parent.func) not in _NOT_CALLERS
         if isinstance(parent, ast.ClassDef):
-            return parent not in resolver.scopes.bindings("__init__") and not self.base_constructions(parent)
-        if node is reference.node and (target := stored_in(resolver, node)):
-            reads = reads_of(resolver, target)
-            return not reads or not all(isinstance(resolver.value(read), Name) for read in reads)
-        if isinstance(node, ast.Tuple) and (target := stored_in(resolver, node)):  # most likely kept for isinstance
-            holders = (resolver.index.parents[read] for read in reads_of(resolver, target) or ())
+            return self._has_unseen_constructions(parent)
+        if node is reference.node and (target := resolver.storage.stored_in(node)):
+            reads = resolver.storage.reads(target)
+            return not reads or not all(map(self._is_seen_as_name, reads))
+        if isinstance(node, ast.Tuple) and (target := resolver.storage.stored_in(node)):  # most likely for isinstance
+            holders = map(resolver.view.parent, resolver.storage.reads(target) or ())
             return any(isinstance(holder, (ast.Subscript, ast.For, ast.comprehension)) for holder in holders)
         is_annotation = node in (getattr(parent, "annotation", None), getattr(parent, "returns", None))
         return not (is_annotation or isinstance(parent, (ast.Compare, ast.Attribute)))
 
-    def owner_class(self, node: ast.expr) -> str | None:
-        """The MindSpore class of which the expression is evidently an instance."""
-        value = self.resolver.value(node)
-        if isinstance(value, DefinedInstance):
-            base = self.resolver.mindspore_base(value.cls)
-            return base.canonical if base else None
-        return value.cls if isinstance(value, Instance) else TENSOR if isinstance(value, TensorValue) else None
+    def _is_seen_as_name(self, read: ast.expr) -> bool:
+        """Another module sees the name in a variable that it imports, or in an attribute of its `self`."""
+        resolver = self.resolver
+        on_self = isinstance(read, ast.Attribute) and resolver.view.module_of(read).class_of_self(read.value)
+        is_found = resolver.view.is_own(read) or on_self or resolver.symbols.canonical(read)
+        return bool(is_found) and isinstance(resolver.value(read), Name)
+
+    def _has_unseen_constructions(self, cls: ast.ClassDef) -> bool:
+        """Whether a class that takes its base's arguments is handed on, or is there only for code that is not seen."""
+        resolver, classes = self.resolver, self.resolver.classes
+        if not classes.passes_arguments_to(cls):
+            return False
+        subclasses = classes.subclasses(cls)
+        heirs = [heir for heir in (cls, *subclasses) if classes.passes_arguments_to(heir)]
+        made = [resolver.calls.constructions(heir) for heir in heirs]
+        callees = [resolver.symbols.value(call.func) for callers in made for call, _ in callers.invocations]
+        is_used = bool(callees) or len(heirs) <= len(subclasses)
+        return not (is_used and all(callees) and all(callers.is_complete for callers in made))

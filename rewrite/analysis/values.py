@@ -6,6 +6,8 @@ import ast
 from collections.abc import Iterable
 from typing import NamedTuple, Optional, Union
 
+Function = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
+
 
 class Name(NamedTuple):
     """Something imported or built in: a module, a class, a function or a constant."""
@@ -14,6 +16,12 @@ class Name(NamedTuple):
     """As the code reaches it, such as "mindspore.ops.operations.ReLU" or "builtins.len"."""
     canonical: str
     """The one name for all spellings of a MindSpore object, such as "mindspore.ops.ReLU"; else `dotted`."""
+
+
+class ProjectModule(NamedTuple):
+    """A module or package of the project."""
+
+    location: str
 
 
 class Instance(NamedTuple):
@@ -32,13 +40,13 @@ class Method(NamedTuple):
 
 
 class Defined(NamedTuple):
-    """A class or a function of this file."""
+    """A class, function or lambda of the project."""
 
-    node: ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+    node: ast.ClassDef | Function
 
 
 class DefinedInstance(NamedTuple):
-    """An instance of a class of this file."""
+    """An instance of a class of the project."""
 
     cls: ast.ClassDef
 
@@ -51,22 +59,38 @@ class TensorValue(NamedTuple):
 
 
 class Items(NamedTuple):
-    """A list, tuple or dict whose items are all alike."""
+    """A list, a tuple or an iterator."""
 
     item: Value
+    """What holds for all of its items."""
+    each: tuple[Value, ...] = ()
+    """For a tuple of known length, its items one by one."""
+
+
+class Entries(NamedTuple):
+    """A dict."""
+
+    value: Value
+    key: Value = None
+    named: tuple[tuple[str, Value], ...] = ()
+    """The values of those keys that are known by name."""
 
 
 class Plain(NamedTuple):
     """Evidently nothing of MindSpore's."""
 
     kind: str
-    """One of "int", "float", "bool", "str", "NoneType", "shape", "array" (NumPy's) and "other"."""
+    """One of "int", "float", "bool", "str", "NoneType", "shape", "array" (NumPy's or the like) and "other"."""
     dtype: str | None = None
 
 
-Value = Optional[Union[Name, Instance, Method, Defined, DefinedInstance, TensorValue, Items, Plain]]
+Value = Optional[
+    Union[Name, ProjectModule, Instance, Method, Defined, DefinedInstance, TensorValue, Items, Entries, Plain]
+]
 
 NONE = Plain("NoneType")
+PENDING = Plain("pending")
+"""Stands for a value that is being worked out, as `x` is in a loop's `x = f(x)`."""
 
 
 def merge(values: Iterable[Value]) -> Value:
@@ -75,9 +99,9 @@ def merge(values: Iterable[Value]) -> Value:
     for value in values:
         if value is None:
             return None
-        if _same(merged, NONE):
+        if _same(merged, NONE) or (merged is PENDING and not _same(value, NONE)):
             merged = value
-        elif not _same(value, NONE):
+        elif not _same(value, NONE) and value is not PENDING:
             merged = _merge_two(merged, value)
             if merged is None:
                 return None
@@ -99,10 +123,33 @@ def _merge_two(first: Value, second: Value) -> Value:
     if isinstance(first, TensorValue) and isinstance(second, TensorValue):
         return TensorValue("float" if is_float(first.dtype) and is_float(second.dtype) else None)
     if isinstance(first, Items) and isinstance(second, Items):
-        return Items(merge([first.item, second.item]))
+        each = map(merge, zip(first.each, second.each)) if len(first.each) == len(second.each) else ()
+        return Items(merge([first.item, second.item]), tuple(each))
+    if isinstance(first, Entries) and isinstance(second, Entries):
+        named = tuple(entry for entry in first.named if entry in second.named)
+        return Entries(merge([first.value, second.value]), merge([first.key, second.key]), named)
     if isinstance(first, Plain) and isinstance(second, Plain):
         return Plain(first.kind if first.kind == second.kind else "other")
     return None
+
+
+def item_of(whole: Value, place: object = None) -> Value:
+    """What iterating over a value gives, or indexing it with `place`."""
+    if isinstance(whole, Items):
+        return whole.each[place] if type(place) is int and -len(whole.each) <= place < len(whole.each) else whole.item
+    if isinstance(whole, Plain) and whole.kind in ("shape", "array", "str", "pending"):
+        return Plain("int") if whole.kind == "shape" else whole
+    if isinstance(whole, Entries):
+        return whole.key
+    return whole if isinstance(whole, TensorValue) else None
+
+
+def tuple_of(*each: Value) -> Items:
+    return Items(merge(each), each)
+
+
+def is_kind(value: Value, *kinds: str) -> bool:
+    return isinstance(value, Plain) and value.kind in kinds
 
 
 def is_float(dtype: str | None) -> bool:

@@ -10,8 +10,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...releases import MEASURED, Release, surface
+from ..analysis.module import Import
 from ..analysis.names import ROOT, bound_target, imported_name, is_mindspore
-from ..analysis.resolver import Import, Resolver
+from ..analysis.resolver import Resolver
 from ..analysis.scopes import bound_name
 from ..source.syntax import end_of, start_of
 from .edits import Edit
@@ -96,9 +97,9 @@ class ImportEditor:
                 candidates.append((2, alias, local + dotted[len(ROOT) :]))
         for _, alias, code in sorted(candidates, key=lambda candidate: candidate[0]):
             reaching = self._resolver.scopes.reaching(bound_name(alias), at)
-            meaning = self._resolver.binder_value(alias)
+            meaning = self._resolver.value(alias)
             if any(b.node is alias for b in reaching) and all(
-                self._resolver.binder_value(b.node) == meaning for b in reaching
+                self._resolver.value(b.node) == meaning for b in reaching
             ):
                 yield code
 
@@ -111,7 +112,7 @@ class ImportEditor:
         return self.is_same(f"{module}.{name}", dotted)
 
     def _stars_give(self, module: str, name: str, dotted: str) -> bool:
-        if self._resolver.star_modules[0] != module or not self.is_same(f"{module}.{name}", dotted):
+        if self._resolver.module.star_modules[0] != module or not self.is_same(f"{module}.{name}", dotted):
             return False
         listings = [surface(release).members(module) or {} for release in self._releases]
         return all(name in members and members[name].star_exported for members in listings)

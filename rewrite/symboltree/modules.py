@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple, Union
 
 from ..analysis.flow import stored_in
+from ..analysis.module import Module as ParsedModule
 from ..analysis.names import CELL, is_mindspore, lineage, name_of
-from ..analysis.project import Project
 from ..analysis.resolver import Resolver
 from ..analysis.scopes import Scopes
 from ..analysis.values import Defined, Name
@@ -42,7 +42,6 @@ class ModuleSet:
     def __init__(self, roots: Sequence[Path]) -> None:
         self.roots = [Path(os.path.realpath(root)) for root in roots]
         self.modules: dict[Path | str, Module] = {}
-        self._projects: dict[str, Project] = {}
         self._import_roots: dict[Path, None] = {}
 
     def read(self, path: Path) -> Module:
@@ -63,15 +62,9 @@ class ModuleSet:
                 raise RewriteError(f"{label}:{error.line}: {error}") from error
         return self.modules[label]
 
-    def project(self, path: Path) -> Project:
-        """Every folder above a file may be the one that its scripts run from."""
-        if path.anchor not in self._projects:
-            self._projects[path.anchor] = Project([Path(path.anchor)])
-        return self._projects[path.anchor]
-
     def find_file(self, importer: Path | None, name: str) -> Path | None:
         for start in [*([importer] if importer else []), *(root / "_" for root in self.roots)]:
-            file = None if is_mindspore(name) else self.project(start).find_module(start, name)
+            file = None if is_mindspore(name) else _find_module(start, name)
             if file:
                 if not name.startswith("."):
                     self._import_roots[file.parents[name.count(".") + (file.name == "__init__.py")]] = None
@@ -108,6 +101,16 @@ class ModuleSet:
         return list(dict.fromkeys([root, *self._import_roots, *self.roots])), name if importable else None
 
 
+def _find_module(importer: Path, module: str) -> Path | None:
+    level, folders = len(module) - len(module.lstrip(".")), list(importer.absolute().parents)
+    for folder in folders[level - 1 : level] if level else folders:
+        stem = folder.joinpath(*filter(None, module.split(".")))
+        for file in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
+            if file.is_file():
+                return file
+    return None
+
+
 class Module:
     def __init__(self, modules: ModuleSet, file: SourceFile, path: Path | None, label: str) -> None:
         self.set, self.file, self.path, self.label = modules, file, path, label
@@ -118,7 +121,7 @@ class Module:
 
     @cached_property
     def resolver(self) -> Resolver:
-        return Resolver(self.source, self.path, self.set.project(self.path) if self.path else None)
+        return Resolver(ParsedModule(self.source))
 
     @property
     def index(self) -> SyntaxIndex:
@@ -162,14 +165,14 @@ class Module:
         """What a dotted name means at the top level."""
         first, dot, rest = dotted.partition(".")
         for binding in reversed(self.scopes.bindings(first).get(self.index.tree, ())):
-            value = self.resolver.binder_value(binding.node)
+            value = self.resolver.value(binding.node)
             if rest and isinstance(value, Name):
                 return self.imported(value.dotted + dot + rest, hops)
             return None if rest else self._follow(value, hops)
-        is_known, exported = self.resolver.exported(first)
-        if is_known and exported:
+        exported = self.resolver.symbols.unbound(self.resolver.module, first)
+        if isinstance(exported, Name) and is_mindspore(exported.dotted):
             return name_of(exported.dotted + dot + rest).canonical
-        others = (self.set.find(self, name) for name in self.resolver.star_modules if hops < _MAX_IMPORT_HOPS)
+        others = (self.set.find(self, name) for name in self.resolver.module.star_modules if hops < _MAX_IMPORT_HOPS)
         return next(filter(None, (other.meaning_of(dotted, hops + 2) for other in others if other)), None)
 
     def _follow(self, value: object, hops: int) -> Meaning:

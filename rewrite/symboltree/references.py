@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 
+from ..analysis.module import Module as ParsedModule
 from ..analysis.resolver import Resolver
 from ..analysis.scopes import bound_name
 from ..editing.edits import Edit, apply_edits
@@ -75,7 +76,7 @@ class References:
     def without_orphans(self, edited: Source) -> str:
         """The edited text without the imports that only erased code used."""
         old = self._module.resolver
-        new = Resolver(edited, old.path, old.project)
+        new = Resolver(ParsedModule(edited))
         names = {bound_name(alias) for _, alias in old.imports}
         lost = [name for name in names if name in old.index.names and name not in new.index.names]
         return apply_edits(edited.text, drop_orphans(new, lost)) if lost else edited.text

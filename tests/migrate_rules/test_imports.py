@@ -117,7 +117,7 @@ def test_a_name_that_another_file_takes_is_kept(tmp_path, client, is_kept):
     (tmp_path / "train.py").write_text(client)
     text, path = "from mindspore import ms_function\nms_function(f)\n", tmp_path / "lib" / "compile.py"
     path.write_text(text)
-    migrated = migrate_source(text, path=str(path), project=Project([tmp_path])).text
+    migrated = migrate_source(text, path=str(path), project=Project.of(path)).text
     assert ("jit as ms_function" in migrated) == is_kept
 
 

@@ -42,7 +42,7 @@ def test_what_the_target_lacks_is_reported_once_as_manual(text, to, rule, words)
     [
         "a = np.ones((2, 2))\na.max(1), a.argmax(), a.repeat(2, axis=1), a.item(), a.sum(), a / 2",
         "Tensor(a).asnumpy().max(1).argmax()",
-        "def f(name, scores):\n    return name.split('.', 1), name.split(), scores.max(1), scores.repeat(2)",
+        "def f(name, scores):\n    return name.split('.', 1), name.split(), scores.max(), np.sum(scores.shape)",
         "class N(nn.Cell):\n    def construct(self, x, name='a.b'):\n        return name.split('.'), np.ones(2).max(0)",
         "class Own:\n    def to_tensor(self): pass\n    def max(self, n): pass\nOwn().max(1), other.to_tensor()",
         "isinstance(cell, (nn.Conv2d, nn.Dense)), type(cell) == nn.Dense",
@@ -58,10 +58,10 @@ def test_look_alikes_and_harmless_calls_get_neither_an_edit_nor_a_finding(text):
     assert migrate(HEAD + text, to="2.10")[:2] == (HEAD + text, ())
 
 
-def test_a_doubtful_receiver_is_reviewed_inside_construct_only():
+def test_a_doubtful_receiver_is_reviewed_inside_construct_or_not():
     inside = "class N(nn.Cell):\n    def construct(self, x):\n        return lookup(x).max(1)\n"
     assert [finding.status for finding in migrate(HEAD + inside, to="2.10").findings] == [Status.REVIEW]
-    assert migrate(HEAD + "lookup(x).max(1)", to="2.10").findings == ()
+    assert [finding.status for finding in migrate(HEAD + "lookup(x).max(1)", to="2.10").findings] == [Status.REVIEW]
 
 
 def test_what_an_unknown_function_makes_of_a_tensor_is_reviewed():

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from msrewrite.rewrite.analysis.module import Module
 from msrewrite.rewrite.analysis.resolver import Resolver
 from msrewrite.rewrite.editing.calls import ArgumentList
 from msrewrite.rewrite.editing.edits import Edit, EditSet, apply_edits, moved_offsets
@@ -60,7 +61,7 @@ def test_argument_edits_give_the_intended_call_and_keep_comments(data, positiona
 @given(st.data(), st.lists(st.sampled_from(["a", "b as c", "d", "note", "e as f"]), min_size=2, unique=True))
 def test_dropping_imported_names_keeps_the_others_and_comments(data, items):
     text = f"from m import ({data.draw(listings(items))})\n"
-    resolver = Resolver(Source(text))
+    resolver = Resolver(Module(Source(text)))
     dropped = data.draw(st.sets(st.sampled_from(range(len(items))), max_size=len(items) - 1))
     edited = apply_edits(text, change_imports(resolver, {resolver.imports[place][1]: None for place in dropped}))
     kept = [item for place, item in enumerate(items) if place not in dropped]

@@ -3,6 +3,7 @@ import textwrap
 
 import pytest
 
+from msrewrite.rewrite.analysis.module import Module
 from msrewrite.rewrite.analysis.project import Project
 from msrewrite.rewrite.analysis.resolver import Resolver
 from msrewrite.rewrite.analysis.values import Instance, Name, Plain, TensorValue
@@ -11,9 +12,9 @@ from msrewrite.rewrite.source.text import Source
 RELU = "mindspore.ops.ReLU"
 
 
-def probed(text, path=None, project=None):
+def probed(text, path=None):
     """The value of the argument of `probe(...)`."""
-    resolver = Resolver(Source(textwrap.dedent(text)), path, project)
+    resolver = Resolver(Module(Source(textwrap.dedent(text)), str(path or "")), path and Project.of(path))
     (probe,) = resolver.index.names["probe"]
     return resolver.value(resolver.index.call_of(probe).args[0])
 
@@ -124,17 +125,17 @@ def test_names_are_followed_through_other_files(tmp_path, line):
     (tmp_path / "lib").mkdir()
     (tmp_path / "common.py").write_text("from mindspore.ops import operations as P\n")
     (tmp_path / "lib" / "more.py").write_text("from common import *\n")
-    assert probed(f"{line}\nprobe(P.ReLU)", tmp_path / "net.py", Project([tmp_path])).canonical == RELU
+    assert probed(f"{line}\nprobe(P.ReLU)", tmp_path / "net.py").canonical == RELU
 
 
 def test_files_that_import_each_other_end_the_search(tmp_path):
     (tmp_path / "a.py").write_text("from b import *\n")
     (tmp_path / "b.py").write_text("from a import *\n")
-    assert probed("from a import *\nprobe(ops)", tmp_path / "net.py", Project([tmp_path])) is None
+    assert probed("from a import *\nprobe(ops)", tmp_path / "net.py") is None
 
 
 def test_long_chains_do_not_overflow_the_stack():
     text = "from mindspore import Tensor\nx = Tensor(1)\n" + "x = x + 1\n" * 3000 + "y = " + " + ".join(["x"] * 900)
-    resolver = Resolver(Source(text))
+    resolver = Resolver(Module(Source(text)))
     values = [resolver.value(node) for node in resolver.index.nodes(ast.BinOp)]
     assert values[0] == TensorValue("int64")

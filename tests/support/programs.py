@@ -66,6 +66,8 @@ def listed_programs():
 
 
 def migrate(text, to="2.0", source=None, **options):
+    """A few lines that call a Cell are no program, so they get no mode unless they set a context themselves."""
+    options.setdefault("ignore", frozenset(() if "set_context" in text else {"default-mode"}))
     return migrate_source(text, Options(Release.parse(to), source and Release.parse(source), **options))
 
 

@@ -1,66 +1,113 @@
 from __future__ import annotations
 
 import ast
-import re
-from pathlib import Path
 
 from ....releases import V2_0
-from ....rewrite.analysis.names import imported_name
-from ....rewrite.analysis.project import Project, module_stem
-from ...api.rule import Outcome, Rule, fix
-from ...api.site import CallSite, Site
+from ....rewrite.analysis.modes import Modes, sets_mode
+from ....rewrite.analysis.resolver import Resolver
+from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.statements import insert_before
+from ....rewrite.source.syntax import start_of
+from ...api.rule import Outcome, Rule, fix, review
+from ...api.site import Site
 
 MODE = Rule(
     "default-mode",
     V2_0,
     evident=False,
-    reason="The default execution mode went from graph mode to PyNative.",
+    reason="A program that never sets a mode ran in graph mode, and now runs in PyNative mode. The script that starts "
+    "it gets graph mode, once.",
     example="""
         - ms.set_context(max_call_depth=2000)
         + ms.set_context(max_call_depth=2000, mode=ms.GRAPH_MODE)
           result = ms.get_context("max_call_depth")
     """,
 )
-_SETS_MODE = re.compile(r"set_context\s*\((?:[^()]|\([^()]*\))*(?:\bmode\s*=|\*\*)")
 
 
-@MODE.on_call("set_context")
-def keep_graph_mode(site: CallSite) -> Outcome | None:
-    """One fix for the whole file, since any mode that is set in it ends the search."""
-    if site.form != "direct" or _SETS_MODE.search(site.source.text) or _neighbour_sets_mode(site):
-        return None
-    calls = [call.node for call in site.draft.usage.calls if call.name.canonical == site.name]
-    if any(keyword.arg in ("mode", None) for call in calls for keyword in call.keywords):
-        return None
-    edits, blocks = [], []
-    for call in sorted(calls, key=lambda call: call.lineno):
-        holders = [call, *site.index.ancestors(call)]
-        if not any(holder in block for block in blocks for holder in holders):  # no earlier call has certainly run
-            blocks.append(site.index.block(site.index.statement(call)))
-            arguments = site.arguments(call)
-            prefix = site.code(call.func.value) if isinstance(call.func, ast.Attribute) else None
-            arguments.add(f"{prefix}.GRAPH_MODE" if prefix else site.spell("context.GRAPH_MODE"), "mode")
-            edits.append(arguments.edit())
-    return fix(*edits)
+@MODE.on_found(lambda resolver: resolver.ask(_Plan).places)
+def keep_graph_mode(site: Site) -> Outcome | None:
+    plan = site.resolver.ask(_Plan)
+    if plan.is_in_doubt:
+        advice = "If it does not, call set_context(mode=GRAPH_MODE) first, since that is no longer the default."
+        return review(f"this program imports a file that cannot be read, and that may set the mode. {advice}")
+    return fix(_edit(site, plan.places[site.node]))
 
 
-def _neighbour_sets_mode(site: Site) -> bool:
-    """Whether a file that imports this one, or that this one imports, sets the mode: it must not be overridden."""
-    project, path = site.resolver.project, site.resolver.path
-    if project is None or path is None:
-        return False
-    if _is_library_of_a_mode(project, path):
-        return True
-    names = {imported_name(statement, alias) for statement, alias in site.resolver.imports}
-    files = (
-        project.find_module(path, module) for name in names for module in (name, name.rpartition(".")[0]) if module
-    )
-    return any(_SETS_MODE.search(project.text(file)) for file in files if file)
+def _edit(site: Site, call: ast.Call | None) -> Edit:
+    if call is None:
+        line = f"{site.spell('set_context')}(mode={site.spell('GRAPH_MODE')})"
+        return insert_before(site.source, site.node, line)
+    arguments = site.arguments(call)
+    prefix = site.code(call.func.value) if isinstance(call.func, ast.Attribute) else None
+    arguments.add(f"{prefix}.GRAPH_MODE" if prefix else site.spell("context.GRAPH_MODE"), "mode")
+    return arguments.edit()
 
 
-def _is_library_of_a_mode(project: Project, path: Path) -> bool:
-    """A file that is imported may be reached by way of others, so a mode that is set anywhere in the project counts."""
-    stem = module_stem(path)
-    imports_this = re.compile(rf"^[ \t]*(?:from|import)[ \t][^\n]*\b{re.escape(stem)}\b", re.MULTILINE)
-    is_library = any(map(imports_this.search, (project.files_with(path, stem) or {}).values()))
-    return is_library and any(map(_SETS_MODE.search, (project.files_with(path, "set_context") or {}).values()))
+class _Plan:
+    """Where a module has to set the mode: in a call of `set_context` that is there, or else before a statement."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver, self._module, self._modes = resolver, resolver.module, resolver.ask(Modes)
+        self._calls = {call: resolver.index.statement(call) for call in self._modes.context_calls(self._module)}
+        self.places: dict[ast.stmt, ast.Call | None] = {}
+        self.is_in_doubt = False
+        if own := list(filter(sets_mode, self._calls)):
+            others = [call for call in self._calls if all(self._exclude_each_other(call, it) for it in own)]
+            if others and self._modes.settings(self._module) == own and not self._is_imported:
+                self.places = {self._calls[call]: call for call in others[:1]}
+        elif places := self._first_places():
+            settings = self._modes.settings(self._module)
+            self.is_in_doubt = settings is None
+            self.places = {} if settings else places
+
+    @property
+    def _is_imported(self) -> bool:
+        return bool(self._resolver.project.importers(self._module.path))
+
+    def _exclude_each_other(self, call: ast.Call, setting: ast.Call) -> bool:
+        """Whether they are in two branches of one `if`, which both are meant to set the context up."""
+        index = self._resolver.index
+        holders = [{node, *index.ancestors(node)} for node in (call, setting)]
+        fork = next(node for node in index.ancestors(call) if node in holders[1])
+        return isinstance(fork, ast.If) and len({holder.isdisjoint(fork.body) for holder in holders}) == 2
+
+    def _first_places(self) -> dict[ast.stmt, ast.Call | None]:
+        starts = self._modes.starts(self._module)
+        if not starts:  # a script that sets up its context, and runs something that cannot be seen
+            guard = self._module.main_guard
+            body = [*([] if self._is_imported else self._module.tree.body), *(guard.body if guard else ())]
+            return dict([(statement, call) for call, statement in self._calls.items() if statement in body][:1])
+        bodies = [
+            start.body if isinstance(start, ast.FunctionDef) or self._is_imported else self._module.tree.body
+            for start in starts
+        ]
+        return dict(map(self._place_in, bodies))
+
+    def _place_in(self, body: list[ast.stmt]) -> tuple[ast.stmt, ast.Call | None]:
+        """A call that certainly runs before the first network does, or else the first statement that does real work."""
+        work = [it for it in body if not isinstance(it, _DECLARATIONS) and not _is_docstring(it)]
+        running = next(filter(self._modes.runs_network, work), work[-1])
+        for call, statement in self._calls.items():
+            if statement in work and getattr(statement, "value", None) is call and start_of(call) < start_of(running):
+                return statement, call
+        if running is self._module.main_guard:
+            return self._place_in(self._module.main_guard.body)  # pyright: ignore[reportOptionalMemberAccess]
+        for function in self._called_only_by(running):
+            if (place := self._place_in(function.body))[1]:
+                return place
+        imports = [it for it in body if isinstance(it, (ast.Import, ast.ImportFrom)) and it.lineno < running.lineno]
+        return next(it for it in work if not imports or it.lineno > imports[-1].lineno), None
+
+    def _called_only_by(self, statement: ast.stmt) -> list[ast.FunctionDef]:
+        call, calls = getattr(statement, "value", None), self._resolver.calls
+        functions = [function for function, _ in calls.callees(call)] if isinstance(call, ast.Call) else []
+        own = [it for it in functions if isinstance(it, ast.FunctionDef) and it in self._module.tree.body]
+        return [it for it in own if self._modes.runs_network(it) and len(self._resolver.symbols.mentions(it)[0]) == 1]
+
+
+_DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Global)
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

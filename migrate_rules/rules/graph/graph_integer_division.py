@@ -79,7 +79,7 @@ def _is_used_as_size(site: Site, node: ast.AST, depth: int = 4) -> bool:
         takes_only_sizes = key == "range" or (key in ("reshape", "view") and is_method and not is_on_self(parent.func))
         return key in _TAKES_SIZES and (isinstance(node, (ast.Tuple, ast.List)) or takes_only_sizes)
     targets = parent.targets if isinstance(parent, ast.Assign) else []
-    if isinstance(parent, ast.AugAssign) and _may_be_plain(site.resolver.binder_value(parent.target)):
+    if isinstance(parent, ast.AugAssign) and _may_be_plain(site.resolver.value(parent.target)):
         targets = [parent.target] if isinstance(parent.target, ast.Name) else []
     names = [name for target in targets for name in ast.walk(target) if isinstance(name, ast.Name)]
     uses = (use for name in names for use in site.resolver.scopes.uses(name.id, name))

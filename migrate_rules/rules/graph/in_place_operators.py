@@ -58,7 +58,7 @@ def _may_be_tensor(site: Site, target: ast.expr) -> bool:
     bindings = site.resolver.scopes.reaching(getattr(target, "id", ""), target)
     if any(isinstance(getattr(site.parent(binding.node), "value", None), _SEQUENCES) for binding in bindings):
         return False
-    return any(not isinstance(site.resolver.binder_value(binding.node), (Plain, Items)) for binding in bindings)
+    return any(not isinstance(site.resolver.value(binding.node), (Plain, Items)) for binding in bindings)
 
 
 def _strength(node: ast.expr) -> int:

@@ -1,11 +1,10 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ....releases import V2_0
-from ....rewrite.analysis.flow import other_files_with, stored_in
-from ....rewrite.analysis.names import lineage
+from ....rewrite.analysis.flow import stored_in
+from ....rewrite.analysis.names import CELL, lineage
 from ...api.porting import one_minus
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite
@@ -20,6 +19,7 @@ DROPOUT = Rule(
           result = layer(ops.ones((50, 50), ms.float32)).max()
     """,
 )
+_DROPOUT = "mindspore.nn.Dropout"
 
 
 @DROPOUT.on_call("nn.Dropout")
@@ -48,15 +48,18 @@ def _keep_prob_is_read(site: CallSite) -> bool:
     """With `p=`, the attribute `keep_prob` stays at 0.5, so code that reads it must keep the old spelling."""
     target = stored_in(site.resolver, site.node)
     holder = getattr(target, "attr", None) or getattr(target, "id", None)
-    for node in site.index.attributes.get("keep_prob", ()):
-        if "mindspore.nn.Dropout" in lineage(site.draft.usage.owner_class(node.value) or ""):
-            return True
-    texts = [site.source.text, *other_files_with(site.resolver, ".keep_prob")]
-    return any(_reads_from_layer(text, holder) for text in texts if ".keep_prob" in text)
+    return any(_may_be_layer(site, node.value, holder) for node in site.resolver.view.outside_attributes("keep_prob"))
 
 
-def _reads_from_layer(text: str, holder: str | None) -> bool:
+def _may_be_layer(site: CallSite, owner: ast.expr, holder: str | None) -> bool:
     """An owner of unknown type is a layer if it goes by this layer's name, is an item of a container, or was tested."""
-    owners = {re.split(r"[^\w\]]", before[-80:])[-1] for before in re.split(r"\.keep_prob\b", text)[:-1]}
-    tested = re.findall(r"isinstance\((\w+), [^)]*Dropout\b", text)
-    return any(owner.endswith("]") or owner in (holder, "cell", "layer", *tested) for owner in owners)
+    resolver = site.resolver
+    if (cls := resolver.mindspore_class(owner)) not in (None, CELL):
+        return _DROPOUT in lineage(cls or "")
+    name = getattr(owner, "attr", None) or getattr(owner, "id", None)
+    if isinstance(owner, ast.Subscript) or (name and name in (holder, "cell", "layer")):
+        return True
+    index = resolver.view.module_of(owner).index
+    tests = (call for node in index.names.get("isinstance", ()) if (call := index.call_of(node)) and call.args[1:])
+    classes = (cls for test in tests if getattr(test.args[0], "id", "") == name for cls in ast.walk(test.args[1]))
+    return _DROPOUT in map(resolver.canonical, classes)

@@ -54,7 +54,7 @@ def make_operators(site: CallSite) -> Outcome | None:
         if not site.target.has(f"{site.name}.{name}"):
             for read in filter(is_read, site.index.attributes.get(name, ())):
                 owner = getattr(site.value(read.value), "cls", None)
-                if isinstance(owner, ast.ClassDef) and cls in site.resolver.local_lineage(owner):
+                if isinstance(owner, ast.ClassDef) and cls in site.resolver.classes.lineage(owner):
                     if isinstance(site.value(read), Method):
                         lines.append(f"{this}.{name} = {site.spell(operator)}{arguments}")
     statement = site.index.statement(site.node)

@@ -27,4 +27,4 @@ def use_lp_norm(site: CallSite) -> Outcome | None:
     keywords = {keyword.arg for keyword in site.node.keywords}
     if keywords & {"keep_dims", "epsilon"}:
         return as_primitive(site, "ops.LpNorm")
-    return on_tensor(site, lambda: as_primitive(site, "ops.LpNorm", NORM.reason), suggestive="axis" in keywords)
+    return on_tensor(site, lambda: as_primitive(site, "ops.LpNorm", NORM.reason))

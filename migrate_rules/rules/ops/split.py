@@ -32,5 +32,4 @@ def use_split_primitive(site: CallSite) -> Outcome | None:
         return as_primitive(site, "ops.Split")
     if site.receiver is not None and not site.passed and not site.is_unpacked:  # far more likely str's
         return None
-    suggestive = is_kind(site, axis, "int") and "output_num" in site.passed and "torch" not in site.source.text
-    return on_tensor(site, lambda: as_primitive(site, "ops.Split", SPLIT.reason), suggestive=suggestive)
+    return on_tensor(site, lambda: as_primitive(site, "ops.Split", SPLIT.reason))

@@ -56,5 +56,5 @@ def _is_optimizer(site: CallSite, cls: ast.ClassDef) -> bool:
     """Whether the call is on `self` in an optimizer."""
     if getattr(site.receiver, "id", None) != "self":
         return False
-    base = site.resolver.mindspore_base(cls)
+    base = site.resolver.classes.mindspore_base(cls)
     return base is not None and name_of("mindspore.nn.Optimizer").canonical in lineage(base.canonical)

@@ -10,7 +10,7 @@ from support.workers import square_or_die
 @pytest.fixture(params=[method for method in ("spawn", "fork") if method in multiprocessing.get_all_start_methods()])
 def workers(request, monkeypatch):
     monkeypatch.setattr(processes, "multiprocessing", multiprocessing.get_context(request.param))
-    with contextlib.closing(processes.Pool(square_or_die)) as workers:
+    with contextlib.closing(processes.Processes(square_or_die)) as workers:
         workers.grow_to(2)
         yield workers
 

@@ -86,10 +86,6 @@ def test_an_order_that_may_be_none_goes_through_a_helper_inside_an_expression():
     assert "def project_columns(dataset, columns):" in text and left == []
 
 
-def test_a_file_that_never_names_mindspore_is_ported():
-    assert ported('d = d.map(f, column_order=["a"])', header="") == ('d = d.map(f).project(["a"])', [])
-
-
 def test_a_pair_written_for_2_0_keeps_its_meaning():
     assert ported("vision.Pad((1, 2))", source="2.0") == ("vision.Pad((1, 2))", [])
 

@@ -31,7 +31,7 @@ UNCHANGED = [
     "ops.SearchSorted(right=True), ops.SearchSorted(ms.int64), ms.JitConfig(jit_level='O2')",
     "ms.export(net, t, **options), ops.Custom(f, func_type='aot')",
     "np.ones(2).prod(axis=0), np.ones(2).swapaxes(axis1=0, axis2=0), np.ones(2).max(keepdims=True)",
-    "unknown.prod(axis=0), unknown.transpose(0, 1), unknown.bernoulli(0.5), unknown.var()",
+    "unknown.prod(axis=0), np.load(a).transpose(0, 1), unknown.var()",
     "t.prod(0), t.transpose(1, 0), t.var(), ops.less(t, 0), ops.matmul(t, t), mnp.roll(t, 1)",
     "nn.SmoothL1Loss(), ops.repeat_elements(t, 2, 1), ops.Range()(t, t, t)",
 ]

@@ -1,0 +1,125 @@
+"""Works out facts that depend on each other, on demand, and goes round a cycle until its answers settle."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Generic, TypeVar
+
+Subject = TypeVar("Subject", bound=Hashable)
+Answer = TypeVar("Answer")
+
+_MAX_DEPTH = 50  # each level takes up to a dozen of Python's 1,000 frames
+_MAX_ROUNDS = 8
+_NO_CYCLE = sys.maxsize
+
+
+def reachable(starts: Iterable[Subject], step: Callable[[Subject], Iterable[Subject]]) -> list[Subject]:
+    """The starts, and all that further steps lead to, nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for each in found:
+        for other in step(each):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found
+
+
+class Fact(Generic[Subject, Answer]):
+    """A question that can be asked of any subject. `compute` may ask this and other facts of the same solver.
+
+    In a cycle, the answer is taken to be `start` at first. Where it does not settle, it is `unknown`.
+    """
+
+    def __init__(self, solver: Solver, compute: Callable[[Subject], Answer], *, start: Answer, unknown: Answer) -> None:
+        self._solver, self.compute, self.start, self.unknown = solver, compute, start, unknown
+        self.known: dict[Subject, Answer] = {}
+
+    def __call__(self, subject: Subject) -> Answer:
+        return self.known[subject] if subject in self.known else self._solver.answer(self, subject)
+
+
+_Goal = tuple[Fact[Any, Any], Any]
+
+
+class _TooDeep(Exception):
+    def __init__(self, goal: _Goal) -> None:
+        self.goal = goal
+
+
+class Solver:
+    """Finds cycles as Tarjan's algorithm does: a goal stays open while it depends on one that was opened before it."""
+
+    def __init__(self) -> None:
+        self._open: dict[_Goal, int] = {}
+        self._guesses: dict[_Goal, Any] = {}
+        self._waiting: dict[_Goal, None] = {}
+        self._earliest, self._has_changed, self._depth = _NO_CYCLE, False, 0
+
+    @property
+    def is_busy(self) -> bool:
+        return self._depth > 0
+
+    @property
+    def is_guessing(self) -> bool:
+        """Whether what is being worked out has so far used an answer that may yet change."""
+        return self._earliest != _NO_CYCLE
+
+    def answer(self, fact: Fact[Subject, Answer], subject: Subject) -> Answer:
+        if self._depth:
+            return self._work_out(fact, subject)
+        # A long chain is cut where it gets too deep, and its far end is worked out first.
+        goal = fact, subject
+        while True:
+            try:
+                answer = self._work_out(*goal)
+                if not self._waiting:
+                    return answer
+                goal, _ = self._waiting.popitem()
+            except _TooDeep as deep:
+                self._waiting[goal], goal = None, deep.goal
+            finally:
+                self._open.clear()
+                self._guesses.clear()
+                self._earliest, self._depth = _NO_CYCLE, 0
+
+    def _work_out(self, fact: Fact[Subject, Answer], subject: Subject) -> Answer:
+        goal, opened = (fact, subject), self._open
+        if goal in opened:
+            self._earliest = min(self._earliest, opened[goal])
+            return self._guesses.get(goal, fact.start)
+        if goal in self._waiting:  # a cycle that is too long to go round
+            return fact.unknown
+        if self._depth >= _MAX_DEPTH:
+            raise _TooDeep(goal)
+        earliest, has_changed, number = self._earliest, self._has_changed, len(opened)
+        opened[goal] = number
+        self._depth += 1
+        for _ in range(_MAX_ROUNDS):
+            self._earliest, self._has_changed = _NO_CYCLE, False
+            answer = fact.compute(subject)
+            if self._earliest == _NO_CYCLE:
+                fact.known[subject] = answer
+                opened.popitem()
+                break
+            self._has_changed |= answer != self._guesses.get(goal, fact.start)
+            self._guesses[goal] = answer
+            if self._earliest < number:
+                earliest, has_changed = min(earliest, self._earliest), has_changed or self._has_changed
+                break
+            if not self._has_changed:
+                self._close(number, settled=True)
+                break
+            members = [opened.popitem()[0] for _ in range(len(opened) - number - 1)]
+        else:
+            opened.update(dict.fromkeys(members, number))
+            self._close(number, settled=False)
+        self._depth -= 1
+        self._earliest, self._has_changed = earliest, has_changed
+        return fact.known.get(subject, answer)
+
+    def _close(self, number: int, *, settled: bool) -> None:
+        while len(self._open) > number:
+            (fact, subject), _ = self._open.popitem()
+            fact.known[subject] = self._guesses.pop((fact, subject)) if settled else fact.unknown
