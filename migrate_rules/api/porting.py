@@ -11,7 +11,6 @@ from ...rewrite.analysis.flow import configured, reads_of, stored_in
 from ...rewrite.analysis.names import CELL, lineage
 from ...rewrite.analysis.results import dtype_of
 from ...rewrite.analysis.values import Instance, Plain, is_float
-from ...rewrite.editing.edits import Edit
 from ...rewrite.source.syntax import literal
 from .rule import Outcome, Rule, fix, review
 from .site import CallSite, Site
@@ -35,28 +34,17 @@ def as_primitive(site: CallSite, primitive: str, message: str = "") -> Outcome:
     settings = [node for node in (*site.node.args, *(k.value for k in site.node.keywords)) if node is not tensor]
     if not site.is_pure(tensor) and not all(map(site.is_pure, settings)):
         return through_wrapper(site, message)
-    call = site.append(site.node, f"({_receiver_code(site) if site.receiver else site.code(tensor)})")
-    return fix(replace_callee(site, site.spell(primitive)), arguments.edit(), call, message=message)
-
-
-def replace_callee(site: CallSite, code: str) -> Edit:
-    """For a method this drops the receiver, which the caller puts elsewhere, comments and all."""
-    return Edit(*site.span(site.node.func), code)
-
-
-def _receiver_code(site: CallSite) -> str:
-    """The receiver, with any comments between it and the method's name."""
-    receiver, before_name = site.code(site.receiver or site.node), site.code(site.node.func).rpartition(".")[0]
-    return before_name if before_name.count("#") > receiver.count("#") else receiver
+    arguments.set_callee(site.spell(primitive))
+    arguments.call_result(site.code(tensor))
+    return fix(arguments.edit(), message=message)
 
 
 def as_function(site: CallSite, function: str, message: str = "") -> Outcome:
     """Turn `x.f(a)` into `function(x, a)`."""
-    start, end = site.span(site.node.func)[1], site.span(site.node)[1]
-    rest = site.source.text[start:end].strip()[1:]
-    receiver = _receiver_code(site)
-    text = f"{function}({receiver}{'' if rest.strip() == ')' else ',' if rest[0].isspace() else ', '}{rest}"
-    return fix(Edit(site.span(site.node)[0], end, text), message=message)
+    arguments = site.arguments()
+    arguments.set_callee(function)
+    arguments.add_first(site.code(site.receiver or site.node))
+    return fix(arguments.edit(), message=message)
 
 
 def through_wrapper(site: Site, message: str = "") -> Outcome:

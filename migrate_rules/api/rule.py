@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Optional, TypeVar
 
 from ...releases import Release
 from ...rewrite.analysis.resolver import Resolver
-from ...rewrite.editing.edits import Edit
+from ...rewrite.editing.edit_set import AnyEdit
 from .findings import Status
 
 if TYPE_CHECKING:
@@ -21,16 +21,16 @@ class Outcome(NamedTuple):
 
     status: Status
     message: str
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[AnyEdit, ...] = ()
     evident: bool = False
 
 
-def fix(*edits: Edit, message: str = "", evident: bool = False) -> Outcome:
+def fix(*edits: AnyEdit, message: str = "", evident: bool = False) -> Outcome:
     """Rewrite the site. With `evident`, this spelling fails on the target, so it cannot be code written for it."""
     return Outcome(Status.FIXED, message, edits, evident)
 
 
-def review(message: str, *edits: Edit) -> Outcome:
+def review(message: str, *edits: AnyEdit) -> Outcome:
     """The site, after any edits, runs on the target but may behave differently. The message says how to tell."""
     return Outcome(Status.REVIEW, message, edits)
 

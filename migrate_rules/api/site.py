@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -14,14 +13,14 @@ from ...rewrite.analysis.usage import Call
 from ...rewrite.analysis.values import Value
 from ...rewrite.editing.calls import Argument, ArgumentList
 from ...rewrite.editing.edits import Edit
+from ...rewrite.editing.node_edits import NodeEdit, Renaming, Replacement
+from ...rewrite.editing.precedence import Precedence, needs_brackets, precedence
 from ...rewrite.editing.statements import remove_statements
 from ...rewrite.source.syntax import FUNCTIONS, literal
-from ...rewrite.source.text import comments
 from .draft import Draft
 from .rule import full_name
 
 _PURE_FUNCTIONS = frozenset(f"builtins.{name}" for name in "len int float bool tuple list range min max abs".split())
-_ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Dict, ast.ListComp, ast.JoinedStr)
 
 
 class Site:
@@ -75,16 +74,15 @@ class Site:
 
     def code(self, node: ast.AST) -> str:
         """The expression's text, fit to be an argument."""
-        start, end = self.span(node)
-        text = self.source.text[start:end]
-        is_bare_tuple = isinstance(node, ast.Tuple) and bool(node.elts) and self.span(node.elts[-1])[1] == end
-        return f"({text})" if is_bare_tuple or isinstance(node, (ast.NamedExpr, ast.Yield)) else text
+        self.draft.locate(node)
+        text = self.source.code(node)
+        return f"({text})" if precedence(self.source, node) < Precedence.LAMBDA else text
 
     def operand(self, node: ast.AST) -> str:
         """The expression's text, fit to be followed by `.name` or `[0]`, or to stand beside an operator."""
-        text = self.code(node)
-        is_atom = isinstance(node, (*_ATOMS, ast.Tuple, ast.Constant))
-        return text if is_atom and not re.search(r"[\r\n]\s*\.", text) else f"({text})"
+        self.draft.locate(node)
+        text = self.source.code(node)
+        return f"({text})" if precedence(self.source, node) < Precedence.INTEGER or needs_brackets(text) else text
 
     def spell(self, name: str) -> str:
         """Code for a name such as "ops.Split", in the file's own style. The import is added if the fix is made."""
@@ -105,23 +103,23 @@ class Site:
         """
         return self.draft.helper(name, definition, self.node)
 
-    def replace(self, node: ast.AST, code: str) -> Edit:
-        """Put code in place of an expression. Comments inside it that the code lacks are kept."""
-        start, end = self.span(node)
-        lost = [comment for _, comment in comments(f"({self.source.text[start:end]}\n)") if comment not in code]
-        if lost:
-            line_break = self.source.newline + self.source.indent(node) + "    "
-            code = f"(  {line_break.join([*lost, code])})"
-        return Edit(start, end, code)
+    def replace(self, node: ast.AST, code: str) -> NodeEdit:
+        """Put code in place of an expression or a simple statement, in parentheses if its place needs them.
 
-    def append(self, node: ast.AST, code: str) -> Edit:
+        Comments inside the node that the code lacks are kept. Among arguments or items, the code may be several.
+        """
+        self.draft.locate(node)
+        return Replacement(self.source, self.parent(node), node, code)
+
+    def append(self, node: ast.AST, code: str) -> NodeEdit:
         """Put code, such as `[0]`, right after an expression."""
-        end = self.span(node)[1]
-        return Edit(end, end, code)
+        self.draft.locate(node)
+        fits = code.startswith(",") or precedence(self.source, node) is Precedence.ATOM
+        return self.replace(node, (self.code(node) if fits else self.operand(node)) + code)
 
-    def rename(self, node: ast.Attribute, attribute: str) -> Edit:
-        end = self.span(node)[1]
-        return Edit(end - len(node.attr), end, attribute)
+    def rename(self, node: ast.Attribute, attribute: str) -> NodeEdit:
+        self.draft.locate(node)
+        return Renaming(self.source, node, attribute)
 
     def delete(self, statement: ast.stmt) -> Edit:
         """Remove a simple statement; its comments stay."""
@@ -130,7 +128,8 @@ class Site:
     def arguments(self, call: ast.Call | None = None) -> ArgumentList:
         """An editor for the arguments of the site's call, or of another."""
         self.draft.locate(call or self.node)
-        return ArgumentList(self.source, call or self.node)
+        in_string = self.index.enclosing(call or self.node, ast.JoinedStr) is not None
+        return ArgumentList(self.source, call or self.node, can_break=not in_string)
 
 
 class CallSite(Site):

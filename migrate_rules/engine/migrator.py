@@ -77,7 +77,10 @@ class _Migrator:
     def run(self) -> Migration:
         draft = self._original.draft
         for _ in range(MAX_PASSES):
-            edits = self._one_pass(draft)
+            try:
+                edits = self._one_pass(draft)
+            except SourceError as error:
+                return self._failure(f"a fix is not valid code ({error})")
             if not edits:
                 return self._migration(draft.source)
             offsets = moved_offsets((mark.offset for mark in self._marks), edits)

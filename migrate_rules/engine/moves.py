@@ -13,7 +13,6 @@ from ...rewrite.analysis.names import imported_name, name_of
 from ...rewrite.analysis.scopes import bound_name
 from ...rewrite.analysis.usage import Reference
 from ...rewrite.analysis.values import Name
-from ...rewrite.editing.edits import Edit
 from ...rewrite.editing.import_items import change_imports
 from ..api.draft import Draft
 from ..api.rule import Move, Outcome, Rule, fix
@@ -120,7 +119,7 @@ class Mover:
                 ]
                 local = name
             item = None if twin and local == name else (module or None, name + f" as {local}" * (local != name))
-        edits: list[Edit] = change_imports(self._resolver, {**self._companions(statement, old), alias: item})
+        edits = change_imports(self._resolver, {**self._companions(statement, old), alias: item})
         return fix(*edits, *renames, message=_message(old, new))
 
     def _companions(self, statement: ast.Import | ast.ImportFrom, old: str) -> dict[ast.alias, tuple[str, str]]:

@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...rewrite.editing.edits import Edit, EditSet
+from ...rewrite.editing.edit_set import EditSet
+from ...rewrite.editing.edits import Edit
 from ..api.draft import Draft
 from ..api.findings import Status
 from .dispatch import Match
@@ -30,7 +31,7 @@ class Outcomes:
 
     def take(self, matches: Iterable[Match]) -> list[Edit]:
         """Ask, and give the edits of the fixes that do not touch each other. The rest wait for the next pass."""
-        draft, taken, changed = self._draft, EditSet(), set()
+        draft, taken, changed = self._draft, EditSet(self._draft.source), set()
         for match in matches:
             if match.node in changed:
                 continue
@@ -48,7 +49,7 @@ class Outcomes:
                 self.fixed.append(mark)
             else:
                 draft.roll_back(checkpoint)
-        return _merged(draft.additions(), taken.edits) if taken.edits else []
+        return _merged(draft.additions(), taken.printed()) if taken else []
 
     def explained(self) -> set[ast.AST]:
         """The sites that a rule has left to a person, with their calls and callees: one report is enough for each."""

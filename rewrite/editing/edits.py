@@ -1,4 +1,4 @@
-"""Replacements of spans of text. Every character outside them stays."""
+"""Putting printed code back into a text. Every character outside the edits stays."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import bisect
 import os
 from collections.abc import Iterable
 from typing import NamedTuple
+
+LINE_LENGTH = 120
 
 
 class Edit(NamedTuple):
@@ -55,24 +57,3 @@ def moved_offsets(offsets: Iterable[int], edits: Iterable[Edit]) -> list[int]:
         start = min(offset, ordered[index].start) if index < len(ordered) else offset
         moved.append(start + shifts[index])
     return moved
-
-
-class EditSet:
-    """Collects groups of edits, and turns down a group that touches one taken before."""
-
-    def __init__(self) -> None:
-        self.edits: list[Edit] = []
-        self._spans: list[tuple[int, int]] = []
-
-    def add(self, group: Iterable[Edit]) -> bool:
-        group = list(group)
-        if any(self._touches(edit) for edit in group):
-            return False
-        self.edits += group
-        for edit in group:
-            bisect.insort(self._spans, (edit.start, edit.end))
-        return True
-
-    def _touches(self, edit: Edit) -> bool:
-        index = bisect.bisect_left(self._spans, (edit.end + 1, 0))
-        return index > 0 and self._spans[index - 1][1] >= edit.start

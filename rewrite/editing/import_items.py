@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
@@ -11,8 +10,7 @@ from ..analysis.flow import is_shared
 from ..analysis.resolver import Resolver
 from ..analysis.scopes import bound_name
 from .edits import Edit
-from .layout import import_layout
-from .statements import is_alone, remove_statements
+from .statements import insert_after, remove_statements
 
 
 def change_imports(resolver: Resolver, changes: Mapping[ast.alias, tuple[str | None, str] | None]) -> list[Edit]:
@@ -34,34 +32,25 @@ def _changed(
     statement: ast.Import | ast.ImportFrom,
     changes: Mapping[ast.alias, tuple[str | None, str] | None],
 ) -> Edit:
+    from .cst.statement_nodes import changed_import, new_import
+
     source = resolver.source
-    layout = import_layout(re.sub(r"\r\n?", "\n", source.code(statement)))
     module = "." * statement.level + (statement.module or "") if isinstance(statement, ast.ImportFrom) else None
-    items = [changes.get(alias, (module, item)) for alias, item in zip(statement.names, layout.items)]
+    items = [changes.get(alias, (module, ast.unparse(alias))) for alias in statement.names]
     modules = list(dict.fromkeys(item[0] for item in items if item))
+    lines = {
+        name: new_import(name, list(dict.fromkeys(item[1] for item in items if item and item[0] == name)))
+        for name in modules
+    }
     home = module if module in modules else modules[0]
-    if home != module:
-        keeps_form = home is not None and module is not None
-        head = re.sub(r"(?<=from)\s+[\w.]+", f" {home}", layout.head, count=1) if keeps_form else _head(home)
-        layout = layout._replace(head=head) if keeps_form else import_layout(head + ", ".join("_" * len(items)))
-    layout = layout._replace(items=tuple(item[1] if item else "" for item in items))
-    for place in reversed(range(len(items))):
-        if not (item := items[place]) or item[0] != home or item in items[:place]:
-            layout = layout.without(place)
-    lines = [layout.text()]
-    for other in (name for name in modules if name != home):
-        lines.append(_head(other) + ", ".join(dict.fromkeys(item[1] for item in items if item and item[0] == other)))
+    first = lines.pop(home)
     start, end = source.span(statement)
-    if is_alone(source, statement):
-        comment, end = source.text[end : source.line_end(end)], source.line_end(end)
-        text = f"\n{source.indent(statement)}".join([lines[0] + comment, *lines[1:]])
-    else:
-        text = "; ".join(lines)
-    return Edit(start, end, text.replace("\n", source.newline)).trimmed(source.text)
-
-
-def _head(module: str | None) -> str:
-    return f"from {module} import " if module else "import "
+    if (home is None) == (module is None):
+        staying = [item[1] if item and item[0] == home else None for item in items]
+        kept = [None if item in staying[:place] else item for place, item in enumerate(staying)]
+        first = changed_import(source.code(statement), source.newline, home, kept)
+    rest = insert_after(source, statement, list(lines.values()))
+    return Edit(start, rest.end, first + source.text[end : rest.start] + rest.text).trimmed(source.text)
 
 
 def drop_orphans(resolver: Resolver, were_used: Collection[str]) -> list[Edit]:

@@ -11,8 +11,8 @@ from ..source.text import Source, comments
 from .edits import Edit
 
 
-def starts_line(source: Source, statement: ast.stmt) -> bool:
-    start = source.span(statement)[0]
+def starts_line(source: Source, node: ast.AST) -> bool:
+    start = source.span(node)[0]
     return not source.text[source.line_start(start) : start].strip()
 
 
@@ -23,12 +23,14 @@ def is_alone(source: Source, statement: ast.stmt) -> bool:
 
 
 def insert_after(source: Source, statement: ast.stmt, lines: Sequence[str]) -> Edit:
-    """Add simple statements after a simple statement, in its block."""
+    """Add statements after a simple statement, in its block. On a shared line, they must be simple too."""
+    from .cst.statement_nodes import indented, on_one_line
+
     end = source.span(statement)[1]
     if not is_alone(source, statement):
-        return Edit(end, end, "".join(f"; {line}" for line in lines))
+        return Edit(end, end, on_one_line(["_", *lines]).removeprefix("_"))
     end = source.line_end(end)
-    return Edit(end, end, "".join(source.newline + source.indent(statement) + line for line in lines))
+    return Edit(end, end, indented("\n".join(lines), source.indent(statement), source.newline) if lines else "")
 
 
 def insert_before(source: Source, statement: ast.stmt, text: str) -> Edit:

@@ -6,13 +6,15 @@ import ast
 from typing import Any
 
 from ..editing.calls import ArgumentList
+from ..editing.edit_set import text_edits
 from ..editing.edits import Edit, apply_edits
 from ..source.text import Source
 from . import library, reflection
 from .binding import evaluate, localise
 from .errors import RewriteError
+from .language import edited_span
 from .layers import Layer
-from .markers import UNKNOWN_VALUE, marker, parse_expression
+from .markers import UNKNOWN_VALUE, as_markers, as_names, marker, parse_expression
 from .spelling import spell_new
 from .values import ScopedValue, ValueType
 
@@ -96,7 +98,8 @@ def argument_edit(source: Source, call: ast.expr, layer: Layer) -> Edit:
     if not isinstance(call, ast.Call):
         raise RewriteError(f"{layer.type_name} is not made by a plain call")
     arguments, positional = ArgumentList(source, call), _positional_names(layer)
-    for name, code in layer.arguments.items():
+    for name, marked in layer.arguments.items():
+        code = as_names(marked)
         keyword = next((keyword for keyword in call.keywords if keyword.arg == name), None)
         index = positional.index(name) if name in positional else None
         leading = call.args if index is None else call.args[: index + 1]
@@ -110,7 +113,8 @@ def argument_edit(source: Source, call: ast.expr, layer: Layer) -> Edit:
             raise RewriteError(f"{source.code(call)} may pass {name} already")
         else:
             arguments.add(code, name)
-    return arguments.edit()
+    (start, end), edits = source.span(call), text_edits(source, [arguments.edit()])
+    return as_markers(Edit(start, end, edited_span(source.text, (start, end), edits)))
 
 
 def _revised_recipe(layer: Layer) -> str:

@@ -42,6 +42,16 @@ def substitute(code: str, spell: Callable[[str], str]) -> str:
     return _MARKER.sub(lambda match: spell(match[1]), code)
 
 
+def as_names(code: str) -> str:
+    """The code with a name for each marker, so that it parses."""
+    return substitute(code, lambda dotted: f"_marker_{dotted.encode().hex()}_")
+
+
+def as_markers(edit: Edit) -> Edit:
+    text = re.sub(r"_marker_([0-9a-f]*)_", lambda match: marker(bytes.fromhex(match[1]).decode()), edit.text)
+    return edit._replace(text=text)
+
+
 def parse_expression(code: str) -> tuple[Source, ast.expr]:
     try:
         source = Source(code.strip())

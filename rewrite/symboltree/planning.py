@@ -20,7 +20,7 @@ from .cells import CellModel
 from .errors import RewriteError
 from .language import is_identifier, literal_code
 from .layers import CELL_LIST, FIELDS, ITSELF, SEQUENTIAL, Layer, Members, Repeated, Site
-from .markers import UNKNOWN_VALUE, marker, markers_in, substitute
+from .markers import UNKNOWN_VALUE, as_markers, as_names, marker, markers_in, substitute
 from .modules import ClassSource
 from .printer import graph_edits
 from .spelling import in_one_place, sequence, spell, spell_new
@@ -229,7 +229,8 @@ class _Planner:
         if source != name and not (source in dropped and self._stands_alone(code, old)):
             line = f"self.{name} = {self.with_paths(code)}"
             for site in sites:
-                self.plan[site.owner].append(insert_after(site.owner.module.source, site.statement, [line]))
+                edit = insert_after(site.owner.module.source, site.statement, [as_names(line)])
+                self.plan[site.owner].append(as_markers(edit))
             return True
         if not self._stands_alone(code, old):
             return False

@@ -6,10 +6,12 @@ import re
 from ....releases import V2_0, V2_10
 from ....rewrite.analysis.flow import stored_in
 from ....rewrite.analysis.values import Items, Plain
-from ....rewrite.editing.calls import LINE_LENGTH, ArgumentList
-from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.calls import ArgumentList
+from ....rewrite.editing.edit_set import AnyEdit
+from ....rewrite.editing.edits import LINE_LENGTH
 from ....rewrite.editing.statements import insert_after, is_alone
 from ....rewrite.source.syntax import literal
+from ....rewrite.source.text import split_lines
 from ...api.rule import Outcome, Rule, fix, manual, review
 from ...api.site import CallSite
 from ._pipelines import BATCH, MAP, is_named_as_dataset, unpacked_keyword
@@ -99,7 +101,7 @@ def _by_keyword(site: CallSite) -> ArgumentList:
     return arguments
 
 
-def _projection(site: CallSite, order: ast.expr) -> list[Edit]:
+def _projection(site: CallSite, order: ast.expr) -> list[AnyEdit]:
     """A short call is chained. A long one that is assigned gets a statement of its own, as a person would write."""
     source, (start, end) = site.source, site.span(site.node)
     optional = _may_be_none(site, order)
@@ -111,11 +113,11 @@ def _projection(site: CallSite, order: ast.expr) -> list[Edit]:
             head = f"{'    ' * optional}{name} = {name}.project("
             condition, order = _when_given(site, order)
             lines = [f"if {condition}:"] * optional
-            lines.append(f"{head}{_moved(site, order, len(source.indent(statement) + head))})")
+            lines.append(f"{head}{_moved(site, order, len(head))})")
             return [insert_after(source, statement, lines)]
     if optional:
-        opening = Edit(start, start, f"{site.helper('project_columns', _PROJECT)}(")
-        return [opening, site.append(site.node, f", {site.code(order)})")]
+        helper = site.helper("project_columns", _PROJECT)
+        return [site.replace(site.node, f"{helper}({site.code(site.node)}, {site.code(order)})")]
     return [site.append(site.node, f".project({site.code(order)})")]
 
 
@@ -128,11 +130,11 @@ def _when_given(site: CallSite, order: ast.expr) -> tuple[str, ast.expr]:
 
 
 def _moved(site: CallSite, node: ast.expr, column: int) -> str:
-    """The expression's text with its later lines shifted as far as its start is, to `column` (from 0)."""
-    first, *later = re.split(r"(?<=\n)", site.code(node))
+    """The expression's text with its later lines shifted as far as its start is, to `column` of the block."""
+    first, *later = split_lines(site.code(node))
     shift = column - (site.source.position(site.span(node)[0])[1] - 1)
     if first.strip() in ("[", "("):
-        shift = len(site.source.indent(site.index.statement(node))) - len(site.source.indent(node))
+        shift = -len(site.source.indent(node))
     depths = [len(line) - len(line.lstrip(" ")) for line in later]
     return first + "".join(" " * max(depth + shift, 0) + line[depth:] for depth, line in zip(depths, later))
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 
 from ....releases import V2_10
-from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.statements import starts_line
 from ...api.porting import last_name, visible_calls
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite, Site
@@ -176,11 +176,9 @@ def keep_implementation(site: CallSite) -> Outcome | None:
         converter = "ToNumpy" if home == PY_HOME and name in GIVES_IMAGE else None
     if converter is None:
         return None
-    start = site.span(site.node)[0]
-    starts_line = not site.source.text[site.source.line_start(start) : start].strip()
-    gap = site.source.newline + site.source.indent(site.node) if starts_line else " "
+    gap = f"\n{site.source.indent(site.node)}" if starts_line(site.source, site.node) else " "
     message = f"without `{converter}` before it, the merged class would switch between OpenCV and Pillow"
-    return fix(Edit(start, start, f"{sibling(site, converter)}(),{gap}"), message=message)
+    return fix(site.replace(site.node, f"{sibling(site, converter)}(),{gap}{site.code(site.node)}"), message=message)
 
 
 def _is_choice(site: Site, steps: ast.AST) -> bool:

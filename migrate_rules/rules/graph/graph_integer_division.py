@@ -4,7 +4,7 @@ import ast
 
 from ....releases import V2_0
 from ....rewrite.analysis.values import Instance, Items, Method, Name, Plain, Value
-from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.node_edits import NewOperator
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import Site
 from ._compiled import is_compiled, is_on_self
@@ -50,8 +50,7 @@ def keep_integer_quotient(site: Site) -> Outcome | None:
         return review(f"`{quotient}` was cut to an integer in graph mode on 1.x, though not in PyNative mode: {advice}")
     if next(kinds) == "other":
         return None
-    slash = site.source.text.index("/", site.span(node.left)[1])
-    return fix(Edit(slash, slash, "/"), evident=True)  # a float is no size on any release
+    return fix(NewOperator(site.source, node, "//"), evident=True)  # a float is no size on any release
 
 
 def _kind(site: Site, node: ast.expr) -> str:

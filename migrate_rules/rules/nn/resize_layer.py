@@ -6,7 +6,7 @@ from ....releases import V1_10, V2_10, surface
 from ....rewrite.analysis.flow import calls_of, configured
 from ....rewrite.analysis.usage import Call
 from ....rewrite.analysis.values import Name
-from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.edit_set import AnyEdit
 from ....rewrite.source.syntax import literal
 from ...api.porting import is_alias
 from ...api.rule import Outcome, Rule, fix
@@ -48,7 +48,7 @@ def use_primitive(site: CallSite) -> Outcome | None:
     return fix(site.replace(site.node, f"{site.spell('ops.ResizeBilinearV2')}({', '.join(settings)})"), *edits)
 
 
-def _pass_size(use: CallSite) -> Edit | None:
+def _pass_size(use: CallSite) -> AnyEdit | None:
     tensor, size, factor = use.arg("x"), given(use, "size"), given(use, "scale_factor")
     if (
         tensor is None

@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 
 from ....releases import V2_0
-from ...api.porting import is_kind, replace_callee, through_wrapper, wrap_values
+from ...api.porting import is_kind, through_wrapper, wrap_values
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite
 
@@ -32,7 +32,7 @@ def keep_arange_dtype(site: CallSite) -> Outcome | None:
     if "rtype" in site.passed:
         arguments.set_keyword(site.passed["rtype"], "dtype")
     if not (has_dtype or is_float or is_int):  # this one still chooses the dtype by the arguments, as 1.x did
-        edits.append(replace_callee(site, site.spell("numpy.arange")))
+        edits.append(site.replace(site.node.func, site.spell("numpy.arange")))
     elif isinstance(site.passed.get("stop"), ast.keyword):
         arguments.set_keyword(site.passed["stop"], "end")
     if is_int:

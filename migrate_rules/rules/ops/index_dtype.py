@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ....releases import V2_10
 from ....rewrite.analysis.flow import reads_of, stored_in
-from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.edit_set import AnyEdit
 from ....rewrite.editing.statements import insert_after
 from ....rewrite.source.syntax import literal
 from ...api.porting import visible_calls
@@ -39,7 +39,7 @@ def cast_index(site: CallSite) -> Outcome | None:
     return review(f"{INDEX_DTYPE.reason} Cast it where this one is called.") if is_handed_on else None
 
 
-def _index_cast(site: Site, call: ast.Call) -> Edit | None:
+def _index_cast(site: Site, call: ast.Call) -> AnyEdit | None:
     parent, target = site.parent(call), stored_in(site.resolver, call)
     if isinstance(parent, ast.Subscript) and isinstance(item := literal(parent.slice), int):
         is_done = item in (1, -1) or ignores_dtype(site, parent)

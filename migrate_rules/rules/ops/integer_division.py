@@ -4,7 +4,7 @@ import ast
 
 from ....releases import V2_10
 from ....rewrite.analysis.values import TensorValue, is_integer
-from ...api.porting import has_float, replace_callee, visible_calls
+from ...api.porting import has_float, visible_calls
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite, Site
 
@@ -25,7 +25,7 @@ def use_real_div(site: CallSite) -> Outcome | None:
     calls, is_handed_on = visible_calls(site)
     if site.form != "direct" or (not is_handed_on and all(has_float(site, call.args) for call in calls)):
         return None
-    return fix(replace_callee(site, site.spell("ops.RealDiv")))
+    return fix(site.replace(site.node.func, site.spell("ops.RealDiv")))
 
 
 @DIVISION.on_call("ops.div")
@@ -35,7 +35,7 @@ def divide_with_real_div(site: CallSite) -> Outcome | None:
         return None
     if site.node.keywords and len(operands) == 2:
         return fix(site.replace(site.node, f"{site.spell('ops.RealDiv')}()({', '.join(map(site.code, operands))})"))
-    return fix(replace_callee(site, f"{site.spell('ops.RealDiv')}()"))
+    return fix(site.replace(site.node.func, f"{site.spell('ops.RealDiv')}()"))
 
 
 @DIVISION.on_node(ast.Div)

@@ -4,9 +4,10 @@ import ast
 
 from ....releases import V2_10
 from ....rewrite.analysis.flow import calls_of, configured, stored_in
+from ....rewrite.editing.edit_set import AnyEdit
 from ....rewrite.editing.statements import insert_after
 from ....rewrite.source.syntax import literal
-from ...api.porting import is_alias, replace_callee
+from ...api.porting import is_alias
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite, Site
 from ._resizing import replace_class, stand_in
@@ -35,7 +36,9 @@ def move_size_to_calls(site: CallSite) -> Outcome | None:
         return stand_in(site)
     arguments = site.arguments()
     arguments.remove(site.passed["size"])
-    edits, size_code = [replace_callee(site, site.spell("ops.ResizeBilinearV2")), arguments.edit()], site.code(size)
+    arguments.set_callee(site.spell("ops.ResizeBilinearV2"))
+    edits: list[AnyEdit] = [arguments.edit()]
+    size_code = site.code(size)
     if target is None and not site.can_reorder([size, calls[0].args[0]]):
         return stand_in(site)
     if target is not None and literal(size) is ... and not _still_holds(site, size, calls):

@@ -5,7 +5,7 @@ import ast
 from ....releases import V2_10
 from ....rewrite.analysis.flow import calls_of, stored_in
 from ....rewrite.analysis.results import dtype_named
-from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.edit_set import AnyEdit
 from ...api.rule import Outcome, Rule, fix, manual
 from ...api.site import CallSite, Site
 
@@ -33,7 +33,7 @@ def use_builtin(site: CallSite) -> Outcome | None:
     return fix(*filter(None, edits))
 
 
-def _conversion(site: Site, call: ast.Call) -> Edit | None:
+def _conversion(site: Site, call: ast.Call) -> AnyEdit | None:
     dtype = dtype_named(site.resolver.definition(call.args[1]), site.value) if len(call.args) == 2 else None
     builtin = next((name for name in ("int", "float", "bool") if name in (dtype or "")), None)
     if builtin is None or site.resolver.scopes.reaching(builtin, call):

@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 
 from ....releases import V2_0
-from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.edit_set import AnyEdit
 from ....rewrite.editing.import_items import change_imports
 from ...api.porting import is_alias, is_cast, is_kind, visible_calls
 from ...api.rule import Outcome, Rule, fix, review
@@ -29,7 +29,7 @@ _BY_TYPE = '''
 '''
 
 
-def _dtype_edit(site: Site, call: ast.Call) -> Edit | None:
+def _dtype_edit(site: Site, call: ast.Call) -> AnyEdit | None:
     if len(call.args) + len(call.keywords) != 1:
         return None
     scalar = (call.args or [call.keywords[0].value])[0]

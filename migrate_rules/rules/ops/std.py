@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ....releases import V2_0
 from ....rewrite.source.syntax import literal
-from ...api.porting import is_kind, is_used_as_one_tensor, replace_callee, through_wrapper, wrap_values
+from ...api.porting import is_kind, is_used_as_one_tensor, through_wrapper, wrap_values
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite
 
@@ -34,4 +34,4 @@ def use_std_mean(site: CallSite) -> Outcome | None:
         arguments.add("1", "ddof")
     elif isinstance(unbiased := literal(site.arg("unbiased")), bool):
         arguments.set_value(site.passed["unbiased"], str(int(unbiased)))
-    return fix(replace_callee(site, site.spell("ops.std_mean")), arguments.edit())
+    return fix(site.replace(site.node.func, site.spell("ops.std_mean")), arguments.edit())

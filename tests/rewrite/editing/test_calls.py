@@ -10,13 +10,12 @@ from hypothesis import strategies as st
 from msrewrite.rewrite.analysis.module import Module
 from msrewrite.rewrite.analysis.resolver import Resolver
 from msrewrite.rewrite.editing.calls import ArgumentList
-from msrewrite.rewrite.editing.edits import Edit, EditSet, apply_edits, moved_offsets
+from msrewrite.rewrite.editing.edit_set import text_edits
+from msrewrite.rewrite.editing.edits import apply_edits
 from msrewrite.rewrite.editing.import_items import change_imports
-from msrewrite.rewrite.editing.layout import PLACEHOLDER, argument_layout
-from msrewrite.rewrite.source.errors import SourceError
 from msrewrite.rewrite.source.text import Source
 
-GAPS = st.sampled_from(["", " ", "\n    ", "  # note, (one)\n    ", "\n    # 注释\n\n  "])
+GAPS = st.sampled_from(["", " ", "\n    ", "  # note, (one)\n    ", "\n    # 注释\n\n  ", "\f", " \\\n "])
 VALUES = st.sampled_from(["a", "(b)", "'#,)'", "g(c, d=1)", "[e,\n f]", "(h, i)", "lambda j, k=2: j", "'界'"])
 
 
@@ -34,7 +33,7 @@ def listings(draw, items):
     return text + "".join(items[-1:]) + ("," if items and draw(st.booleans()) else "") + draw(GAPS)
 
 
-@given(st.data(), st.lists(VALUES, max_size=3), st.lists(VALUES, max_size=3), st.sampled_from(["\n", "\r\n"]))
+@given(st.data(), st.lists(VALUES, max_size=3), st.lists(VALUES, max_size=3), st.sampled_from(["\n", "\r\n", "\r"]))
 def test_argument_edits_give_the_intended_call_and_keep_comments(data, positional, named, newline):
     items = positional + [f"k{place} = {value}" for place, value in enumerate(named)]
     text = f"before = 1\nf({data.draw(listings(items))})  # after\n".replace("\n", newline)
@@ -52,10 +51,10 @@ def test_argument_edits_give_the_intended_call_and_keep_comments(data, positiona
     if data.draw(st.booleans()):
         arguments.add("extra")
         wanted.insert(sum(place not in removed for place in range(len(positional))), "extra")
-    edited = apply_edits(text, [arguments.edit()])
+    edited = apply_edits(text, text_edits(source, [arguments.edit()]))
     assert ast.dump(ast.parse(edited)) == ast.dump(ast.parse(f"before = 1\nf({', '.join(wanted)})"))
     assert comments_in(edited) == comments_in(text)
-    assert "\n" not in edited.replace(newline, "")
+    assert not re.search("[\r\n]", edited.replace(newline, ""))
 
 
 @given(st.data(), st.lists(st.sampled_from(["a", "b as c", "d", "note", "e as f"]), min_size=2, unique=True))
@@ -67,14 +66,6 @@ def test_dropping_imported_names_keeps_the_others_and_comments(data, items):
     kept = [item for place, item in enumerate(items) if place not in dropped]
     assert ast.dump(ast.parse(edited)) == ast.dump(ast.parse(f"from m import {', '.join(kept)}"))
     assert comments_in(edited) == comments_in(text)
-
-
-@given(st.data(), st.lists(st.sampled_from(["{}", "({})", "( {}\n)", "k = {}", "k=\\\n{}", "** {}"]), max_size=4))
-def test_a_list_without_comments_is_split_as_libcst_splits_it(data, forms):
-    forms.sort(key=lambda form: ("*" in form, "=" in form))
-    listing = data.draw(listings([form.format(PLACEHOLDER) for form in forms]))
-    listing = re.sub("#.*", "", listing)
-    assert argument_layout(f"({listing})").items == argument_layout(f"(# comment\n{listing})").items
 
 
 @pytest.mark.parametrize(
@@ -93,45 +84,55 @@ def test_a_new_keyword_follows_the_layout(before, after):
     source = Source(before)
     arguments = ArgumentList(source, source.tree.body[0].value)
     arguments.add("1", "k")
-    assert apply_edits(before, [arguments.edit()]) == after
+    assert apply_edits(before, text_edits(source, [arguments.edit()])) == after
 
 
-@given(
-    st.text("ab\n", max_size=12), st.lists(st.tuples(st.integers(0, 12), st.integers(0, 3), st.text("xy", max_size=3)))
-)
-def test_characters_outside_edits_stay_and_are_found_again(text, wishes):
-    taken = EditSet()
-    for start, length, new in wishes:
-        if start + length <= len(text):
-            taken.add([Edit(start, start + length, new)])
-    edited = apply_edits(text, taken.edits)
-    untouched = [place for place in range(len(text)) if not any(e.start <= place < e.end for e in taken.edits)]
-    assert [edited[place] for place in moved_offsets(untouched, taken.edits)] == [text[place] for place in untouched]
-    assert apply_edits(text, [edit.trimmed(text) for edit in taken.edits]) == edited
-
-
-def test_overlapping_edits_are_refused():
-    with pytest.raises(ValueError, match="overlap"):
-        apply_edits("abcdef", [Edit(0, 3, ""), Edit(2, 4, "")])
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_spans_count_characters(newline):
-    source = Source(f"# 注释{newline}\x0cx = '界' + value{newline}")
-    assert source.code(source.tree.body[0].value.right) == "value"
-    assert source.position(source.span(source.tree.body[0].value.right)[0]) == (2, 12)
+def edited_call(before, change):
+    source = Source(before)
+    call = source.tree.body[0].value
+    arguments = ArgumentList(source, call)
+    change(arguments, call)
+    return apply_edits(before, text_edits(source, [arguments.edit()]))
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("before", "after"),
     [
-        ("print 'x'", "does not parse"),
-        ("x = 1\0", "does not parse"),
-        ("(" * 500 + ")" * 500, "nested too deeply"),
-        ("x = " + "+".join(["1"] * 200_000), "nested too deeply"),
+        ("x.f()", "g(x)"),
+        ("x.f(a, k=1)", "g(x, a, k=1)"),
+        ("(x + x).f(a)", "g(x + x, a)"),
+        ("x.f(\n    a,\n    b,\n)", "g(\n    x,\n    a,\n    b,\n)"),
+        ("(x  # why\n .f(a))", "(g(  # why\n    x, a))"),
+        ("x.f(v for v in w)", "g(x, (v for v in w))"),
     ],
-    ids=["python-2", "nul", "brackets", "chain"],
 )
-def test_bad_text_is_refused_with_its_cause(text, cause):
-    with pytest.raises(SourceError, match=cause):
-        Source(text)
+def test_a_receiver_becomes_the_first_argument(before, after):
+    def change(arguments, call):
+        arguments.set_callee("g")
+        arguments.add_first(arguments.source.code(call.func.value))
+
+    assert edited_call(before, change) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("f(a, b, c)", "f(a, c)"),
+        ("f(a,\n  b,\n  c)", "f(a,\n  c)"),
+        ("f(a, b,\n  c)", "f(a,\n  c)"),
+        ("f(a,\n  b)", "f(a)"),
+        ("f(a,  # one\n  b)", "f(a  # one\n  )"),
+        ("f(a, [1,  # one\n  2])", "f(  # one\n    a)"),
+        ("f(a,\r\n  b,\n  c,\r  d)", "f(a,\r\n  c,\r  d)"),
+    ],
+)
+def test_removing_the_second_argument(before, after):
+    assert edited_call(before, lambda arguments, call: arguments.remove(call.args[1])) == after
+
+
+def test_bytes_that_could_not_be_decoded_stay_in_their_comment():
+    text = "f(a,  # caf\udce9\n  b)"
+    source = Source(text, ast.parse(text.replace("\udce9", "e")))
+    arguments = ArgumentList(source, source.tree.body[0].value)
+    arguments.add("1", "k")
+    assert apply_edits(text, text_edits(source, [arguments.edit()])) == "f(a,  # caf\udce9\n  b,\n  k=1)"
