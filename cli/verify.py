@@ -15,9 +15,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..releases import V1_10, V2_0, Release
+from ..releases import EVERY_2X, V1_10, Release, ReleaseRange
 from ..runtime.verify.isolate import CodePair, scratch_folder
-from ..runtime.verify.plan import SKIPPABLE, CheckPlan, NamedNetwork
+from ..runtime.verify.plan import SKIPPABLE, CheckPlan, NamedNetwork, default_target
 from ..runtime.verify.results import Verdict
 from ..runtime.verify.session import check
 from .config import FROM_TARGET, ConfigFinder
@@ -42,7 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", help="a file, a folder, or a git revision of NEW")
     parser.add_argument("new", metavar="NEW", help="a file or a folder")
     parser.add_argument("--from", metavar="RELEASE", help=f"the release that OLD runs as (default: {V1_10})")
-    parser.add_argument("--to", metavar="RELEASE", help=f"the release that NEW runs as (default: {V2_0})")
+    parser.add_argument(
+        "--to",
+        metavar="RELEASE",
+        help=f"the release that NEW runs as, or a range, whose two ends are checked (default: {EVERY_2X})",
+    )
     ordered: dict[str, Any] = {"action": _InOrder, "dest": "choices", "default": []}
     parser.add_argument(
         "--net", metavar="MODULE:EXPRESSION", **ordered, help="a network, such as 'src.resnet:resnet18(10)'; repeatable"
@@ -104,10 +108,13 @@ def run(args: argparse.Namespace) -> int:
     return _EXIT_STATUS[report.verdict]
 
 
-def _releases(source: str | None, target: str | None, configured: Any) -> tuple[Release, Release]:
+def _releases(source: str | None, target: str | None, configured: Any) -> tuple[Release, ReleaseRange]:
     old = Release.parse(source) if source and source != FROM_TARGET else configured.get("from", V1_10)
-    new = Release.parse(target) if target else configured.get("to", max(old, V2_0))
-    return new if source == FROM_TARGET else old, new
+    given = ReleaseRange.parse(target) if target else configured.get("to")
+    if FROM_TARGET in (source, old):
+        last = ReleaseRange.of(given or EVERY_2X).last
+        return last, ReleaseRange.of(last)
+    return old, ReleaseRange.of(given) if given else default_target(old)
 
 
 def _networks(choices: list[tuple[str, str]]) -> tuple[list[NamedNetwork], list[str]]:

@@ -12,7 +12,7 @@ from ..migrate_rules.api.findings import Finding, Status
 from ..migrate_rules.batch import results as migration
 from ..migrate_rules.batch.documents import as_unwritten
 from ..migrate_rules.batch.patterns import portable
-from ..releases import V1_10
+from ..releases import V1_10, ReleaseRange
 from ..runtime.verify.isolate.import_roots import import_root
 from ..runtime.verify.plan import CheckPlan, NamedNetwork
 from ..runtime.verify.probe.messages import SourceLine
@@ -78,7 +78,7 @@ def _check(files: dict[Path, migration.FileResult], paths: Sequence[str], settin
         above = [folder for folder in file.parents if folder in wide]
         top = next((folder for folder in above if folder in configured), above[-1] if above else root)
         options = settings(str(file.parent)).options
-        groups.setdefault((top, CheckPlan(options.source or V1_10, options.target)), []).append(file)
+        groups.setdefault((top, CheckPlan(options.source or V1_10, ReleaseRange.of(options.target))), []).append(file)
     for (top, plan), members in groups.items():
         edits = {file.relative_to(top).as_posix(): files[file].new for file in members}
         shown = {file.relative_to(top).as_posix(): portable(files[file].path) for file in members}
@@ -104,7 +104,7 @@ def _held_back(file: migration.FileResult, result: Result, preview: bool) -> mig
     path, difference = portable(file.path), result.differences[0]
     site = difference.old if difference.old and difference.old.path == path else SourceLine(path, 1)
     outcome = "left as it was" if file.changed else "still to port"
-    message = f"{outcome}: after the port, {result.network} differs ({difference.aspect}: {difference.message})"
+    message = f"{outcome}: after the port, {result.network} differs ({difference.describe()})"
     unwritten = file if preview or not file.changed else as_unwritten(file)
     sites = [pair for pair in zip(unwritten.findings, unwritten.excerpts) if pair[0].status is not Status.FIXED]
     sites.append((Finding(path, site.line, 1, "verify", message, Status.MANUAL), ""))

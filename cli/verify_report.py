@@ -16,7 +16,7 @@ _STYLES = {Verdict.EQUIVALENT: "green", Verdict.NOT_VERIFIED: "yellow", Verdict.
 
 def options_of(result: Result) -> list[str]:
     """The options that repeat the check. There are none if it did not get as far as choosing a network."""
-    if ":" not in result.network:
+    if ":" not in result.network or result.network == result.path:
         return []
     inputs = [word for item in result.inputs for word in ("--input", item)]
     return ["--net", result.network, *inputs, *(f"--argv={word}" for word in result.argv)]

@@ -7,11 +7,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...releases import Release
+from ...releases import Release, ReleaseRange
 from .compare.inputs import parse_input
 from .isolate.code_pair import CodePair
 from .live import compare_live
-from .plan import CheckPlan, NamedNetwork
+from .plan import CheckPlan, NamedNetwork, default_target
 from .results import Report, Verdict
 from .session import check
 
@@ -23,7 +23,7 @@ def verify_code(
     net: str | None = None,
     inputs: Sequence[Any] = (),
     source: str | Release = "1.10",
-    target: str | Release = "2.0",
+    target: str | Release | ReleaseRange | None = None,
     old_python: str | os.PathLike[str] | None = None,
     new_python: str | os.PathLike[str] | None = None,
     seed: int = 0,
@@ -34,6 +34,7 @@ def verify_code(
     """Run `old` as release `source` and `new` as `target`, each in a process of its own, and compare their networks.
 
     Give two strings of source code, or two `Path`s to files or folders. The options are those of `msrewrite verify`.
+    `target` is a release or a range, of which both ends are checked; by default every 2.x.
     Raises ValueError for bad options; whatever the code does becomes a verdict.
     """
     if isinstance(old, str) != isinstance(new, str):
@@ -46,8 +47,9 @@ def verify_code(
             pair.take_paths(Path(old), Path(new))
 
     pythons = [None if python is None else os.fspath(python) for python in (old_python, new_python)]
-    releases = [Release.parse(str(release)) for release in (source, target)]
-    plan = CheckPlan(releases[0], releases[1], pythons[0], pythons[1], seed, skip, timeout, memory)
+    old_release = Release.parse(str(source))
+    new_releases = default_target(old_release) if target is None else ReleaseRange.parse(str(target))
+    plan = CheckPlan(old_release, new_releases, pythons[0], pythons[1], seed, skip, timeout, memory)
     return check(fill, plan, [NamedNetwork(net, _listed(inputs))] if net else [], _listed(inputs))
 
 

@@ -7,17 +7,16 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from ...releases import V2_0
+from ...releases import V2_0, ReleaseRange
 from .compare.baseline import establish
 from .compare.comparison import Comparison
 from .compare.inputs import Input
+from .discover.constants import live_numbers
 from .plan import CheckPlan
 from .probe.failures import explain
 from .probe.hooks import UserCode
 from .probe.messages import BuiltNetwork, PassRequest, PassResult
-from .probe.randomness import SharedRandomness
-from .probe.runner import NetworkRunner
-from .probe.values import to_array
+from .probe.runner import Instruments, NetworkRunner
 from .results import Result, Verdict
 from .sides import SideError
 
@@ -25,23 +24,32 @@ from .sides import SideError
 class _LiveSide:
     is_separate = False
 
-    def __init__(self, side: str, subject: NetworkRunner, user: UserCode, undo: ExitStack) -> None:
-        self._side, self._subject, self._user = side, subject, user
-        self._blueprint = subject.blueprint()
-        for slot in subject.slots.values():
-            undo.callback(subject.assign, slot.parameter, to_array(slot.parameter).copy())
-        for _, layer in reversed(subject.layers):  # undone from the outside in, as setting a mode reaches inwards
-            undo.callback(layer.set_train, layer.training)
+    def __init__(self, side: str, runner: NetworkRunner, user: UserCode, undo: ExitStack) -> None:
+        self._side, self.runner, self._user = side, runner, user
+        self._blueprint, self._weights = runner.blueprint(), runner.weights.save()
+        self._modes = [(layer, layer.training) for _, layer in runner.layers]
+        undo.callback(self._put_back)
 
     def build(self, seed: int, disturbed: bool = False) -> BuiltNetwork:
         return self._blueprint
 
     def perform(self, action: str, trial: PassRequest) -> PassResult:
-        self._subject.forget_weights()  # the other side may share some of them
+        self._put_back()  # the other side may share some of its layers
         try:
-            return getattr(self._subject, action)(trial)
+            return getattr(self.runner, action)(trial)
         except Exception as error:
-            raise SideError(self._side, explain(error, self._user, self._subject.fault)) from error
+            raise SideError(self._side, explain(error, self._user, self.runner.fault)) from error
+
+    def _put_back(self) -> None:
+        self.runner.weights.restore(self._weights)
+        self.runner.weights.forget_fillings()
+        _set_modes(self._modes)
+
+
+def _set_modes(modes: Sequence[tuple[Any, bool]]) -> None:
+    for layer, training in modes:  # from the outside in, as setting a mode reaches inwards
+        if layer.training != training:
+            layer.set_train(training)
 
 
 def compare_live(
@@ -57,13 +65,18 @@ def compare_live(
         if (mode := ms.get_context("mode")) != ms.PYNATIVE_MODE:
             undo.callback(ms.set_context, mode=mode)
             ms.set_context(mode=ms.PYNATIVE_MODE)
-        randomness = SharedRandomness(ms, user, undo, functions=ms.nn.Cell.__module__.startswith("msrewrite"))
-        sides = [
-            _LiveSide(side, NetworkRunner(ms, net, user, randomness), user, undo)
-            for side, net in (("old", old), ("new", new))
-        ]
+        if isinstance(old, ms.nn.Cell) and isinstance(new, ms.nn.Cell) and old.training != new.training:
+            # The caller has switched one of them as a whole, which says nothing about its code.
+            trained = old if old.training else new
+            undo.callback(_set_modes, [(layer, layer.training) for _, layer in trained.cells_and_names()])
+            trained.set_train(False)
+        instruments = Instruments.install(ms, user, undo)
+        networks = {"old": old, "new": new}
+        sides = [_LiveSide(side, NetworkRunner(net, instruments), user, undo) for side, net in networks.items()]
         try:
             baseline = establish(sides[0], sides[0].build(seed), inputs, seed, fill=not own_weights)
         except SideError as error:
             return Result(name, tuple(map(str, inputs)), Verdict.NOT_VERIFIED, reason=str(error))
-        return Comparison(sides[0], sides[1], baseline, CheckPlan(V2_0, V2_0, skip=skip)).run(name)
+        parts = [[layer for _, layer in side.runner.layers] or [net] for side, net in zip(sides, (old, new))]
+        plan = CheckPlan(V2_0, ReleaseRange.of(V2_0), skip=skip)
+        return Comparison(sides[0], sides[1], baseline, plan, live_numbers(*parts)).run(name)

@@ -5,9 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from ...releases import V1_10, V2_0, Release
+from ...releases import EVERY_2X, V1_10, Release, ReleaseRange
 
 SKIPPABLE = ("initialisers", "training", "gradients")
+
+
+def default_target(source: Release) -> ReleaseRange:
+    """Every 2.x, from the release that the code is written for."""
+    return ReleaseRange(max(source, EVERY_2X.first), EVERY_2X.last)
 
 
 class NamedNetwork(NamedTuple):
@@ -24,7 +29,7 @@ class CheckPlan(NamedTuple):
     """How the two sides are run."""
 
     source: Release = V1_10
-    target: Release = V2_0
+    target: ReleaseRange = EVERY_2X
     old_python: str | None = None
     new_python: str | None = None
     seed: int = 0
@@ -36,7 +41,13 @@ class CheckPlan(NamedTuple):
 
     @property
     def is_one_release(self) -> bool:
-        return self.source == self.target and self.old_python == self.new_python
+        return self.old_python == self.new_python and (bool(self.old_python) or self.target.ends == (self.source,))
+
+    @property
+    def ends(self) -> list[CheckPlan]:
+        """A plan for each end of the target. An interpreter is one release, whatever the target is."""
+        ends = self.target.ends[-1:] if self.new_python else self.target.ends
+        return [self._replace(target=ReleaseRange.of(release)) for release in ends]
 
     def checked(self) -> CheckPlan:
         if isinstance(self.skip, str):

@@ -33,6 +33,13 @@ class Difference(NamedTuple):
     """The largest difference, as a share of the old value."""
     step: int | None = None
     """The step of a program in which it first shows. Steps count from 1."""
+    releases: tuple[str, ...] = ()
+    """The ends of the target on which it shows, if the target is a range."""
+
+    def describe(self) -> str:
+        where = f"on {' and '.join(self.releases)}, " if self.releases else ""
+        step = f"step {self.step}, " if self.step else ""
+        return f"{where}{step}{self.aspect}: {self.message}"
 
 
 class Result(NamedTuple):
@@ -60,8 +67,7 @@ class Result(NamedTuple):
         """The findings, as lines of text."""
         lines = [self.reason] if self.reason else []
         for difference in self.differences:
-            step = f"step {difference.step}, " if difference.step else ""
-            lines.append(f"{step}{difference.aspect}: {difference.message}")
+            lines.append(difference.describe())
             lines += [f"  {side} {site}" for side, site in (("old", difference.old), ("new", difference.new)) if site]
         if self.compared:
             lines.append(f"the same: {', '.join(self.compared)}")

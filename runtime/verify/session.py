@@ -29,8 +29,12 @@ def check(
         pair = CodePair(scratch.path)
         fill(pair)
         old = SideProcess(Sandbox(scratch, pair, "old"), plan.source, old_python, plan)
-        new = SideProcess(Sandbox(scratch, pair, "new"), plan.target, new_python, plan)
         stack.callback(old.close)
-        stack.callback(new.close)
-        survey = Survey(pair, old, new, plan, progress)
+        ends = []
+        for end in plan.ends:
+            sandbox = Sandbox(scratch, pair, "new", code=pair.copy_new(str(end.target)) if ends else None)
+            new = SideProcess(sandbox, end.target.first, new_python, plan)
+            stack.callback(new.close)
+            ends.append((end, new))
+        survey = Survey(pair, old, ends, plan, progress)
         return survey.check_named(networks) if networks else survey.check_changed(parsed)

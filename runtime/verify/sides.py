@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from .probe.messages import BuiltNetwork, PassRequest, PassResult, SideFailure
+from .probe.messages import BuiltNetwork, PassRequest, PassResult, SideFailure, SourceLine
 
 
 class SideError(Exception):
     """A side could not do what was asked."""
 
-    def __init__(self, side: str, failure: SideFailure) -> None:
+    def __init__(self, side: str, failure: SideFailure, shown: SourceLine | None = None) -> None:
+        """`shown` is the line of the failure under the name that its file has on this side, if that is another."""
         super().__init__(side, failure)
-        self.side, self.failure = side, failure
+        self.side, self.failure, self._shown = side, failure, shown
 
     def __str__(self) -> str:
-        site = self.failure.site
+        site = self._shown or self.failure.site
         return f"the {self.side} code {self.failure.cause}{f' ({site})' if site else ''}"
 
 

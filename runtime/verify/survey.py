@@ -9,11 +9,13 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from .compare.baseline import Baseline, establish
-from .compare.comparison import Comparison
+from .compare.ends import compare_on_ends
 from .compare.inputs import Input, parse_input
+from .discover.advice import advice_for
 from .discover.arguments import ArgumentGuesser, without_unread_settings
 from .discover.candidates import NetworkCandidate, find_candidates
 from .discover.changes import FileChange, old_line
+from .discover.constants import compared_numbers, limited
 from .discover.hints import ProjectHints
 from .discover.importers import find_importers
 from .discover.order import cover, reach_of
@@ -23,27 +25,29 @@ from .isolate.import_roots import import_recipe
 from .isolate.side_process import SideProcess
 from .plan import CheckPlan, NamedNetwork
 from .probe.messages import SourceLine
-from .results import Difference, Report, Result, Verdict
+from .results import NO_NETWORK, Difference, Report, Result, Verdict
 from .sides import SideError
 from .syntax import fault_of, parse
 
 T = TypeVar("T")
 
 _MOST_IMPORTERS = 3
+_ON_RUNTIME = " (NumPy runtime)"
 
 
 class Survey:
-    """`progress` is told how many files or networks are done, and of how many."""
+    """`ends`: the new side on each end of the target. `progress` is told how much is done, and of how much."""
 
     def __init__(
         self,
         pair: CodePair,
         old: SideProcess,
-        new: SideProcess,
+        ends: Sequence[tuple[CheckPlan, SideProcess]],
         plan: CheckPlan,
         progress: Callable[[int, int], None] | None,
     ) -> None:
-        self._pair, self._old, self._new, self._plan, self._progress = pair, old, new, plan, progress
+        self._pair, self._old, self._ends, self._plan, self._progress = pair, old, ends, plan, progress
+        self._news = [new for _, new in ends]
         self._changes = {path: FileChange(*pair.read(path)) for path in pair.changed}
         self._projects: dict[str, ProjectHints] = {}
         self._executed: dict[str, set[int]] = {}
@@ -63,7 +67,7 @@ class Survey:
                     named = [c for c in self._candidates(path, project)[1] if re.match(rf"{c.name}\b", expression)]
                     baseline = find_inputs(self._old, blueprint, next(iter(named), None), project, self._plan.seed)
             except SideError as error:
-                hint = "; give its inputs with --input" * bool(error.failure.layer is not None and not inputs)
+                hint = advice_for(error.failure, "--input" if error.failure.layer is not None and not inputs else None)
                 given = tuple(map(str, inputs))
                 result = Result(f"{label}:{expression}", given, Verdict.NOT_VERIFIED, path, f"{error}{hint}")
             else:
@@ -90,8 +94,18 @@ class Survey:
 
     def _report(self) -> Report:
         unchecked = [SourceLine(path, line) for path in self._changes for line in sorted(self._unchecked(path))]
-        report = Report(tuple(self._results), tuple(unchecked), self._old.version, self._new.version)
+        old_version = self._old.version + _ON_RUNTIME * (not self._plan.old_python)
+        new_version = " and ".join(new.version for new in self._news) + _ON_RUNTIME * (not self._plan.new_python)
+        report = Report((*self._results, *self._files_not_run()), tuple(unchecked), old_version, new_version)
         return report.with_paths(self._pair.shown_path)
+
+    def _files_not_run(self) -> Iterator[Result]:
+        """The files of which no changed line ran, unless a verdict already says that something is wrong with them."""
+        reported = {result.path for result in self._results if result.verdict is not Verdict.EQUIVALENT}
+        reason = f"none of its changed lines ran{'' if self._results else f': {NO_NETWORK}'}"
+        for path, change in self._changes.items():
+            if change.lines and change.lines == self._unchecked(path) and path not in reported:
+                yield Result(self._pair.shown_path(path, "new"), (), Verdict.NOT_VERIFIED, path, reason)
 
     def _unchecked(self, path: str) -> set[int]:
         change = self._changes.get(path)
@@ -105,7 +119,7 @@ class Survey:
     def _choose(self, path: str, argv: list[str], root: str | None = None) -> tuple[ProjectHints, str]:
         """Point both sides at a file. Gives its project, and what `--net` calls it."""
         module, folders = import_recipe(self._pair.old, path, root)
-        for side in (self._old, self._new):
+        for side in (self._old, *self._news):
             side.choose_module(module, folders, argv)
         is_importable = folders[0] == "." and "." not in PurePosixPath(path).stem
         return self._project(folders[0]), module if is_importable else path
@@ -153,7 +167,7 @@ class Survey:
         try:
             self._old.load()
         except SideError as error:
-            self._results.append(Result(label, (), Verdict.NOT_VERIFIED, path, str(error)))
+            self._results.append(Result(label, (), Verdict.NOT_VERIFIED, path, f"{error}{advice_for(error.failure)}"))
             return True
 
         def pending() -> set[int]:
@@ -177,15 +191,16 @@ class Survey:
         return self._compare(path, label, expression, baseline, guessed=True)
 
     def _compare(self, path: str, label: str, expression: str, baseline: Baseline, guessed: bool) -> Result:
-        old, new, plan = self._old, self._new, self._plan
-        new.choose_network(expression)
-        result = Comparison(old, new, baseline, plan).run(label)
+        for new in self._news:
+            new.choose_network(expression)
+        result = compare_on_ends(self._old, self._ends, baseline, self._constants(path), label)
         if guessed:
-            expression = without_unread_settings(expression, old.settings_read | new.settings_read)
+            read = self._old.settings_read.union(*(new.settings_read for new in self._news))
+            expression = without_unread_settings(expression, read)
         ran: list[SourceLine] = []
         if result.verdict is not Verdict.NOT_VERIFIED:
             executed: dict[str, set[int]] = {}
-            for site in new.lines:
+            for site in (site for new in self._news for site in new.lines):
                 executed.setdefault(site.path, set()).add(site.line)
             for file, lines in sorted(executed.items()):
                 self._executed.setdefault(file, set()).update(lines)
@@ -193,6 +208,11 @@ class Survey:
                     ran += [SourceLine(file, line) for line in sorted(self._changes[file].ran(lines))]
         differences = tuple(map(self._on_both_sides, result.differences))
         return result._replace(network=f"{label}:{expression}", path=path, ran=tuple(ran), differences=differences)
+
+    def _constants(self, path: str) -> list[float]:
+        """Those of the changed files that the old network has run, its own first."""
+        files = dict.fromkeys([path, *sorted({site.path for site in self._old.lines})])
+        return limited(n for file in files if file in self._changes for n in compared_numbers(*self._pair.read(file)))
 
     def _on_both_sides(self, difference: Difference) -> Difference:
         """Where only the new code has a line to show, add the old line that it took the place of."""

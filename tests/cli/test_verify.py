@@ -26,10 +26,10 @@ def run(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("example", fences(MANUAL, "console"), ids=["guessed", "named"])
+@pytest.mark.parametrize("example", fences(MANUAL, "console"), ids=["guessed", "named", "range"])
 def test_the_manuals_commands(run, example):
     command, _, output = example.removeprefix("$ msrewrite ").partition("\n")
-    assert run(command) == (0, output, "")
+    assert run(command) == (int("differs" in output), output, "")
 
 
 def test_the_manuals_python(run):
@@ -41,7 +41,7 @@ def test_the_manuals_python(run):
 
 def test_the_manuals_configuration(run, tmp_path):
     write_files(tmp_path, {"new/pyproject.toml": fences(MANUAL, "toml")[0]})
-    status, out, _ = run("verify old new --format json")
+    status, out, _ = run("verify old new --to 2.0 --format json")
     report = json.loads(out)
     assert (status, report["version"], report["verdict"], report["unchecked"]) == (0, 1, "equivalent", [])
     assert report["results"][1]["options"] == ["--net", "src.network:Block(4)", "--input", "2,4,32,32"]
@@ -49,7 +49,7 @@ def test_the_manuals_configuration(run, tmp_path):
 
 def test_two_files_are_reported_under_their_own_names(run, tmp_path):
     write_files(tmp_path, {"before.py": OLD, "after.v2.py": WRONG})
-    status, out, _ = run("verify before.py after.v2.py --net 'Block(2)' --input 2,2,4,4 --format json")
+    status, out, _ = run("verify before.py after.v2.py --net 'Block(2)' --input 2,2,4,4 --to 2.0 --format json")
     (difference,) = json.loads(out)["results"][0]["differences"]
     assert status == 1
     assert (difference["old"], difference["new"]) == (
@@ -59,12 +59,27 @@ def test_two_files_are_reported_under_their_own_names(run, tmp_path):
     assert difference["error"] > 1
 
 
+def test_a_reason_names_the_file_of_the_side_that_failed(run, tmp_path):
+    write_files(tmp_path, {"before.py": cell("return x"), "after.py": "import no_such_package\n" + cell("return x")})
+    assert "the new code needs the missing package no_such_package (after.py:1)" in run("verify before.py after.py")[1]
+    assert "the old code needs the missing package no_such_package (after.py:1)" in run("verify after.py before.py")[1]
+
+
+def test_a_file_whose_changes_never_ran_is_not_verified(run, tmp_path):
+    body = "if x.ndim == 7:\n    return x * {}\nreturn x + 1"
+    write_files(tmp_path, {"a.py": cell(body.format(2)), "b.py": cell(body.format(3))})
+    status, out, _ = run("verify a.py b.py")
+    assert status == 2
+    assert "not verified: b.py\n  none of its changed lines ran" in out
+    assert out.endswith("1 equivalent, 1 not verified.\n")
+
+
 def test_a_file_with_a_dot_in_its_name(run, tmp_path):
     write_files(tmp_path, {"a/net_v1.0.py": OLD, "b/net_v1.0.py": NEW})
-    status, out, _ = run("verify a b")
+    status, out, _ = run("verify a b --to 2.0")
     options = out.splitlines()[0].removeprefix("equivalent: ")
     assert (status, options) == (0, "--net 'net_v1.0.py:Network(num_classes=10)' --input 2,3,32,32")
-    assert run(f"verify a b {options}")[1] == out
+    assert run(f"verify a b --to 2.0 {options}")[1] == out
 
 
 def test_an_old_file_apart_from_its_project_keeps_its_name(run, tmp_path):
@@ -113,6 +128,7 @@ def test_nothing_to_verify_is_not_a_pass(run, tmp_path):
         ("old new --net 'Network(1)'", "say which module"),
         ("old new --net 'src.gone:Network(1)'", "no module src.gone"),
         ("old new --to 2.11", "unknown MindSpore release"),
+        ("old new --to 2.10..2.0", "is reversed"),
         ("old new --argv x", "needs --net"),
     ],
 )

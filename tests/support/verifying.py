@@ -5,7 +5,7 @@ import textwrap
 from msrewrite.runtime import verify_code
 from support import FIXTURES
 
-PAIR = FIXTURES / "verify"
+PAIR = FIXTURES / "verify"  # a port for 2.0, whose layers start from other values on 2.10
 OLD = (PAIR / "old/src/network.py").read_text()
 NEW = (PAIR / "new/src/network.py").read_text()
 HEADER = "import numpy as np\nimport mindspore as ms\nfrom mindspore import nn, ops\n\n\n"
@@ -36,8 +36,8 @@ def cell(construct, init="pass", arguments="x"):
     )
 
 
-def only_result(old, new, **options):
-    (result,) = verify_code(old, new, **options).results
+def only_result(old, new, target="2.0", **options):
+    (result,) = verify_code(old, new, target=target, **options).results
     return result
 
 

@@ -43,7 +43,7 @@ def resume(path: Path, tasks: Mapping[str, Callable[[], Entry]]) -> dict[str, En
 def verify_entry(entry: Entry, old: Path, new: Path, target: str, **options: Any) -> Entry:
     """Check one network of the manifest, between two copies of its project."""
     from msrewrite.cli.verify_report import as_json
-    from msrewrite.releases import Release
+    from msrewrite.releases import ReleaseRange
     from msrewrite.runtime.verify.plan import CheckPlan, NamedNetwork
     from msrewrite.runtime.verify.session import check
 
@@ -53,7 +53,7 @@ def verify_entry(entry: Entry, old: Path, new: Path, target: str, **options: Any
         for item in entry["inputs"]
     ]
     network = NamedNetwork(f"{entry['module']}:{entry['build']}", inputs, entry.get("argv", []))
-    plan = CheckPlan(target=Release.parse(target), timeout=600, **options)
+    plan = CheckPlan(target=ReleaseRange.parse(target), timeout=600, **options)
     return as_json(check(lambda pair: pair.take_paths(old, new), plan, [network]))["results"][0]
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from common import Entry, resume
 
 from msrewrite.cli.verify_report import as_json
-from msrewrite.releases import Release
+from msrewrite.releases import ReleaseRange
 from msrewrite.runtime.verify.isolate.code_pair import CodePair
 from msrewrite.runtime.verify.plan import CheckPlan
 from msrewrite.runtime.verify.session import check
@@ -57,7 +57,7 @@ def verify_file(path: Path, args: argparse.Namespace) -> Entry:
         pair.take_paths(args.zoo / project, args.port / project)
         pair.subjects = [path.relative_to(project).as_posix()]
 
-    report = as_json(check(fill, CheckPlan(target=Release.parse(args.to), timeout=args.timeout)))
+    report = as_json(check(fill, CheckPlan(target=ReleaseRange.parse(args.to), timeout=args.timeout)))
     own = [result for result in report["results"] if result["path"] == path.relative_to(project).as_posix()]
     verdicts = {result["verdict"] for result in own}
     return {"verdict": next((v for v in ("differs", "equivalent") if v in verdicts), "not verified"), "results": own}

@@ -37,9 +37,14 @@ def _close(a: np.ndarray, b: np.ndarray) -> bool:
     return bool(np.allclose(a, b, rtol=1e-5, atol=0, equal_nan=True))
 
 
+def is_drawn(values: np.ndarray) -> bool:
+    """Whether they look like random draws, which hardly repeat, unlike the values of an identity or a filter."""
+    return np.unique(values).size > min(0.75 * values.size, 64) or values.size == 1
+
+
 def _is_fixed(draws: Sequence[np.ndarray]) -> bool:
     first = draws[0]
-    return _close(first, draws[1]) if len(draws) > 1 else first.size > 1 and bool(np.all(first == first[0]))
+    return _close(first, draws[1]) if len(draws) > 1 else first.size > 1 and not is_drawn(first)
 
 
 def _apart(a: np.ndarray, b: np.ndarray) -> bool:

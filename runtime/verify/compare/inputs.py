@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Union
 
 import numpy as np
@@ -14,7 +14,6 @@ _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _NOTATION = re.compile(rf"(\d+(?:,\d+)*|scalar)(?::([a-z]\w*))?(?::({_NUMBER})\.\.({_NUMBER}))?")
 _DTYPES = ("float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool", "complex64")
 _MOST_ELEMENTS = 2**28
-_LOUD = 8  # reaches the bounds of ReLU6, Hardtanh and clipping
 
 
 class RandomTensor(NamedTuple):
@@ -96,8 +95,8 @@ def _parse_tensor(text: str) -> RandomTensor:
     return RandomTensor(shape, dtype, span)
 
 
-def draw(inputs: Sequence[Input], seed: int, turn: int, extreme: bool = False) -> list[Any]:
-    """The values for one pass. `extreme` makes them large, or, here and there, zero or the start of their range."""
+def draw(inputs: Sequence[Input], seed: int, turn: int, alter: Callable[..., np.ndarray] | None = None) -> list[Any]:
+    """The values for one pass. `alter(tensor, values, generator)` gives others in place of each tensor's."""
     generator = np.random.RandomState([seed, turn])
 
     def values(item: Input) -> Any:
@@ -105,14 +104,12 @@ def draw(inputs: Sequence[Input], seed: int, turn: int, extreme: bool = False) -
             return item.value
         if isinstance(item, TensorTuple):
             return tuple(map(values, item.members))
-        if not item.dtype.startswith(("float", "complex")):
+        if item.dtype.startswith(("float", "complex")):
+            drawn = generator.uniform(*item.span, item.shape) if item.span else generator.standard_normal(item.shape)
+        else:
             low, high = item.span or (0, 2)
-            return np.asarray(generator.randint(int(low), int(high), item.shape, np.int64)).astype(item.dtype)
-        drawn = generator.uniform(*item.span, item.shape) if item.span else generator.standard_normal(item.shape)
-        if extreme:
-            edge, scale = (item.span[0], 1) if item.span else (0, _LOUD)
-            drawn = np.where(generator.random_sample(item.shape) < 0.1, edge, scale * drawn)
-        return np.asarray(drawn, item.dtype)
+            drawn = generator.randint(int(low), int(high), item.shape, np.int64)
+        return np.asarray(alter(item, np.asarray(drawn), generator) if alter else drawn).astype(item.dtype)
 
     return [values(item) for item in inputs]
 
@@ -131,14 +128,10 @@ def is_random(inputs: Sequence[Input]) -> bool:
     return any(not isinstance(item, FixedValue) for item in inputs)
 
 
-def oblong(inputs: Sequence[Input]) -> list[Input]:
-    """The same with small square images twice as wide, since a square hides a swap of height and width."""
-
-    def widened(item: Any) -> Any:
+def each_tensor(inputs: Sequence[Input], change: Callable[[RandomTensor], RandomTensor]) -> list[Input]:
+    def changed(item: Input) -> Input:
         if isinstance(item, TensorTuple):
-            return TensorTuple(tuple(map(widened, item.members)))
-        if isinstance(item, RandomTensor) and len(item.shape) >= 4 and 1 < item.shape[-1] == item.shape[-2] <= 64:
-            return item._replace(shape=(*item.shape[:-1], 2 * item.shape[-1]))
-        return item
+            return TensorTuple(tuple(map(change, item.members)))
+        return change(item) if isinstance(item, RandomTensor) else item
 
-    return [widened(item) for item in inputs]
+    return list(map(changed, inputs))

@@ -51,8 +51,9 @@ def _widened(data: np.ndarray) -> np.ndarray:
     return data.reshape(-1).astype(np.result_type(data.dtype, np.float64))
 
 
-def error(old: Leaf, new: Leaf, quantile: float = 0.25) -> float:
-    """The largest difference between elements, as a share of the old element plus a typical small one.
+def error(old: Leaf, new: Leaf, quantile: float = 0.25, least_size: float = 0) -> float:
+    """The largest difference between elements, as a share of the old element plus a typical small one
+    (or `least_size`, if that is larger).
 
     The array's maximum would be a poor scale: one mask value of -1e9 would hide every other error. Whole numbers give
     the share of them that differ. NaN and infinity must match in place, or the error is infinite.
@@ -72,7 +73,22 @@ def error(old: Leaf, new: Leaf, quantile: float = 0.25) -> float:
     typical = float(np.quantile(sizes[sizes > 0], quantile)) if sizes.any() else 1.0
     # Below its smallest normal number, a type has an absolute precision only.
     floor = float(np.finfo(old.data.dtype).tiny)
-    return float(np.max(np.abs(a - b) / (sizes + max(typical, floor)), initial=0))
+    return float(np.max(np.abs(a - b) / (sizes + max(typical, floor, least_size)), initial=0))
+
+
+def typical_size(value: Leaf) -> float:
+    """That of a small element, as `error` takes it."""
+    sizes = np.abs(_widened(value.data)) if value.data is not None else np.zeros(0)
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    return float(np.quantile(sizes, 0.25)) if sizes.size else 0.0
+
+
+def without_overflow(old: Leaf, new: Leaf) -> tuple[Leaf, Leaf]:
+    """The two, without the elements that are not finite in `old`."""
+    if old.data is None or new.data is None or old.data.shape != new.data.shape:
+        return old, new
+    finite = np.isfinite(old.data)
+    return old._replace(data=old.data[finite]), new._replace(data=new.data[finite])
 
 
 def gradient_errors(old: Sequence[Leaf], new: Sequence[Leaf]) -> list[float]:

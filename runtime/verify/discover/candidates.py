@@ -36,6 +36,15 @@ class NetworkCandidate(NamedTuple):
         return isinstance(self.scope[0], ast.ClassDef)
 
     @property
+    def takes_arguments(self) -> bool:
+        """A class whose constructor is in another file may."""
+        arguments = self.function.args if self.function else None
+        if not arguments:
+            return True
+        named = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
+        return len(named) > self.is_class or bool(arguments.vararg or arguments.kwarg)
+
+    @property
     def interface(self) -> list[list[str]]:
         methods = [self.function, method(self.scope, "construct")]
         return [[argument.arg for argument in found.args.args] if found else [] for found in methods]

@@ -12,10 +12,11 @@ from ..compare.inputs import Input, element_count
 from ..isolate.side_process import SideProcess
 from ..probe.messages import BuiltNetwork
 from ..sides import SideError, is_over_limit
+from .advice import advice_for, is_broken
 from .arguments import ArgumentGuesser
 from .candidates import NetworkCandidate, method
 from .hints import ProjectHints
-from .shapes import Guess, corrections, first_guesses
+from .shapes import Guess, corrections, first_guesses, narrowed
 from .uses import NameUses
 
 _MOST_GUESSED_ELEMENTS = 2**24
@@ -56,10 +57,9 @@ def find_network(
                         break
                     if is_over_limit(error.failure.cause):
                         raise GaveUp(expression, str(error)) from None
-                    hint = "; give its arguments with --net" * error.failure.conclusive
-                    unbuilt.insert(
-                        len(unbuilt) if error.failure.conclusive else 0, GaveUp(expression, f"{error}{hint}")
-                    )
+                    hint = advice_for(error.failure, "--net" if candidate.takes_arguments else None)
+                    is_telling = not error.failure.conclusive or is_broken(error.failure)
+                    unbuilt.insert(0 if is_telling else len(unbuilt), GaveUp(expression, f"{error}{hint}"))
                     expression = guesser.completed(expression, error.failure.cause)
                     continue
                 try:
@@ -69,7 +69,8 @@ def find_network(
                 except SideError as error:
                     if not error.failure.conclusive:
                         raise GaveUp(expression, str(error)) from None
-                    unfed.append(GaveUp(expression, f"{error}; give its inputs with --input"))
+                    hint = advice_for(error.failure, None if inputs or not blueprint.arguments else "--input")
+                    unfed.insert(0 if is_broken(error.failure) else len(unfed), GaveUp(expression, f"{error}{hint}"))
                     break
     raise (unfed or unbuilt)[0]
 
@@ -94,7 +95,7 @@ def find_inputs(
             continue  # inputs are drawn in this process, which no memory limit guards
         old.forget_passes()
         try:
-            return establish(old, blueprint, guess, seed)
+            return _within_tables(old, establish(old, blueprint, guess, seed))
         except SideError as error:
             errors.append(error)
             failure = error.failure
@@ -107,7 +108,17 @@ def find_inputs(
             if (failure.layer, failure.given) not in refusals or not failure.intake:
                 refusals.add((failure.layer, failure.given))
                 waiting[:0] = corrections(guess, failure)
-    raise min(errors, key=lambda error: (error.failure.conclusive, not isinstance(error, NoEvidence)))
+    raise min(errors, key=lambda e: (e.failure.conclusive, not is_broken(e.failure), not isinstance(e, NoEvidence)))
+
+
+def _within_tables(old: SideProcess, baseline: Baseline) -> Baseline:
+    """Narrow guessed indices until they overrun no table. An overrun that remains is the network's own doing."""
+    while limit := baseline.outcome.index_limit:
+        guess = narrowed(tuple(baseline.inputs), limit)
+        if guess == tuple(baseline.inputs):
+            break
+        baseline = establish(old, baseline.blueprint, guess, baseline.trial.seed)
+    return baseline
 
 
 def _grouped(candidate: NetworkCandidate | None, blueprint: BuiltNetwork) -> dict[str, int]:

@@ -6,14 +6,16 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..compare.inputs import FixedValue, Input, RandomTensor, TensorTuple, tensors_of
+from ..compare.inputs import FixedValue, Input, RandomTensor, TensorTuple, each_tensor, tensors_of
 from ..probe.messages import BuiltNetwork, LayerInput, SideFailure
 from .names import BATCH, IMAGE, LENGTH, WIDTH
 
 _IMAGE_SIZES = (64, 28, 128, 224, 256)
 _LARGEST_IMAGE = 320
 _LARGEST_SAMPLE = 4 * _LARGEST_IMAGE**2
-_INDICES = re.compile(r"(^|_)(ids?|idx|index|indices|tokens?|words?|positions?|users?|items?)$")
+_INDICES = re.compile(
+    r"(^|_)(ids?|idx|index|indices|tokens?|words?|positions?|users?|items?)$|(^|_)(ids?|idx|indices)_"
+)
 _LABELS = re.compile(r"label|target|^(y|gt|t)$")
 _VALUES = [
     (re.compile(r"^(is_|use_)|^training$"), False),
@@ -51,7 +53,7 @@ def first_guesses(blueprint: BuiltNetwork, grouped: dict[str, int], sizes: Itera
         yield guess((BATCH, WIDTH), 1)  # a classifier's loss: scores, and the index of a class
     yield from (guess(shape, style) for style in styles[:2] for shape in shapes[1:])
     if not intakes:
-        yield tuple(RandomTensor((BATCH, WIDTH), "int32", (1, 100)) for _ in names)
+        yield tuple(RandomTensor((BATCH, WIDTH), "int32", (0, 100)) for _ in names)
     if len(shapes[0]) == 4 and intakes:
         for size in dict.fromkeys([*(size for size in sizes if 16 < size <= _LARGEST_IMAGE), *_IMAGE_SIZES]):
             if shapes[0][1] * size**2 <= _LARGEST_SAMPLE:
@@ -113,6 +115,8 @@ def _resized(item: RandomTensor, factor: float) -> RandomTensor:
 
 def corrections(guess: Guess, failure: SideFailure) -> list[Guess]:
     """Guesses that may get past the layer that refused its input."""
+    if failure.index_limit and narrowed(guess, failure.index_limit) != guess:
+        return [narrowed(guess, failure.index_limit)]
     if "not finite" in failure.cause:
         return [_each(guess, lambda item: item._replace(span=item.span or (0, 1)) if "float" in item.dtype else item)]
     if "index out of range" in failure.cause and any(isinstance(i, TensorTuple) and len(i.members) < 6 for i in guess):
@@ -170,12 +174,19 @@ def _from_message(guess: Guess, message: str) -> list[Guess]:
     ]
 
 
+def narrowed(guess: Guess, limit: int) -> Guess:
+    """With whole numbers below `limit`; or in a narrower range still, if they were, as when an offset is added."""
+
+    def narrow(item: RandomTensor) -> RandomTensor:
+        if "int" not in item.dtype:
+            return item
+        low, high = item.span or (0, 2)
+        high = limit if too_high else max(min(high, 2), high // 4)
+        return item._replace(span=(low if low < high - 1 else 0, min(high, item.span[1] if item.span else 2)))
+
+    too_high = any("int" in item.dtype and (item.span or (0, 2))[1] > limit for item in tensors_of(guess))
+    return _each(guess, narrow)
+
+
 def _each(guess: Guess, change: Callable[[RandomTensor], RandomTensor]) -> Guess:
-    return tuple(
-        TensorTuple(tuple(map(change, item.members)))
-        if isinstance(item, TensorTuple)
-        else change(item)
-        if isinstance(item, RandomTensor)
-        else item
-        for item in guess
-    )
+    return tuple(each_tensor(guess, change))

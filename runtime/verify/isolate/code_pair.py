@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import filecmp
 import io
+import shutil
 import tokenize
 from collections.abc import Mapping
 from contextlib import suppress
@@ -70,6 +71,10 @@ class CodePair:
             _write(self.old, path, (top / path).read_bytes())
             _write(self.new, path, data)
         self.changed = self.subjects = sorted(edits)
+
+    def copy_new(self, name: str) -> Path:
+        """A further copy of the new side, for a process that must not see what another leaves behind."""
+        return Path(shutil.copytree(self.new, self.new.parent.with_name(f"new-{name}") / "code", symlinks=True))
 
     def _copy(self, source: Path, copy: Path, recursive: bool = True) -> None:
         copy_tree(source, copy, recursive, self._link_data)

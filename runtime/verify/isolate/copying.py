@@ -16,8 +16,13 @@ _MOST_DATA_FILES_IN_A_FOLDER = 200
 _MOST_DATA = 256 * 2**20
 
 
-def walk(top: Path, recursive: bool = True) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def walk(top: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """The files under `top` with their relative paths, nearest first, without hidden folders and environments."""
+    return ((folder + entry.name, entry) for folder, files in _folders(top, recursive=True) for entry in files)
+
+
+def _folders(top: Path, recursive: bool) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    """Each folder, as the start of its files' relative paths, with those files."""
     waiting, seen = collections.deque([""]), {os.path.realpath(top)}
     while waiting:
         folder = waiting.popleft()
@@ -28,15 +33,17 @@ def walk(top: Path, recursive: bool = True) -> Iterator[tuple[str, os.DirEntry[s
             continue
         if folder and any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
             continue
+        files = []
         for entry in entries:
             with suppress(OSError):
                 if entry.is_file():
-                    yield folder + entry.name, entry
+                    files.append(entry)
                 elif recursive and entry.is_dir() and entry.name[0] != "." and entry.name not in _SKIPPED_FOLDERS:
                     real = os.path.realpath(entry)
                     if not (entry.is_symlink() and (real in seen or _contains(real, top / folder))):
                         seen.add(real)
                         waiting.append(f"{folder}{entry.name}/")
+        yield folder, files
 
 
 def _contains(folder: str, path: Path) -> bool:
@@ -48,18 +55,16 @@ def copy_tree(source: Path, copy: Path, recursive: bool = True, link_data: bool 
 
     With `link_data`, bulk data and the hidden folders at the top are linked to, instead of being left out.
     """
-    scratch = os.path.join(copy.parent.parent, "")  # it may lie inside the source
-    folders: dict[str, list[os.DirEntry[str]]] = {}
-    for path, entry in walk(source.resolve(), recursive):
-        if not entry.path.startswith(scratch):
-            folders.setdefault(path.rpartition("/")[0], []).append(entry)
+    source, scratch = source.resolve(), copy.parent.parent  # the scratch folder may lie inside the source
+    found = [(folder.rstrip("/"), files) for folder, files in _folders(source, recursive)]
+    folders = {folder: files for folder, files in found if not (source / folder).is_relative_to(scratch)}
     parents = {str(parent) for folder in folders for parent in PurePosixPath(folder).parents}
     room = _MOST_DATA
     for folder, entries in folders.items():
         is_data = len(entries) > _MOST_DATA_FILES_IN_A_FOLDER and not any(e.name.endswith(".py") for e in entries)
         (copy / folder).parent.mkdir(parents=True, exist_ok=True)
         if link_data and is_data and folder and folder not in parents:
-            (copy / folder).symlink_to(os.path.dirname(entries[0].path), target_is_directory=True)
+            (copy / folder).symlink_to(source / folder, target_is_directory=True)
             continue
         (copy / folder).mkdir(exist_ok=True)
         count = 0
@@ -76,6 +81,6 @@ def copy_tree(source: Path, copy: Path, recursive: bool = True, link_data: bool 
             except OSError as error:
                 if is_code:
                     raise ValueError(f"cannot read {entry.path}: {error.strerror}") from None
-    for hidden in source.resolve().glob(".*") if link_data else ():
+    for hidden in source.glob(".*") if link_data else ():
         if hidden.is_dir():
             (copy / hidden.name).symlink_to(hidden, target_is_directory=True)

@@ -32,12 +32,15 @@ _SHARED_MEMORY = "/dev/shm"
 class Sandbox:
     """The `side` "old" or "new" of `pair`. `shared_memory` lets its processes use the locks of `multiprocessing`.
 
-    Each process is to call `probe.confinement.confine` before it runs the user's code.
+    `code` is a further copy of that side, from `pair.copy_new`. Each process is to call `probe.confinement.confine`
+    before it runs the user's code.
     """
 
-    def __init__(self, scratch: Scratch, pair: CodePair, side: str, shared_memory: bool = False) -> None:
+    def __init__(
+        self, scratch: Scratch, pair: CodePair, side: str, shared_memory: bool = False, code: Path | None = None
+    ) -> None:
         self._scratch, self._pair, self.side = scratch, pair, side
-        self.code = pair.old if side == "old" else pair.new
+        self.code = code or (pair.old if side == "old" else pair.new)
         self.folder = self.code.parent
         self.log = self.folder / "log"
         self._home, self._temporary = self.folder / "home", self.folder / "tmp"
@@ -69,6 +72,9 @@ class Sandbox:
 
     def stop(self, process: subprocess.Popen[bytes]) -> None:
         self._scratch.stop(process)
+
+    def shown_path(self, path: str) -> str:
+        return self._pair.shown_path(path, self.side)
 
     def last_words(self) -> str:
         """The last line of the log."""

@@ -35,7 +35,7 @@ class SideProcess:
         self._own_import_lines: set[SourceLine] = set()
         self._build_lines: set[SourceLine] = set()
         self._pass_lines: set[SourceLine] = set()
-        self.version = "" if python else f"{release} (NumPy runtime)"
+        self.version = "" if python else str(release)
         self.settings_read: set[str] = set()
 
     @property
@@ -124,5 +124,6 @@ class SideProcess:
             raise
         if isinstance(reply, SideFailure):
             cause = reply.cause.replace(f"{self._top}{os.sep}", "")
-            raise SideError(self._side, reply._replace(cause=cause))
+            shown = reply.site and reply.site._replace(path=self._sandbox.shown_path(reply.site.path))
+            raise SideError(self._side, reply._replace(cause=cause), shown)
         return reply, {SourceLine(*line) for line in lines}

@@ -12,9 +12,8 @@ import numpy as np
 
 from .confinement import set_import_path
 from .failures import Refused
-from .hooks import MADE_AT, UserCode, patch
-from .randomness import SharedRandomness
-from .runner import NetworkRunner
+from .hooks import MADE_AT, patch
+from .runner import Instruments, NetworkRunner
 
 _FIXED_CONTEXT = {"device_target", "device_id", "save_graphs"}
 
@@ -47,8 +46,9 @@ class NetworkBuilder:
     On `real` MindSpore the mode is always PyNative, since a compiled network cannot be watched.
     """
 
-    def __init__(self, ms: Any, user: UserCode, randomness: SharedRandomness, undo: ExitStack, real: bool) -> None:
-        self._ms, self._user, self._randomness = ms, user, randomness
+    def __init__(self, instruments: Instruments, undo: ExitStack, real: bool) -> None:
+        self._instruments, ms = instruments, instruments.ms
+        self._ms, self._user, self._randomness = ms, instruments.user, instruments.randomness
         self._namespace: dict[str, Any] = {}
         self._built: list[Any] = []
         self._room = float("inf")
@@ -86,7 +86,7 @@ class NetworkBuilder:
             self._room = float("inf")
         if not callable(network):
             raise TypeError(f"{expression} gives {type(network).__name__}, which is not a network")
-        return NetworkRunner(self._ms, network, self._user, self._randomness, self._built)
+        return NetworkRunner(network, self._instruments, self._built)
 
     def _set_context(self, original: Any, **options: Any) -> None:
         with suppress(RuntimeError):  # settings for another device, or ones that can be made only once

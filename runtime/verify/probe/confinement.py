@@ -54,7 +54,7 @@ def confine(user: UserCode, allow_programs: bool = False) -> None:
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _WRITES:
-            _check_write(event, arguments, settings["folder"])
+            _check_write(event, arguments, settings["copy"])
         elif event in _CONNECTS and user.caller() and not _is_local_socket(arguments, settings["folder"]):
             raise Refused("opens a network connection")
         elif event in _STARTS and not allow_programs and _asked_by_user(user, standard):
@@ -111,9 +111,10 @@ def _is_inside(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
-def _check_write(event: str, arguments: tuple[Any, ...], folder: str) -> None:
+def _check_write(event: str, arguments: tuple[Any, ...], copy: str) -> None:
     if event == "open" and not arguments[2] & _WRITING_FLAGS:
         return
+    folder = os.path.dirname(copy)
     for position, base, follows in _WRITES[event]:
         if isinstance(arguments[position], int):
             continue
@@ -125,7 +126,11 @@ def _check_write(event: str, arguments: tuple[Any, ...], folder: str) -> None:
         if base is not None and arguments[base] not in (None, -1):
             given = os.path.join(f"/dev/fd/{arguments[base]}", given)
         parent, name = os.path.split(given)
-        path = os.path.realpath(given) if follows else os.path.normpath(os.path.join(os.path.realpath(parent), name))
+        entry = os.path.normpath(os.path.join(os.path.realpath(parent), name))
+        path = os.path.realpath(given) if follows else entry
+        if event == "open" and arguments[2] & os.O_TRUNC and _is_inside(entry, copy) and not _is_inside(path, folder):
+            os.unlink(entry)  # a link to a large file of the project, such as an old checkpoint: the new one stays here
+            continue
         harmless = given in _STREAMS or (event == "os.mkdir" and os.path.isdir(path))
         # Where the system does not tell which folder a descriptor stands for, opening that folder was the clue.
         if not (harmless or _is_inside(path, folder) or path.startswith("/dev/fd/")):

@@ -44,6 +44,10 @@ def intake_of(layer: Any) -> LayerInput | None:
     return None
 
 
+def normalises_batches(layer: Any) -> bool:
+    return any("BatchNorm" in base.__name__ for base in type(layer).__mro__)
+
+
 class LayerRecorder:
     """Records what goes in and out of each layer, and what each statement of the user's binds in between."""
 

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Mapping, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+
+UNCHANGED = "unchanged"
+"""The dtype of a `Leaf` that stands for a value which a call left alone."""
 
 
 class SourceLine(NamedTuple):
@@ -35,8 +39,12 @@ class ParameterInfo(NamedTuple):
     shape: tuple[int, ...]
     trainable: bool
     layer: str
+    layer_kind: str
+    """That of `LayerInput`, if the layer is a built-in one."""
     site: SourceLine | None
     start: np.ndarray
+    fingerprint: np.ndarray | None
+    """A sketch of all the values, if `start` holds only some."""
 
 
 class LayerInput(NamedTuple):
@@ -52,10 +60,15 @@ class BuiltNetwork(NamedTuple):
     """A built network."""
 
     weights: list[ParameterInfo]
+    strays: list[ParameterInfo]
+    """The parameters that no checkpoint holds."""
     arguments: list[str]
     """The arguments of a call that have no default."""
     intakes: list[LayerInput]
     settings_read: list[str]
+    starts_training: bool
+    """Whether its constructor left any layer in training mode."""
+    batch_norms: int
 
 
 class TracedStatement(NamedTuple):
@@ -87,9 +100,20 @@ class PassRequest(NamedTuple):
     seed: int
     gains: dict[str, float] | None
     """Factors for the filled-in weights; None leaves the network's own weights in place."""
-    training: bool = False
+    kept: tuple[str, ...] = ()
+    """The parameters that are never filled in."""
+    shared: Mapping[str, np.ndarray] = {}
+    """Values for some parameters, repeated as often as it takes."""
+    training: bool | None = False
+    """None leaves each layer in the mode that it is in."""
+    fixed_norms: bool = False
+    """Keep batch normalisation in evaluation mode."""
+    again: list[Any] | None = None
+    """The inputs of a second call."""
     jitter: float = 0.0
     """Disturb weights and inputs by this share, and reseed whatever randomness the sides do not share."""
+    exact: tuple[float, ...] = ()
+    """Input values that are never disturbed."""
     traced: bool = False
 
 
@@ -97,11 +121,17 @@ class PassResult(NamedTuple):
     """What a pass gave."""
 
     values: list[Leaf]
-    state: list[Leaf]
-    """The parameters that are not trained, after a pass in training mode."""
-    calls: list[LayerCall]
-    gains: dict[str, float]
     half_precision: bool
+    state: Sequence[Leaf] = ()
+    """The frozen parameters after the call, or all of them if there is a second call."""
+    effects: Sequence[Leaf] = ()
+    """The inputs after the call, and its output after a second one."""
+    repeated: Sequence[Leaf] = ()
+    """What the second call returned."""
+    calls: Sequence[LayerCall] = ()
+    gains: Mapping[str, float] = {}
+    index_limit: int | None = None
+    """The length of the shortest table that was indexed past its end."""
 
 
 class SideFailure(NamedTuple):
@@ -114,6 +144,7 @@ class SideFailure(NamedTuple):
     intake: LayerInput | None = None
     """The built-in layer that raised, which was given a tensor of shape `given`."""
     given: tuple[int, ...] = ()
+    index_limit: int | None = None
 
 
 _RECORDS: dict[str, type] = {}

@@ -32,8 +32,11 @@ _SAMPLER_FUNCTIONS = {"standard_normal": "standard_normal", "randn": "standard_n
 class SharedRandomness:
     """Replaces the sources of randomness until `undo` closes."""
 
-    def __init__(self, ms: Any, user: UserCode, undo: ExitStack, functions: bool) -> None:
-        """`functions`: also replace functional operators. Real MindSpore's call the primitives, and may be compiled."""
+    def __init__(self, ms: Any, user: UserCode, undo: ExitStack, functions: bool, numpy: bool = True) -> None:
+        """`functions`: also replace functional operators. Real MindSpore's call the primitives, and may be compiled.
+
+        `numpy`: also give the user's calls of `np.random` a stream of their own.
+        """
         self._ms, self._user, self._set_seed = ms, user, ms.set_seed
         self._seed = 0
         self._draws: collections.Counter[str] = collections.Counter()
@@ -43,7 +46,7 @@ class SharedRandomness:
         undo.callback(random.setstate, random.getstate())
         if ms.get_seed() is not None:  # this reseeds NumPy, so it is put back before NumPy's state is
             undo.callback(self._set_seed, ms.get_seed())
-        for name in dir(np.random.RandomState):
+        for name in dir(np.random.RandomState) if numpy else ():
             if not name.startswith("_") and hasattr(np.random, name):
                 patch(undo, np.random, name, functools.partial(self._numpy, name))
         for module in (ms, ms.common):

@@ -16,8 +16,7 @@ from .coverage import LineCoverage
 from .failures import explain
 from .hooks import UserCode
 from .messages import BuiltNetwork, PassRequest, PassResult, SideFailure, receive, send
-from .randomness import SharedRandomness
-from .runner import NetworkRunner
+from .runner import Instruments, NetworkRunner
 
 
 class ProbeServer:
@@ -36,10 +35,10 @@ class ProbeServer:
             self._for_life.enter_context(importlib.import_module("msrewrite.runtime").running_as(release))
         ms = importlib.import_module("mindspore")
         self.user = UserCode(top)
-        randomness = SharedRandomness(ms, self.user, self._for_life, functions=bool(release))
+        instruments = Instruments.install(ms, self.user, self._for_life)
         self.coverage.install(self.user, self._for_life)
         confine(self.user)
-        self._builder = NetworkBuilder(ms, self.user, randomness, self._for_life, real=not release)
+        self._builder = NetworkBuilder(instruments, self._for_life, real=not release)
         gc.freeze()
         gc.enable()
         return str(ms.__version__)
@@ -49,8 +48,11 @@ class ProbeServer:
         self._builder.load(module, folders, argv)
 
     def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> BuiltNetwork:
+        """A `disturbed` build takes over the parameters of the one before, so that only other draws differ."""
+        saved = self.subject.weights.save() if self.subject and disturbed else {}
         self.subject = None
         self.subject = self._builder.build(expression, seed, disturbed, most_weights)
+        self.subject.weights.restore(saved)
         return self.subject.blueprint(NetworkSettings.read)
 
     def perform(self, action: str, trial: PassRequest) -> tuple[PassResult, list[str]]:

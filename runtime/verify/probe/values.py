@@ -32,6 +32,10 @@ def is_tensor(value: Any) -> bool:
     return hasattr(type(value), "asnumpy")
 
 
+def is_float(value: Any) -> bool:
+    return is_tensor(value) and "float" in dtype_name(value)
+
+
 def dtype_name(tensor: Any) -> str:
     return str(tensor.dtype).lower().rstrip("_")
 

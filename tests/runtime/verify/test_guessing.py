@@ -13,7 +13,7 @@ from msrewrite.runtime.verify.discover.candidates import find_candidates
 from msrewrite.runtime.verify.probe.messages import SideFailure
 from msrewrite.runtime.verify.sides import SideError
 from support.command import write_files
-from support.verifying import HEADER, cell
+from support.verifying import HEADER, cell, only_result
 
 NETWORKS = {
     "flattened": (
@@ -63,7 +63,9 @@ def guessed(tmp_path_factory):
     files["train.py"] = "from called import Called\nCalled('tiny')\n"
     files["config.yaml"] = "model:\n  width: 5\noutputs: 7  # classes\n"
     folder = write_files(tmp_path_factory.mktemp("project"), files)
-    return folder, {result.path.removesuffix(".py"): result for result in verify_code(folder, folder).results}
+    return folder, {
+        result.path.removesuffix(".py"): result for result in verify_code(folder, folder, target="2.0").results
+    }
 
 
 @pytest.mark.parametrize("name", NETWORKS)
@@ -75,7 +77,7 @@ def test_arguments_and_inputs_are_found(guessed, name):
 def test_what_is_printed_repeats_the_check(guessed):
     folder, results = guessed
     found = results["settings"]
-    assert verify_code(folder, folder, net=found.network, inputs=found.inputs).results == (found,)
+    assert verify_code(folder, folder, target="2.0", net=found.network, inputs=found.inputs).results == (found,)
 
 
 def test_giving_up_names_the_option(guessed):
@@ -93,7 +95,7 @@ def test_a_changed_helper_is_checked_through_the_network_that_uses_it(tmp_path):
 
 def test_a_changed_global_is_checked_in_the_network_that_reads_it():
     source = cell("return x + 1") + "\n\nclass Other(nn.Cell):\n    def construct(self, x):\n        return x * K\n"
-    report = verify_code(f"K = 2\n{source}", f"K = 3\n{source}", source="2.0")
+    report = verify_code(f"K = 2\n{source}", f"K = 3\n{source}", source="2.10")
     assert [(result.network, result.verdict) for result in report.results] == [("network:Other()", "differs")]
 
 
@@ -110,7 +112,7 @@ def test_cells_and_factories_are_told_from_the_rest():
         class Wide(Block): pass
         class Chain(nn.SequentialCell): pass
         class Child(Imported): pass
-        class TracedStatement(nn.TrainOneStepCell): pass
+        class Step(nn.TrainOneStepCell): pass
         class Trainer(nn.Cell):
             def __init__(self, optimizer): pass
         class Update(nn.Cell):
@@ -144,3 +146,51 @@ def test_a_huge_guess_is_never_drawn(monkeypatch):
     with pytest.raises(SideError):
         search.find_inputs(Mock(), Mock(), None, Mock(), 0)
     assert tried == [guesses[0], guesses[2]]
+
+
+LOOKUPS = ["ops.Gather()(self.table, {}, 0)", "ops.gather(self.table, {}, 0)", "self.table[{}]"]
+
+
+@pytest.mark.parametrize("index", ["a", "a + 40"])
+@pytest.mark.parametrize("lookup", LOOKUPS)
+def test_guessed_indices_stay_inside_the_table(lookup, index):
+    source = cell(f"return {lookup.format(index)}", "self.table = ms.Parameter(ops.ones((64, 4), ms.float32))", "a")
+    result = only_result(source, source, target="2.10")
+    assert result.verdict == "equivalent", result
+    assert result.inputs == (f"2,16:int32:0..{64 if index == 'a' else 16}",)
+
+
+def test_an_overrun_that_the_network_itself_makes_is_a_difference():
+    source = cell("return x + ops.Gather()(x, ms.Tensor([0, 9]), 0)")
+    assert only_result(source, source, target="2.10").verdict == "differs"
+
+
+def test_a_longer_input_than_the_network_has_positions_for_is_no_evidence():
+    body = "return x + ops.Gather()(self.positions, ms.Tensor(np.arange(x.shape[1])), 0)"
+    source = cell(body, "self.positions = ms.Parameter(ops.ones((6, 4), ms.float32))")
+    assert only_result(source, source, target="2.10", inputs=["2,6,4"]).verdict == "equivalent"
+
+
+@pytest.mark.parametrize(
+    ("source", "ending"),
+    [
+        (cell("return x", "self.k = missing").replace("(self):", "(self, k):"), "not defined (network.py:9)"),
+        (cell("return missing(x)"), "not defined (network.py:12)"),
+        (cell("return x", "raise ValueError('no')"), "ValueError: no (network.py:9)"),
+        (cell("return x", "assert k == 77").replace("(self):", "(self, k):"), "give its arguments with --net"),
+        (cell("return ms.mint.abs(x)"), "pass that as --from"),
+    ],
+    ids=["name in the constructor", "name in construct", "no arguments", "arguments", "later release"],
+)
+def test_advice_fits_the_cause(source, ending):
+    assert only_result(source, source).reason.endswith(ending)
+
+
+def test_a_helper_is_found_through_its_package(tmp_path):
+    files = {
+        "net.py": "from layers import swish\n" + cell("return swish(x)"),
+        "layers/__init__.py": "from .act import *",
+    }
+    old = write_files(tmp_path / "old", {**files, "layers/act.py": "def swish(x):\n    return x * 2\n"})
+    new = write_files(tmp_path / "new", {**files, "layers/act.py": "def swish(x):\n    return x * 3\n"})
+    assert only_result(old, new).differences[0].new == ("layers/act.py", 2)

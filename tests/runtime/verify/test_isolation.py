@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from msrewrite.runtime import verify_code
-from msrewrite.runtime.verify.isolate import landlock
+from msrewrite.runtime.verify.isolate import CodePair, Sandbox, landlock, scratch_folder
 from support.command import write_files
 from support.verifying import cell, only_result
 
@@ -22,7 +22,9 @@ EDITED = GOOD.replace("self.dense(x)", "self.dense(x) * 1")
 def check_modules(folder, preambles, **options):
     old = write_files(folder / "old", {f"{name}.py": f"{text}\n{GOOD}" for name, text in preambles.items()})
     new = write_files(folder / "new", {f"{name}.py": f"{text}\n{EDITED}" for name, text in preambles.items()})
-    return {result.path.removesuffix(".py"): result for result in verify_code(old, new, **options).results}
+    return {
+        result.path.removesuffix(".py"): result for result in verify_code(old, new, target="2.0", **options).results
+    }
 
 
 def test_each_cause_is_named_and_the_others_go_on(tmp_path):
@@ -53,6 +55,11 @@ def test_each_cause_is_named_and_the_others_go_on(tmp_path):
     assert {file.suffix for file in (tmp_path / "old").iterdir()} == {".py"}
 
 
+def test_the_ends_of_a_range_do_not_see_each_others_files():
+    source = "open('once', 'x')\n" + cell("return x * 2")
+    assert only_result(source, source, target="2.0..2.10").verdict == "equivalent"
+
+
 def test_a_module_that_hangs_is_stopped():
     source = f"import time; time.sleep(600)\n{GOOD}"
     assert "gives no result in 0.5 s" in only_result(source, source, timeout=0.5).reason
@@ -66,8 +73,12 @@ def test_a_module_that_takes_too_much_memory_is_stopped():
 def test_a_module_without_a_network_is_never_imported(tmp_path):
     old = write_files(tmp_path / "old", {"train.py": "import sys\nsys.exit(1)\n", "net.py": GOOD})
     new = write_files(tmp_path / "new", {"train.py": "import sys\nsys.exit(2)\n", "net.py": EDITED})
-    report = verify_code(old, new)
-    assert [(result.path, result.verdict) for result in report.results] == [("net.py", "equivalent")]
+    report = verify_code(old, new, target="2.0")
+    assert [(r.path, r.verdict, r.reason) for r in report.results] == [
+        ("net.py", "equivalent", ""),
+        ("train.py", "not verified", "none of its changed lines ran"),
+    ]
+    assert report.verdict == "not verified"
     assert report.unchecked == (("train.py", 2),)
 
 
@@ -92,7 +103,7 @@ WRITES = {
     "checkpoint": "ms.save_checkpoint(ms.nn.Dense(2, 2), FOLDER + '/best.ckpt')",
     "database": "import sqlite3; sqlite3.connect(FOLDER + '/log.db').execute('create table t (x)')",
     "link": "os.symlink(FILE, FOLDER + '/latest')",
-    "through_link": "os.symlink(FILE, 'near.npy'); open('near.npy', 'w')",
+    "through_link": "os.symlink(FILE, 'near.npy'); open('near.npy', 'a')",
     "hard_link": "os.link(FILE, 'same.npy'); open('same.npy', 'w')",
     "mode": "os.chmod(FILE, 0o400)",
     "time": "os.utime(FILE, (0, 0))",
@@ -212,3 +223,27 @@ def test_nothing_outlives_a_run_that_is_ended(tmp_path, name):
         assert os.listdir(tmp_path / "tmp") == ["kept"]
     wait_for(lambda: all(map(has_ended, children)))
     assert os.listdir(tmp_path / "tmp") == ["kept"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes links")
+def test_linked_data_can_be_read_and_replaced_in_the_copy_alone(tmp_path):
+    project = write_files(tmp_path, {"last.ckpt": b"x" * 9 * 2**20, **{f"images/{n}.txt": "1" for n in range(300)}})
+    (project / "logs").mkdir()
+    program = """
+import os
+from msrewrite.runtime.verify.probe.confinement import confine
+from msrewrite.runtime.verify.probe.hooks import UserCode
+confine(UserCode(os.getcwd()))
+assert len(os.listdir("images")) == 300 and os.path.getsize("last.ckpt") > 2**20
+open("last.ckpt", "w").close()
+open("logs/run.txt", "w").close()
+open("images/0.txt", "w")
+"""
+    with scratch_folder() as scratch:
+        pair = CodePair(scratch.path, link_data=True)
+        pair.take_edits(project, {}, recursive=True)
+        sandbox = Sandbox(scratch, pair, "old")
+        sandbox.start([sys.executable, "-c", program], cwd=sandbox.code).wait()
+        assert sandbox.last_words().endswith(f"writes outside its folder, to {project / 'images/0.txt'}")
+    assert (project / "last.ckpt").stat().st_size == 9 * 2**20
+    assert ((project / "images/0.txt").read_text(), os.listdir(project / "logs")) == ("1", [])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from msrewrite.rewrite import SymbolTree, fold_conv_bn
 from msrewrite.runtime import assert_equivalent, running_as, verify_networks
 
 
@@ -50,6 +51,33 @@ def test_own_weights_allow_an_edit_that_folds_layers(ms):
     assert verify_networks(two, folded, inputs=["4,6"]).verdict == "differs"
     assert verify_networks(two, folded, inputs=["4,6"], own_weights=True).verdict == "equivalent"
     assert verify_networks(two, wrong, inputs=["4,6"], own_weights=True).verdict == "differs"
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_own_weights_accept_a_right_fold_of_batch_normalisation_and_no_other(ms, training):
+    nn = ms.nn
+
+    class Net(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.conv = nn.Conv2d(3, 4, 3, weight_init="ones")
+            self.norm = nn.BatchNorm2d(4, 1e-5, 0.9, True, "uniform", "normal", "normal")
+            self.drop = nn.Dropout(p=0.25)
+
+        def construct(self, x):
+            x = self.conv(x)
+            x = self.norm(x)
+            return self.drop(x)
+
+    net = Net()
+    tree = SymbolTree.create(net)
+    assert fold_conv_bn(tree) == 1
+    folded = tree.get_network().set_train(training)
+    result = assert_equivalent(net, folded, inputs=["2,3,8,8"], own_weights=True).results[0]
+    assert result.compared == ("outputs", "training", "gradients")
+    folded.drop = nn.Dropout(p=0.5)
+    (result,) = verify_networks(net, folded, inputs=["2,3,8,8"], own_weights=True).results
+    assert result.differences[0].aspect == "training"
 
 
 def test_functions_and_labels_are_compared_too(ms):

@@ -9,7 +9,7 @@ INPUT = {"net": "Net()", "inputs": ["4,6"]}
 
 
 def test_a_right_port_is_equivalent_and_says_which_changes_ran():
-    report = assert_equivalent(OLD, NEW)
+    report = assert_equivalent(OLD, NEW, target="2.0")
     (result,) = report.results
     lines = NEW.splitlines()
     assert (result.network, result.inputs) == ("network:Network(num_classes=10)", ("2,3,32,32",))
@@ -28,6 +28,30 @@ def test_unported_code_differs_where_the_releases_do():
         assert_equivalent(NEW, NEW, source="2.0", target="2.10")
 
 
+def test_both_ends_of_the_default_target_are_checked_and_the_one_that_differs_is_named():
+    report = verify_code(OLD, NEW)
+    (result,) = report.results
+    assert [(found.aspect, found.releases) for found in result.differences] == [("initialisers", ("2.10",))]
+    assert "on 2.10, initialisers: stem.weight" in str(report)
+    assert report.new_version == "2.0 and 2.10 (NumPy runtime)"
+
+
+def test_a_difference_on_both_ends_is_reported_once():
+    (difference,) = only_result(cell("return x * 2"), cell("return x * 3"), target=None, **INPUT).differences
+    assert difference.releases == ("2.0", "2.10")
+
+
+def test_the_first_end_is_checked_too():
+    new = cell("return x * (2 if ms.__version__.startswith('2.10') else 3)")
+    assert only_result(cell("return x * 2"), new, target=None, **INPUT).differences[0].releases == ("2.0",)
+
+
+def test_an_end_that_cannot_be_run_is_no_pass():
+    result = only_result(cell("return x * 2"), cell("return x + x"), target="2.0..2.3", **INPUT)
+    assert result.verdict == "not verified"
+    assert result.reason.startswith("on 2.3: the new code cannot be run")
+
+
 def test_new_code_that_raises_differs():
     result = only_result(cell("return x * 2"), cell("return ops.GoneForGood()(x)"), **INPUT)
     assert result.verdict == "differs"
@@ -44,7 +68,7 @@ def test_a_refactoring_may_change_what_a_part_returns():
     part = "\n\nclass Part(nn.Cell):\n    def construct(self, x):\n        return {}\n"
     old = cell("a, b = self.part(x)\nreturn a - b", "self.part = Part()") + part.format("x * 3, x")
     new = cell("b, a = self.part(x)\nreturn a - b", "self.part = Part()") + part.format("x, x * 3")
-    assert [result.verdict for result in verify_code(old, new, source="2.0").results] == ["equivalent"]
+    assert [result.verdict for result in verify_code(old, new, source="2.10").results] == ["equivalent"]
 
 
 @pytest.mark.parametrize(
