@@ -67,7 +67,7 @@ class Survey:
                     named = [c for c in self._candidates(path, project)[1] if re.match(rf"{c.name}\b", expression)]
                     baseline = find_inputs(self._old, blueprint, next(iter(named), None), project, self._plan.seed)
             except SideError as error:
-                hint = advice_for(error.failure, "--input" if error.failure.layer is not None and not inputs else None)
+                hint = advice_for(error.failure, ["--input"] * (error.failure.layer is not None and not inputs))
                 given = tuple(map(str, inputs))
                 result = Result(f"{label}:{expression}", given, Verdict.NOT_VERIFIED, path, f"{error}{hint}")
             else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from ..probe.messages import SideFailure
 
@@ -18,12 +19,12 @@ def is_broken(failure: SideFailure) -> bool:
     return bool(_BROKEN_CODE.search(failure.cause))
 
 
-def advice_for(failure: SideFailure, option: str | None = None) -> str:
-    """The end of a message. `option` is the one that would replace our guess, if we made one."""
+def advice_for(failure: SideFailure, options: Sequence[str] = ()) -> str:
+    """The end of a message. `options` are those that would replace what we guessed."""
     if _OTHER_RELEASE.search(failure.cause):
         return "; if it is written for another release, pass that as --from"
     if failure.cause == "parses the command line":
         return "; pass its words as --argv, after a --net"
-    if option and failure.conclusive and not is_broken(failure):
-        return f"; give its {_GIVES[option]} with {option}"
+    if options and failure.conclusive and not is_broken(failure):
+        return "; give " + " and ".join(f"its {_GIVES[option]} with {option}" for option in options)
     return ""

@@ -57,7 +57,7 @@ def find_network(
                         break
                     if is_over_limit(error.failure.cause):
                         raise GaveUp(expression, str(error)) from None
-                    hint = advice_for(error.failure, "--net" if candidate.takes_arguments else None)
+                    hint = advice_for(error.failure, ["--net"] * candidate.takes_arguments)
                     is_telling = not error.failure.conclusive or is_broken(error.failure)
                     unbuilt.insert(0 if is_telling else len(unbuilt), GaveUp(expression, f"{error}{hint}"))
                     expression = guesser.completed(expression, error.failure.cause)
@@ -69,7 +69,9 @@ def find_network(
                 except SideError as error:
                     if not error.failure.conclusive:
                         raise GaveUp(expression, str(error)) from None
-                    hint = advice_for(error.failure, None if inputs or not blueprint.arguments else "--input")
+                    options = ["--net"] * (not expression.endswith("()"))
+                    options += ["--input"] * bool(blueprint.arguments and not inputs)
+                    hint = advice_for(error.failure, options)
                     unfed.insert(0 if is_broken(error.failure) else len(unfed), GaveUp(expression, f"{error}{hint}"))
                     break
     raise (unfed or unbuilt)[0]
@@ -107,7 +109,7 @@ def find_inputs(
                 break
             if (failure.layer, failure.given) not in refusals or not failure.intake:
                 refusals.add((failure.layer, failure.given))
-                waiting[:0] = corrections(guess, failure)
+                waiting[:0] = corrections(guess, failure, blueprint)
     raise min(errors, key=lambda e: (e.failure.conclusive, not is_broken(e.failure), not isinstance(e, NoEvidence)))
 
 

@@ -12,6 +12,8 @@ from .names import BATCH, IMAGE, LENGTH, WIDTH
 
 _IMAGE_SIZES = (64, 28, 128, 224, 256)
 _LARGEST_IMAGE = 320
+_MOST_IDS = 100
+_WANTS_INDICES = re.compile(r"ind(ex|ices)\b.*\bint", re.IGNORECASE)
 _LARGEST_SAMPLE = 4 * _LARGEST_IMAGE**2
 _INDICES = re.compile(
     r"(^|_)(ids?|idx|index|indices|tokens?|words?|positions?|users?|items?)$|(^|_)(ids?|idx|indices)_"
@@ -35,7 +37,7 @@ def first_guesses(blueprint: BuiltNetwork, grouped: dict[str, int], sizes: Itera
         return
     intakes = blueprint.intakes
     shapes = list(dict.fromkeys(_shapes(intakes)))
-    vocabulary = min((intake.width for intake in intakes if intake.kind == "embedding"), default=2)
+    vocabulary = _vocabulary(blueprint)
     embeds = bool(intakes) and intakes[0].kind == "embedding"
 
     def guess(shape: tuple[int, ...], style: int) -> Guess:
@@ -53,11 +55,18 @@ def first_guesses(blueprint: BuiltNetwork, grouped: dict[str, int], sizes: Itera
         yield guess((BATCH, WIDTH), 1)  # a classifier's loss: scores, and the index of a class
     yield from (guess(shape, style) for style in styles[:2] for shape in shapes[1:])
     if not intakes:
-        yield tuple(RandomTensor((BATCH, WIDTH), "int32", (0, 100)) for _ in names)
+        yield tuple(RandomTensor((BATCH, WIDTH), "int32", (0, min(vocabulary, _MOST_IDS))) for _ in names)
     if len(shapes[0]) == 4 and intakes:
         for size in dict.fromkeys([*(size for size in sizes if 16 < size <= _LARGEST_IMAGE), *_IMAGE_SIZES]):
             if shapes[0][1] * size**2 <= _LARGEST_SAMPLE:
                 yield guess((*shapes[0][:2], size, size), 0)
+
+
+def _vocabulary(blueprint: BuiltNetwork) -> int:
+    """The fewest rows of an embedding, or else of any parameter that may be one."""
+    embeddings = [intake.width for intake in blueprint.intakes if intake.kind == "embedding"]
+    tables = [w.shape[0] for w in blueprint.weights if len(w.shape) == 2 and w.shape[0] > 1 and not w.layer_kind]
+    return min(embeddings or tables or [2 if blueprint.intakes else _MOST_IDS])
 
 
 def _shapes(intakes: Sequence[LayerInput]) -> Iterator[tuple[int, ...]]:
@@ -113,7 +122,7 @@ def _resized(item: RandomTensor, factor: float) -> RandomTensor:
     return item._replace(shape=(*item.shape[:-2], *(max(1, round(size * factor)) for size in item.shape[-2:])))
 
 
-def corrections(guess: Guess, failure: SideFailure) -> list[Guess]:
+def corrections(guess: Guess, failure: SideFailure, blueprint: BuiltNetwork) -> list[Guess]:
     """Guesses that may get past the layer that refused its input."""
     if failure.index_limit and narrowed(guess, failure.index_limit) != guess:
         return [narrowed(guess, failure.index_limit)]
@@ -126,6 +135,10 @@ def corrections(guess: Guess, failure: SideFailure) -> list[Guess]:
                 for i in guess
             )
         ]
+    if _WANTS_INDICES.search(failure.cause):
+        floats = [i for i, item in enumerate(guess) if isinstance(item, RandomTensor) and "float" in item.dtype]
+        indices = RandomTensor((BATCH, LENGTH), "int32", (0, min(_vocabulary(blueprint), 1000)))
+        return [(*guess[:i], indices, *guess[i + 1 :]) for i in floats]
     intake, given = failure.intake, failure.given
     if intake is None or not given:
         return _from_message(guess, failure.cause)
