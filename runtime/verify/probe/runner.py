@@ -32,7 +32,7 @@ class Instruments(NamedTuple):
 
     @classmethod
     def install(cls, ms: Any, user: UserCode, undo: ExitStack) -> Instruments:
-        is_runtime = ms.nn.Cell.__module__.startswith("msrewrite")
+        is_runtime = type(ms).__module__.startswith("msrewrite")
         return cls(ms, user, SharedRandomness(ms, user, undo, is_runtime), IndexWatch(ms, undo, is_runtime))
 
 

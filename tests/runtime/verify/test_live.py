@@ -94,3 +94,11 @@ def test_not_verified_fails_the_assertion(ms):
 def test_live_networks_need_a_mindspore():
     with pytest.raises(ValueError, match="need MindSpore to be imported"):
         verify_networks(abs, abs, inputs=[])
+
+
+def test_functional_dropout_is_shared(ms):
+    assert_equivalent(lambda x: ms.ops.dropout(x, 0.3), lambda x: ms.ops.dropout(x * 2, 0.3) / 2, inputs=["8,8"])
+    assert (
+        verify_networks(lambda x: ms.ops.dropout(x, 0.3), lambda x: ms.ops.dropout(x, 0.4), inputs=["8,8"]).verdict
+        == "differs"
+    )
