@@ -1,7 +1,7 @@
 """Mutate ported networks, and record what real MindSpore makes of each mutant. Run it with that MindSpore's Python.
 
 It shares no code with `verify`. A port and its mutant run on one release with one seed, so they can be compared number
-for number: initial values, then outputs in evaluation mode, then in training mode. It needs os.fork.
+for number: initial values, then the outputs and the inputs after each of the calls in MODES. It needs os.fork.
 """
 
 from __future__ import annotations
@@ -25,6 +25,8 @@ import mindspore as ms
 import numpy as np
 from common import Entry, append, read_log, read_manifest
 from mutations import Mutation, mutations
+
+MODES = ("as built", "evaluation", "batch of 1", "odd sizes", "large values", "training")
 
 
 def arrays(value: Any) -> list[np.ndarray]:
@@ -74,19 +76,10 @@ def observe(entry: Entry, root: Path, seen: Entry, port: Entry | None) -> None:
     sys.settrace(None if port else trace)
     net = eval(entry["build"], dict(vars(module)))
     paths = {id(cell): path for path, cell in net.cells_and_names()}
-    seen["starts"] = {}
-    for name, parameter in net.parameters_and_names():
-        values = parameter.asnumpy()
-        seen["starts"][name] = values.shape, values.dtype.name, values.size, float(values.std(dtype=np.float64))
-        if values.dtype.kind == "f":
-            parameter.set_data(ms.Tensor(np.asarray(filling(name, values.shape, entry.get("gain", 1)), values.dtype)))
-    generator, inputs = np.random.default_rng(5), []
-    for item in entry["inputs"]:
-        draw = generator.uniform if "float" in item["dtype"] else generator.integers
-        values = (
-            draw(item["low"], item["high"], item["shape"]) if "low" in item else generator.normal(size=item["shape"])
-        )
-        inputs.append(ms.Tensor(values.astype(item["dtype"])))
+    starts = {name: parameter.asnumpy() for name, parameter in net.parameters_and_names()}
+    seen["starts"] = {
+        name: (v.shape, v.dtype.name, v.size, float(v.std(dtype=np.float64))) for name, v in starts.items()
+    }
     call = ms.nn.Cell.__call__
 
     def recording(cell: Any, *args: Any, **kwargs: Any) -> Any:
@@ -96,14 +89,50 @@ def observe(entry: Entry, root: Path, seen: Entry, port: Entry | None) -> None:
         return result
 
     ms.nn.Cell.__call__ = recording
-    for mode in ("evaluation", "training"):
+    for turn, mode in enumerate(MODES):
+        if mode == "evaluation":
+            fill(net, entry.get("gain", 1))
+        if mode != "as built":
+            net.set_train(mode == "training")
+        if port and mode not in port:
+            continue
         layers: list[Any] = []
-        net.set_train(mode == "training")
-        net(*inputs)
+        inputs = drawn_inputs(entry, mode, turn)
+        try:
+            net(*inputs)
+        except Exception:
+            if port or mode == "evaluation":
+                raise
+            continue  # the port does not take such inputs
         seen[mode] = layers
+        seen[f"inputs {mode}"] = thinned(arrays(inputs))
         seen["runners"] = {place: {paths.get(owner) for owner in owners} for place, owners in runners.items()}
-        if port and judge({**port, "training": None}, seen, entry.get("tolerance", 1e-3), set())[0]:
+        so_far = {key: value for key, value in (port or {}).items() if key not in MODES[turn + 1 :]}
+        if port and judge(so_far, seen, entry.get("tolerance", 1e-3), set())[0]:
             return
+
+
+def fill(net: Any, gain: float) -> None:
+    for name, parameter in net.parameters_and_names():
+        values = parameter.asnumpy()
+        if values.dtype.kind == "f" and (parameter.requires_grad or "moving" in name):
+            parameter.set_data(ms.Tensor(np.asarray(filling(name, values.shape, gain), values.dtype)))
+
+
+def drawn_inputs(entry: Entry, mode: str, turn: int) -> list[Any]:
+    generator, inputs = np.random.default_rng(turn), []
+    for item in entry["inputs"]:
+        shape = list(item["shape"])
+        if mode == "batch of 1":
+            shape[:1] = [1]
+        elif mode == "odd sizes" and len(shape) > 3:
+            shape[-2:] = [size + 1 for size in shape[-2:]]
+        draw = generator.uniform if "float" in item["dtype"] else generator.integers
+        values = draw(item["low"], item["high"], shape) if "low" in item else generator.normal(size=shape)
+        inputs.append(
+            ms.Tensor((values * (100 if mode == "large values" and "low" not in item else 1)).astype(item["dtype"]))
+        )
+    return inputs
 
 
 def attempt(entry: Entry, root: Path, port: Entry | None = None) -> Entry:
@@ -122,7 +151,7 @@ def attempt(entry: Entry, root: Path, port: Entry | None = None) -> Entry:
 
 def judge(port: Entry, mutant: Entry, tolerance: float, runners: set[str]) -> tuple[str, list[str]]:
     """How the mutant differs, and the layers that it would be right to name."""
-    if "evaluation" not in mutant:
+    if "starts" not in mutant:
         return "raises", []
     for name, (*form, size, spread) in port["starts"].items():
         # One changed initialiser shifts the draws of all that follow, so only the spread can be compared.
@@ -131,13 +160,17 @@ def judge(port: Entry, mutant: Entry, tolerance: float, runners: set[str]) -> tu
         if form != other_form or rescaled or (spread == 0) != (other == 0):
             first = next(name for name, start in port["starts"].items() if start != mutant["starts"].get(name))
             return "parameters", [first.rpartition(".")[0], name.rpartition(".")[0]]
-    for mode in ("evaluation", "training"):
+    for mode in MODES:
         if port.get(mode) and mode not in mutant:
             return "raises", []
+        if mode == "as built" and port["starts"] != mutant["starts"]:
+            continue  # they drew other weights
         if port.get(mode) and apart(port[mode][-1][1], mutant[mode][-1][1], tolerance):
             first = next(a[0] for a, b in zip(port[mode], mutant[mode]) if a[0] != b[0] or apart(a[1], b[1], 1e-4))
             # Code between two layers is to blame on the layer that holds it, and shows in the next one.
             return mode, [first, *sorted(path for path in runners if path == "" or first.startswith(f"{path}."))]
+        if port.get(mode) and apart(port[f"inputs {mode}"], mutant[f"inputs {mode}"], 0):
+            return "inputs", ["", *sorted(runners)]
     return "", []
 
 
@@ -161,9 +194,8 @@ def judge_network(name: str, entry: Entry, root: Path, log: Path, each: int) -> 
     signal.alarm(1800)
     for descriptor in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-    done, port = read_log(log), attempt(entry, root)
-    again = attempt(entry, root, port)
-    for mode in ("evaluation", "training"):
+    done, port, again = read_log(log), attempt(entry, root), attempt(entry, root)
+    for mode in MODES:
         if mode in port and (mode not in again or apart(port[mode][-1][1], again[mode][-1][1], 1e-4)):
             del port[mode]  # it does not repeat, so it cannot judge
     for path, mutation in chosen(root, port, name, each) if "evaluation" in port else ():

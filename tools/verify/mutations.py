@@ -9,6 +9,16 @@ from typing import NamedTuple
 
 _TAKES_AXIS_FIRST = {"Concat", "Softmax", "LogSoftmax", "Stack", "Split", "Argmax", "L2Normalize", "Unstack"}
 _RESIZES = {"ResizeBilinear", "ResizeBilinearV2", "ResizeNearestNeighbor"}
+_SIDE_EFFECTS = {
+    "cached result": "vars(self).setdefault('_result', ({0}))",
+    "overwritten input": "(({0}) * 1, {1}.__setitem__(0, 0))[0]",
+}
+_OVERFLOWING = {
+    "Softmax": "lambda x: x.exp() / x.exp().sum(-1, keepdims=True)",
+    "Sigmoid": "lambda x: x.exp() / (1 + x.exp())",
+    "Tanh": "lambda x: ((2 * x).exp() - 1) / ((2 * x).exp() + 1)",
+}
+_OTHER_NAMES = {"tril": "triu", "triu": "tril", "sin": "cos", "ones": "zeros"}
 
 
 class Mutation(NamedTuple):
@@ -28,15 +38,28 @@ def mutations(source: bytes) -> Iterator[Mutation]:
     offsets = [0]
     for line in source.splitlines(keepends=True):
         offsets.append(offsets[-1] + len(line))
-    for statement in ast.walk(ast.parse(source)):
+    for kind, statement, node, mutant in _mutants(ast.parse(source)):
+        start = offsets[node.lineno - 1] + node.col_offset
+        end = offsets[node.end_lineno - 1] + node.end_col_offset
+        yield Mutation(kind, start, end, f"({ast.unparse(mutant)})", (statement.lineno, statement.end_lineno))
+
+
+def _mutants(tree: ast.Module) -> Iterator[tuple[str, ast.stmt, ast.expr, ast.expr]]:
+    for statement in ast.walk(tree):
         if isinstance(statement, (ast.Assign, ast.AugAssign, ast.Return, ast.Expr)):
             for node in ast.walk(statement):
                 for kind, mutate in _KINDS.items():
                     if isinstance(node, ast.expr) and (mutant := mutate(node)):
-                        start = offsets[node.lineno - 1] + node.col_offset
-                        end = offsets[node.end_lineno - 1] + node.end_col_offset
-                        lines = statement.lineno, statement.end_lineno
-                        yield Mutation(kind, start, end, f"({ast.unparse(mutant)})", lines)
+                        yield kind, statement, node, mutant
+        elif isinstance(statement, ast.FunctionDef) and statement.name == "construct" and statement.args.args[1:]:
+            last, first_input = statement.body[-1], statement.args.args[1].arg
+            if isinstance(last, ast.Return) and last.value:
+                for kind, template in _SIDE_EFFECTS.items():
+                    yield kind, last, last.value, _expression(template, ast.unparse(last.value), first_input)
+
+
+def _expression(template: str, *parts: str) -> ast.expr:
+    return ast.parse(template.format(*parts), mode="eval").body
 
 
 def _called(node: ast.expr) -> str:
@@ -50,11 +73,11 @@ def _changed_argument(node: ast.expr, keywords: set[str], position: int | None, 
     call = copy.deepcopy(node)
     for keyword in call.keywords:
         if keyword.arg in keywords:
-            keyword.value = ast.parse(template.format(ast.unparse(keyword.value)), mode="eval").body
+            keyword.value = _expression(template, ast.unparse(keyword.value))
             return call
     if position is None or position >= len(call.args) or isinstance(call.args[position], ast.Starred):
         return None
-    call.args[position] = ast.parse(template.format(ast.unparse(call.args[position])), mode="eval").body
+    call.args[position] = _expression(template, ast.unparse(call.args[position]))
     return call
 
 
@@ -104,6 +127,43 @@ def _dtype(node: ast.expr) -> ast.expr | None:
     return ast.Attribute(node.value, other, ast.Load()) if other else None
 
 
+def _squeezed_batch(node: ast.expr) -> ast.expr | None:
+    is_method = _called(node) == "squeeze" and len(node.args) == 1 and isinstance(node.args[0], ast.Constant)
+    has_axis = _called(node) == "Squeeze" and (node.args or node.keywords)
+    return ast.Call(node.func, [], []) if is_method or has_axis else None
+
+
+def _pool_padding(node: ast.expr) -> ast.expr | None:
+    """It shows on odd sizes only, if the window is as large as the stride."""
+    if "Pool" not in _called(node) or "Adaptive" in _called(node):
+        return None
+    flipped = _changed_argument(node, {"pad_mode"}, None, "'valid' if ({}).lower() == 'same' else 'same'")
+    return flipped or ast.Call(node.func, node.args, [*node.keywords, ast.keyword("pad_mode", ast.Constant("same"))])
+
+
+def _epsilon(node: ast.expr) -> ast.expr | None:
+    if _called(node) == "LayerNorm" and len(node.args) < 6 and all(k.arg != "epsilon" for k in node.keywords):
+        return ast.Call(node.func, node.args, [*node.keywords, ast.keyword("epsilon", ast.Constant(1e-4))])
+    is_small = isinstance(node, ast.Constant) and isinstance(node.value, float) and 0 < node.value < 1e-4
+    return ast.Constant(1e-3) if is_small else None
+
+
+def _table(node: ast.expr) -> ast.expr | None:
+    is_numpy = isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "np"
+    other = _OTHER_NAMES.get(node.attr) if is_numpy else None
+    return ast.Attribute(node.value, other, ast.Load()) if other else None
+
+
+def _training_mode(node: ast.expr) -> ast.expr | None:
+    is_modal = _called(node).startswith("BatchNorm") or _called(node) == "Dropout"
+    return _expression("{}.set_train(True)", ast.unparse(node)) if is_modal else None
+
+
+def _overflow(node: ast.expr) -> ast.expr | None:
+    is_plain = _called(node) in _OVERFLOWING and not node.args and not node.keywords
+    return _expression(_OVERFLOWING[_called(node)]) if is_plain else None
+
+
 _KINDS: dict[str, Callable[[ast.expr], ast.expr | None]] = {
     "swapped pair": _swapped_pair,
     "align_corners": _align_corners,
@@ -111,4 +171,10 @@ _KINDS: dict[str, Callable[[ast.expr], ast.expr | None]] = {
     "inverted probability": _inverted_probability,
     "dropped initialiser": _dropped_initialiser,
     "dtype": _dtype,
+    "squeezed batch": _squeezed_batch,
+    "pool padding": _pool_padding,
+    "epsilon": _epsilon,
+    "table": _table,
+    "training mode": _training_mode,
+    "overflow": _overflow,
 }
