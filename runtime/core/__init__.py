@@ -1,6 +1,6 @@
 """What the API modules are written with."""
 
-from ...releases import V1_10, V2_0, V2_10
+from ...releases import V1_10, V2_0, V2_1, V2_2, V2_3, V2_5, V2_6, V2_7, V2_10
 from ..errors import NotImplementedInRuntime
 from ..state import at_least, by_release, in_graph
 from . import dtypes
@@ -8,11 +8,17 @@ from .primitive import Primitive, primitive
 from .promotion import promote
 from .randomness import generator
 from .registry import constant, export, function, method, ops
-from .tensor import Tensor, array, as_array, concrete, wrap
+from .tensor import Tensor, array, as_array, concrete, store, wrap
 
 __all__ = [
     "V1_10",
     "V2_0",
+    "V2_1",
+    "V2_2",
+    "V2_3",
+    "V2_5",
+    "V2_6",
+    "V2_7",
     "V2_10",
     "NotImplementedInRuntime",
     "Primitive",
@@ -32,5 +38,6 @@ __all__ = [
     "ops",
     "primitive",
     "promote",
+    "store",
     "wrap",
 ]

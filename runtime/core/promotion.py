@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.arrays import cast
-from .tensor import Tensor
+from .tensor import Tensor, array
 
 _LADDER = "bool uint8 int8 int16 int32 int64 float16 float32 float64 complex64 complex128"
 _RANK = {np.dtype(name): rank for rank, name in enumerate(_LADDER.split())}
@@ -35,7 +35,7 @@ def _scalar_dtype(value: Any) -> np.dtype[Any]:
 
 def promote(*operands: Any) -> list[Any]:
     """The operands, Tensors or numbers, as arrays of one dtype. A number widens only the kind, never the size."""
-    arrays = [operand._array for operand in operands if isinstance(operand, Tensor)]
+    arrays = [array(operand) for operand in operands if isinstance(operand, Tensor)]
     weak = [_scalar_dtype(operand) for operand in operands if not isinstance(operand, Tensor)]
     dtype = arrays[0].dtype if arrays else weak[0]
     for value in arrays[1:]:

@@ -5,33 +5,21 @@ from __future__ import annotations
 import functools
 import math
 import sys
-import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from autograd.tracer import Box, getval
 
-from ...releases import V2_10
+from ...releases import V2_5, V2_7, V2_10
 from ..errors import NotImplementedInRuntime
-from ..state import at_least, release, sessions
+from ..kernels.arrays import cast
+from ..state import at_least, in_graph, release, sessions
 from . import dtypes
+from .memory import Deferred, Memory, Place, is_exposed, with_values
 from .registry import lookup, member
 
 _FLOAT_AS_SCIENTIFIC: Any = {"float_kind": lambda value: f"{value: .8e}"}
-# By id, the arrays that own memory which a user may write to. No result may be a view of one.
-_WRITABLE: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
-
-
-class Deferred:
-    """Values that are computed when first read. Most initial weights are overwritten before that."""
-
-    def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any], compute: Callable[[], Any]) -> None:
-        self.shape, self.dtype, self._compute = shape, dtype, compute
-
-    @functools.cached_property
-    def values(self) -> Any:
-        return np.asarray(self._compute(), self.dtype)
 
 
 def _operator(name: str) -> Callable[..., Any]:
@@ -50,8 +38,12 @@ class Tensor(metaclass=_TensorClass):
 
     init: Any = None  # the initialiser, until `init_data` has applied it
     _api_name = "Tensor"
-    _held: Any
-    _exposed = False  # whether the user holds this very array, and may write to it
+    _own: Any  # the array, box or Deferred, as of `_version`
+    _place: Place | None = None  # set once another tensor, or the user, may hold the same memory
+    _version = 0
+    _indexed_from: tuple[Tensor, Any] | None = None  # MindSpore writes a changed `x[index]` back into `x`
+    # Whether an operator has made or read it. Early releases copy a tensor that is still on the host, and share others.
+    _on_device = True
 
     def __init__(
         self,
@@ -62,12 +54,15 @@ class Tensor(metaclass=_TensorClass):
         internal: bool = False,
         const_arg: bool = False,
     ) -> None:
-        self.const_arg = const_arg
+        self.const_arg, self._on_device = const_arg, False
         numpy_dtype = None if dtype is None else dtypes.to_numpy(dtype)
         if input_data is not None:
             if init is not None:
                 raise TypeError("a Tensor takes 'input_data' or 'init', not both")
-            self._held = _converted(input_data, numpy_dtype)
+            if isinstance(input_data, Tensor) and dtype in (None, input_data.dtype) and input_data._is_lent():
+                self._share(input_data)
+            else:
+                self._held = _converted(input_data, numpy_dtype)
         elif shape is None or numpy_dtype is None:
             raise TypeError("a Tensor needs 'input_data', or else 'shape' and 'dtype'")
         else:
@@ -76,10 +71,21 @@ class Tensor(metaclass=_TensorClass):
             self._held = Deferred(sizes, numpy_dtype, _no_values)
 
     @property
+    def _held(self) -> Any:
+        place = self._place
+        if place is not None and self._version != place.memory.version:
+            self._own, self._version = with_values(self._own, place.read()), place.memory.version
+        return self._own
+
+    @_held.setter
+    def _held(self, values: Any) -> None:
+        self._own = values
+
+    @property
     def _array(self) -> Any:
         if type(self._held) is Deferred:
-            self._held = self.init_data()._held.values
-        return self._held
+            self._own = self.init_data()._own.values
+        return self._own
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -100,13 +106,10 @@ class Tensor(metaclass=_TensorClass):
     def from_numpy(array: Any) -> Tensor:
         if not isinstance(array, np.ndarray):
             raise TypeError(f"from_numpy takes a NumPy array, but got {type(array).__name__}")
-        tensor = Tensor.__new__(Tensor)
-        tensor._expose(array)
+        tensor = wrap(np.zeros((), array.dtype))
+        tensor._placed().memory.expose(array)
+        tensor._on_device = False
         return tensor
-
-    def _expose(self, values: np.ndarray) -> None:
-        self._held, self._exposed = values, True
-        _WRITABLE[id(_owner(values))] = _owner(values)
 
     def init_data(self, slice_index: Any = None, shape: Any = None, opt_shard_group: Any = None) -> Any:
         if slice_index is not None or shape is not None:
@@ -117,18 +120,56 @@ class Tensor(metaclass=_TensorClass):
         return self
 
     def asnumpy(self) -> Any:
-        """Writing to the result changes this tensor, as on MindSpore's CPU backend, and no other."""
+        """The result is this tensor's memory, as on MindSpore's CPU backend. That of a view is a copy."""
         values = self._array
-        if isinstance(values, Box):
-            return np.array(getval(values))
-        if not self._exposed:
-            self._expose(np.array(values, order="C"))
-        return self._held
+        if isinstance(values, Box) or (self._place and self._place.layout):
+            return np.array(getval(values), order="C")
+        memory = self._placed().memory
+        if not memory.is_exposed:
+            memory.expose(values.copy())
+        return memory.values
 
     def assign_value(self, value: Tensor) -> Any:
-        self._held = value._array.copy() if value._exposed else value.init_data()._held
-        self.init, self._exposed = None, False
+        """Leave this tensor's memory, and take that of `value`."""
+        if value._on_device or at_least(V2_5):
+            self._share(value)
+        else:
+            self._rebind(value._snapshot())
         return self
+
+    def _placed(self) -> Place:
+        if self._place is None:
+            held = self.init_data()._own
+            values = held if type(held) is Deferred else np.asarray(getval(held), order="C")
+            self._own, self._place, self._version = with_values(held, values), Place(Memory(values)), 0
+        return self._place
+
+    def _is_lent(self) -> bool:
+        """Whether `Tensor(self)` shares its memory."""
+        if not sessions or in_graph():
+            return False
+        return at_least(V2_7) or (self._on_device and (at_least(V2_5) or self._api_name == "Parameter"))
+
+    def _share(self, other: Tensor) -> None:
+        place = other._placed()
+        self._rebind(getval(other._held))
+        self._place, self._version, self._on_device = place, place.memory.version, other._on_device
+
+    def _snapshot(self) -> Any:
+        """The present values, which no later write will change."""
+        return _unexposed(self.init_data()._held)
+
+    def _rebind(self, values: Any) -> None:
+        """Hold `values` in new memory. Tensors that shared the old memory keep it."""
+        self._own, self._place, self.init = values, None, None
+
+    def _write(self, values: Any, index: Any = ...) -> None:
+        """Hold `values`, which differ from the old ones only at `index`, in the same memory."""
+        if self._place is None:
+            return self._rebind(values)
+        self._place.write(np.asarray(getval(values)), index)
+        self._own, self._version = with_values(values, self._place.read()), self._place.memory.version
+        return None
 
     def _in_precision(self, dtype: np.dtype[Any]) -> Tensor:
         return wrap(self._array.astype(dtype))
@@ -157,7 +198,7 @@ class Tensor(metaclass=_TensorClass):
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Tensor]:
-        return (wrap(self._array[index]) for index in range(len(self)))
+        return (self[index] for index in range(len(self)))
 
     def _only_element(self) -> Any:
         if self.size != 1:
@@ -182,12 +223,19 @@ class Tensor(metaclass=_TensorClass):
         return np.array(getval(self._array), dtype)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        twin = self._duplicate()
+        if self._is_lent():
+            twin._share(self)
+        return twin
+
+    def _duplicate(self) -> Any:
         twin = type(self).__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin.assign_value(self) if self._exposed else twin
+        vars(twin).update(vars(self), _place=None, _indexed_from=None, _on_device=False)
+        twin._own = _unexposed(getval(self._held))
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_held": concrete(self), "init": None, "_exposed": False}
+        return {**vars(self), "_own": concrete(self), "init": None, "_place": None, "_indexed_from": None}
 
     def __str__(self) -> str:
         return str(concrete(self))
@@ -204,8 +252,8 @@ class Tensor(metaclass=_TensorClass):
         return f"Tensor(shape={list(self.shape)}, dtype={self.dtype}, value={separator}{text})"
 
 
-def _owner(values: np.ndarray) -> np.ndarray:
-    return _owner(values.base) if isinstance(values.base, np.ndarray) else values
+def _unexposed(held: Any) -> Any:
+    return with_values(held, getval(held).copy()) if is_exposed(getval(held)) else held
 
 
 def _no_values() -> Any:
@@ -238,6 +286,7 @@ def array(tensor: Any) -> Any:
     """A Tensor's array or box. Never write to it: tensors share arrays."""
     if not isinstance(tensor, Tensor):
         raise TypeError(f"the input must be a Tensor, but got {type(tensor).__name__}")
+    tensor._on_device = True
     return tensor._array
 
 
@@ -257,14 +306,35 @@ def concrete(value: Any) -> Any:
 def wrap(result: Any) -> Any:
     """`result` with each array, NumPy scalar or box in it, at any depth of tuples and lists, made a Tensor."""
     if isinstance(result, (np.ndarray, np.generic, Box)):
-        if isinstance(result, np.ndarray) and id(_owner(result)) in _WRITABLE:
-            result = result.copy()
         tensor = Tensor.__new__(Tensor)
-        tensor._held = np.asarray(result) if isinstance(result, np.generic) else result
+        tensor._own = np.asarray(result) if isinstance(result, np.generic) else _unexposed(result)
         return tensor
     if type(result) in (tuple, list):
         return type(result)(wrap(item) for item in result)
     return result
+
+
+def store(tensor: Tensor, values: Any) -> Tensor:
+    """Write an array into a tensor, as an in-place operator does: every tensor that shares its memory changes too."""
+    tensor._write(wrap(cast(values, tensor._held.dtype))._own)
+    return tensor
+
+
+def view_of(x: Tensor, compute: Callable[[], Any]) -> Any:
+    """As `wrap(compute())`, but each result that is a NumPy view of the array of `x` shares the memory of `x`."""
+    place = x._placed()
+
+    def linked(result: Any) -> Any:
+        if isinstance(result, tuple):
+            return tuple(map(linked, result))
+        found = place.of_view(getval(result))
+        if found is None:
+            return wrap(result)
+        view = Tensor.__new__(Tensor)
+        view._own, view._place, view._version = result, found, place.memory.version
+        return view
+
+    return linked(compute())
 
 
 def in_precision(value: Any, dtype: np.dtype[Any]) -> Any:

@@ -61,20 +61,20 @@ def transpose(x: Array, order: Sequence[int]) -> Array:
 
 
 @primitive
-def _stretch(x: Array, shape: tuple[int, ...]) -> Array:
-    return np.broadcast_to(x, shape).copy()
+def _stretch(x: Array, shape: tuple[int, ...], copy: bool = True) -> Array:
+    return np.broadcast_to(x, shape).copy() if copy else np.broadcast_to(x, shape)
 
 
-defvjp(_stretch, lambda _, x, shape: lambda g: unbroadcast(g, plain(x).shape))
+defvjp(_stretch, lambda _, x, *settings: lambda g: unbroadcast(g, plain(x).shape))
 
 
-def broadcast_to(x: Array, shape: Sequence[int]) -> Array:
+def broadcast_to(x: Array, shape: Sequence[int], *, copy: bool = True) -> Array:
     """A size of -1 keeps that of `x`."""
     shape = integers("the shape", shape)
     own = (*[-1] * (len(shape) - x.ndim), *x.shape)
     if len(own) > len(shape):
         raise ValueError(f"cannot broadcast shape {x.shape} to {shape}")
-    return _stretch(x, tuple(kept if size == -1 else size for size, kept in zip(shape, own)))
+    return _stretch(x, tuple(kept if size == -1 else size for size, kept in zip(shape, own)), copy)
 
 
 def tile(x: Array, multiples: Sequence[int]) -> Array:
@@ -120,7 +120,7 @@ def split_evenly(x: Array, count: int, axis: int = 0) -> tuple[Array, ...]:
 
 def unstack(x: Array, axis: int = 0) -> tuple[Array, ...]:
     axis = one_axis(axis, x.ndim)
-    return tuple(x[along(axis, index)] for index in range(x.shape[axis]))
+    return tuple(x[(*along(axis, index), ...)] for index in range(x.shape[axis]))
 
 
 def flip(x: Array, axis: Any = None) -> Array:
@@ -241,7 +241,10 @@ def triangle(x: Array, offset: int = 0, *, upper: bool) -> Array:
 
 def diagonal(x: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """The diagonal of two axes, as the last axis."""
-    moved = anp.moveaxis(x, (one_axis(axis1, x.ndim), one_axis(axis2, x.ndim)), (x.ndim - 2, x.ndim - 1))
+    axes = one_axis(axis1, x.ndim), one_axis(axis2, x.ndim)
+    if isinstance(x, np.ndarray):
+        return x.diagonal(offset, *axes)
+    moved = anp.moveaxis(x, axes, (x.ndim - 2, x.ndim - 1))  # autograd's own gradient covers only one case
     rows = np.arange(max(-offset, 0), min(moved.shape[-2], moved.shape[-1] - offset))
     return moved[..., rows, rows + offset]
 

@@ -24,6 +24,13 @@ def in_folder(action):
         return action(os.path.realpath(folder))
 
 
+def plain(value):
+    """`value` with each dict as a tuple of its items, which a recording can hold."""
+    if isinstance(value, dict):
+        return ("dict", *map(plain, value.items()))
+    return type(value)(map(plain, value)) if isinstance(value, (tuple, list)) else value
+
+
 def weights(cell):
     return [parameter * 1 for parameter in cell.get_parameters()]
 

@@ -7,6 +7,8 @@ knowingly answers otherwise. `tools/record_calls.py` stores the real answers bes
 Real MindSpore's interpreters import this file too, so it needs nothing but NumPy.
 """
 
+import contextlib
+import copy
 import importlib.util
 import itertools
 import json
@@ -33,6 +35,37 @@ _NO_KERNEL = re.compile(
     r"|kernelmod init failed|only supports ascend|not found op \w+ on device|create kernelmod for op",
     re.IGNORECASE,
 )
+_IMPORTS = "import mindspore as ms\nimport mindspore.numpy as mnp\nfrom mindspore import Tensor, nn, ops\n"
+_NETWORK = """
+def zero_first(items):
+    items[0] = items[0] * 0
+    return items
+
+def add_one(value):
+    value += 1
+    return value
+
+def extend(items):
+    items.append(items[0])
+    return items
+
+def is_positive(value):
+    return value > 0
+
+@ops.constexpr
+def outside(a, b):
+    return a % b, a / b
+
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.p = ms.Parameter(Tensor([[5.0, 6.0], [7.0, 8.0]]), name="p")
+        self.c = Tensor([[5.0, 6.0], [7.0, 8.0]])
+        self.n = 4
+
+    def construct(self, x):
+        {body}
+"""
 
 
 class Call(NamedTuple):
@@ -125,17 +158,38 @@ def namespace():
 
         return ops.GradOperation(get_all=True)(Net())(*inputs)
 
-    def compiled(expression, x):
-        """Evaluate an expression in `x` as compiled code, which needs its source in a file."""
+    @contextlib.contextmanager
+    def module_of(source):
+        """The compiler reads code from its file."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"compiled_{uuid.uuid4().hex}.py")
-            imports = "import mindspore as ms\nimport mindspore.numpy as mnp\nfrom mindspore import ops"
-            path.write_text(f"{imports}\ndef call(x):\n    return {expression}\n", encoding="utf-8")
+            path.write_text(_IMPORTS + source, encoding="utf-8")
             try:
                 module = sys.modules[path.stem] = _loaded(path)
-                return (getattr(ms, "jit", None) or ms.ms_function)(module.call)(x)
+                yield module
             finally:
                 del sys.modules[path.stem]
+
+    def compiled(expression, x):
+        """Evaluate an expression in `x` as compiled code."""
+        with module_of(f"def call(x):\n    return {expression}\n") as module:
+            return (getattr(ms, "jit", None) or ms.ms_function)(module.call)(x)
+
+    def constructed(body, mode="GRAPH_MODE", then="net(x)"):
+        """Evaluate `then`, where `net` is a Cell whose construct has these statements."""
+        with module_of(_NETWORK.format(body=body.replace("; ", "\n        "))) as module:
+            ms.set_context(mode=getattr(ms, mode))
+            try:
+                return eval(then, {**names, "net": module.Net(), "x": literal([[1.0, 2.0], [3.0, 4.0]])})
+            finally:
+                ms.set_context(mode=ms.PYNATIVE_MODE)
+
+    def after(program):
+        """The value of the last of several statements."""
+        statements, _, result = program.rpartition("; ")
+        scope = dict(names)
+        exec(statements, scope)
+        return eval(result, scope)
 
     def filled(cell):
         for seed, parameter in enumerate(cell.get_parameters()):
@@ -160,7 +214,7 @@ def namespace():
             setattr(net, name, value)
         return net
 
-    return {
+    names = {
         "filled": filled,  # a Cell, with distinct values in its parameters
         "weight_grad": weight_grad,  # the gradients of a Cell's inputs and weights
         "cell": cell,
@@ -184,9 +238,13 @@ def namespace():
         "changed": changed,  # the first argument, after the second has been called on it
         "grad": grad,
         "compiled": compiled,
+        "constructed": constructed,
+        "after": after,
+        "copy": copy,
         "load": lambda module: importlib.import_module(f"mindspore.{module}"),
         "scene": _loaded(Path(__file__).with_name("call_scenes.py")),  # what takes more than one line
     }
+    return names
 
 
 def describe(value):

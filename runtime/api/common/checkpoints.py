@@ -86,7 +86,8 @@ def _load(parameter: Parameter, value: Tensor, strict: bool) -> None:
         raise ValueError(f"{parameter.name} has shape {parameter.shape}, but the value to load has {value.shape}")
     if values.dtype != own and (strict or values.dtype.kind != own.kind):
         raise RuntimeError(f"{parameter.name} is {parameter.dtype}, but the value to load is {value.dtype}")
-    parameter.assign_value(wrap(values.reshape(parameter.shape).astype(own)))
+    fits = (value.shape, values.dtype) == (parameter.shape, own)
+    parameter.set_data(value if fits else Tensor(values.reshape(parameter.shape).astype(own)))
 
 
 @export("load_param_into_net")

@@ -4,8 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import V2_10, Tensor, array, concrete, dtypes, export, method, wrap
+import numpy as np
+
+from ...core import (
+    V2_0,
+    V2_5,
+    V2_10,
+    Tensor,
+    array,
+    at_least,
+    concrete,
+    constant,
+    dtypes,
+    export,
+    in_graph,
+    method,
+    store,
+    wrap,
+)
+from ...core.tensor import view_of
 from ...kernels.arrays import cast
+from ...kernels.shapes import broadcast_to
+from .parameter import Parameter
+from .views import converted
 
 export("Tensor")(Tensor)
 export("Tensor.numpy")(lambda x: x.asnumpy())
@@ -21,13 +42,52 @@ def tensor(input_data: Any = None, dtype: Any = None, shape: Any = None, init: A
 
 @method("astype")
 def astype(x: Tensor, dtype: Any, copy: bool = True) -> Any:
-    values, wanted = array(x), dtypes.lenient(dtype)
-    return cast(values, wanted) if copy or values.dtype != wanted else x
+    wanted = dtypes.lenient(dtype)
+    return converted(x, wanted, as_view=True) if copy or array(x).dtype != wanted else x
 
 
-@method("copy", "clone", "value", "contiguous")
+@method("clone")
 def duplicate(x: Tensor) -> Any:
     return array(x)
+
+
+def _divided_by_one(x: Tensor) -> Any:
+    """How releases before 2.10 copy, which rounds large integers."""
+    values = array(x)
+    return cast(cast(values, np.float32), values.dtype) if values.dtype.kind in "iu" else values
+
+
+@method("copy")
+def copy_(x: Tensor) -> Any:
+    """From 2.0 on, eager code clones a Parameter, so no gradient reaches it."""
+    if isinstance(x, Parameter) and at_least(V2_0) and not in_graph():
+        return x.clone()
+    return duplicate(x) if at_least(V2_10) else _divided_by_one(x)
+
+
+@method("value")
+def value(x: Tensor) -> Any:
+    if not isinstance(x, Parameter):
+        return x
+    return array(x) if at_least(V2_5) else view_of(x, lambda: array(x))
+
+
+@method("is_contiguous")
+def is_contiguous(x: Tensor) -> bool:
+    return x._place is None or x._place.read().flags.c_contiguous
+
+
+@method("contiguous")
+def contiguous(x: Tensor) -> Any:
+    return x if is_contiguous(x) else array(x)
+
+
+@export("Tensor.copy_")
+def copy_in_place(x: Tensor, src: Tensor, non_blocking: bool = False) -> Tensor:
+    return store(x, broadcast_to(array(src), x.shape))
+
+
+constant("Tensor.data", property(Tensor))
 
 
 @method("set_dtype")

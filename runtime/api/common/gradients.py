@@ -8,8 +8,10 @@ from typing import Any
 import autograd
 import numpy as np
 from autograd.builtins import tuple as traced_tuple
+from autograd.tracer import getval
 
-from ...core import V2_0, Tensor, array, as_array, concrete, export, function, primitive, wrap
+from ...core import V2_0, V2_5, Tensor, array, as_array, at_least, concrete, export, function, in_graph, primitive, wrap
+from ...core.tensor import view_of
 from ...kernels.arrays import cast
 from .parameter import Parameter, uncast
 
@@ -78,8 +80,7 @@ def _trace(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Para
             return [array(leaf) for leaf in _leaves(output)]
         finally:
             for weight, box, original in zip(sources, boxes, before):
-                if weight._held is box:  # otherwise it was assigned to, and keeps its new value
-                    weight._held = original
+                weight._held = original if weight._held is box else getval(weight._held)  # it may have been assigned to
 
     with np.errstate(all="ignore"):
         values, pullback = _linearise(compute, [*map(array, _leaves(inputs)), *before])
@@ -222,4 +223,6 @@ def vjp(fn: Any, *inputs: Any, weights: Any = None, has_aux: bool = False) -> An
 @function("ops.stop_gradient")
 @primitive("StopGradient")
 def stop_gradient(value: Any) -> Any:
+    if isinstance(value, Tensor) and not in_graph() and (at_least(V2_5) or isinstance(value, Parameter)):
+        return view_of(value, lambda: concrete(value))
     return _refilled(value, map(concrete, _leaves(value)))

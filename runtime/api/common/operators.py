@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, ops, promote, wrap
-from ...kernels.arrays import cast
+from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, ops, promote, store, wrap
 
 _ARITHMETIC = {
     "add": "Add",
@@ -45,7 +44,7 @@ def _augmented(name: str) -> Callable[[Tensor, Any], Any]:
             return result
         if result.shape != x.shape:
             raise RuntimeError(f"a result of shape {result.shape} cannot be stored in a tensor of shape {x.shape}")
-        return x.assign_value(wrap(cast(array(result), array(x).dtype)))
+        return store(x, array(result))
 
     return apply
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from autograd.tracer import getval
 
-from ...core import V2_10, Tensor, at_least, concrete, dtypes, export, wrap
+from ...core import V2_10, Tensor, array, at_least, concrete, dtypes, export, store, wrap
 from ...core.promotion import common_dtype
 from .initializers import initializer
 
@@ -37,7 +37,8 @@ class Parameter(Tensor):
             raise TypeError(f"a Parameter cannot be made from {type(default_input).__name__}")
         if not isinstance(default_input, Tensor):
             default_input = Tensor(default_input, dtypes.int32 if isinstance(default_input, int) else None)
-        self.assign_value(default_input)
+        self._rebind(default_input._snapshot())
+        self._on_device = False
         self.name = name
         self.requires_grad = requires_grad
         self.layerwise_parallel, self.parallel_optimizer = layerwise_parallel, parallel_optimizer
@@ -63,16 +64,16 @@ class Parameter(Tensor):
         self._requires_grad = value
 
     @property
-    def data(self) -> Parameter:
-        return self
+    def data(self) -> Tensor:
+        return Tensor(self) if at_least(V2_10) else self
 
-    def assign_value(self, value: Tensor) -> Parameter:
+    def _rebind(self, values: Any) -> None:
         """State outlives the gradient that is being taken, so it keeps no trace of it."""
-        super().assign_value(value)
-        self._held = getval(self._held)
-        if isinstance(self._held, np.generic):
-            self._held = np.asarray(self._held)
-        return self
+        values = getval(values)
+        super()._rebind(np.asarray(values) if isinstance(values, np.generic) else values)
+
+    def _write(self, values: Any, index: Any = ...) -> None:
+        super()._write(getval(values), index)
 
     def set_data(self, data: Any, slice_shape: bool = False) -> Parameter:
         if not isinstance(data, (Tensor, int, float)):
@@ -87,7 +88,7 @@ class Parameter(Tensor):
         return self.assign_value(data if own == incoming else wrap(concrete(data).astype(own)))
 
     def clone(self, init: Any = "same") -> Parameter:
-        twin = super().__deepcopy__({})
+        twin = self._duplicate()
         if isinstance(init, str) and init == "same":
             return twin
         return twin.set_data(initializer(init, self.shape, self.dtype))
@@ -99,7 +100,7 @@ class Parameter(Tensor):
         """Placement does not change a result."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
-        twin = super().__deepcopy__(memo)
+        twin = self._duplicate()
         twin.requires_grad = self.requires_grad or not at_least(V2_10)  # earlier releases forget the setting
         return twin
 
@@ -115,12 +116,12 @@ class CastParameter(Parameter):
     """A parameter as a Cell sees it after `to_float`: read in the Cell's precision, and written in its own."""
 
     def __init__(self, source: Parameter, dtype: np.dtype[Any]) -> None:
-        vars(self).update(vars(source), _held=source._array.astype(dtype), _exposed=False)
+        vars(self).update(vars(source), _own=array(source).astype(dtype), _place=None)
         self.source = source
 
-    def assign_value(self, value: Tensor) -> Parameter:
-        self.source.assign_value(wrap(concrete(value).astype(self.source._held.dtype)))
-        return super().assign_value(value)
+    def _rebind(self, values: Any) -> None:
+        super()._rebind(values)
+        store(self.source, concrete(self))
 
 
 def uncast(tensor: Any) -> Any:

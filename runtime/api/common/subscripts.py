@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 from autograd.extend import defvjp, primitive
 from autograd.numpy.numpy_vjps import unbroadcast_f
+from autograd.tracer import isbox
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, wrap
+from ...core.tensor import view_of
+from ...kernels import indexing
 from ...kernels.arrays import cast
-from ...kernels.indexing import take_or_zero
+from .parameter import Parameter
+from .views import slices_are_views
 
 
 def _component(index: Any) -> Any:
@@ -34,13 +38,33 @@ def _is_mask(index: Any) -> bool:
     return isinstance(index, Tensor) and array(index).dtype == np.bool_
 
 
+def _is_basic(components: tuple[Any, ...]) -> bool:
+    """Whether the index selects elements at even, forward steps, which a view can hold."""
+    steps = (part.step or 1 for part in components if isinstance(part, slice))
+    return not any(isinstance(part, np.ndarray) for part in components) and all(step > 0 for step in steps)
+
+
 def _get(x: Tensor, index: Any) -> Tensor:
+    if index is Ellipsis:
+        return x
+    part = _read(x, index)
+    if index is not None and not in_graph():
+        part._indexed_from = x, index
+    return part
+
+
+def _read(x: Tensor, index: Any) -> Tensor:
     if not at_least(V2_0) and any(map(_is_mask, index if isinstance(index, tuple) else (index,))):
         raise IndexError("a Tensor used as an index must hold integers")
     if isinstance(index, Tensor) and array(index).dtype.kind == "i" and x.ndim and not at_least(V2_10):
         # The CPU kernel of these releases gives zeros for a row that does not exist.
-        return wrap(take_or_zero(array(x), concrete(index), from_end=True))
-    return wrap(array(x)[_numpy_index(index)])
+        return wrap(indexing.take_or_zero(array(x), concrete(index), from_end=True))
+    components = _numpy_index(index)
+    if not (slices_are_views() and _is_basic(components)):
+        return wrap(array(x)[components])
+    # NumPy would copy for True, and for a single element unless the index has an ellipsis.
+    as_view = (None,) if index is True else components if Ellipsis in components else (*components, ...)
+    return view_of(x, lambda: array(x)[as_view])
 
 
 @primitive
@@ -58,16 +82,35 @@ defvjp(
 )
 
 
-def _set(x: Tensor, index: Any, value: Any) -> None:
+def with_item(x: Tensor, index: Any, value: Any) -> Tensor:
+    """A copy of `x` after `x[index] = value`."""
     values = array(x)
     new = cast(array(value), values.dtype) if isinstance(value, Tensor) else np.asarray(value).astype(values.dtype)
     if new.ndim and not at_least(V2_10) and not np.ndim(concrete(x)[_numpy_index(index)]):
         raise ValueError(f"a value of shape {new.shape} cannot be assigned to one element")
     if _is_mask(index) and new.size != 1 and not at_least(V2_0):
         raise ValueError("the value assigned through a mask must have one element")
-    x.assign_value(
-        wrap(_replaced(values, _numpy_index(index), new.reshape(()) if new.size == 1 and at_least(V2_10) else new))
-    )
+    return wrap(_replaced(values, _numpy_index(index), new.reshape(()) if new.size == 1 and at_least(V2_10) else new))
+
+
+def _set(x: Tensor, index: Any, value: Any) -> None:
+    changed, components = array(with_item(x, index, value)), _numpy_index(index)
+    if slices_are_views():
+        in_place = _is_basic(components) and not any(index is whole for whole in (None, ..., True))
+    else:
+        in_place = isinstance(x, Parameter) and at_least(V2_0)
+    if in_place:
+        x._write(changed, components)
+    else:
+        x._rebind(changed)
+    if index is Ellipsis and slices_are_views() and _is_like(value, x) and not isbox(changed):
+        x.assign_value(value)
+    if x._indexed_from and not in_graph():
+        _set(*x._indexed_from, x)
+
+
+def _is_like(value: Any, x: Tensor) -> bool:
+    return isinstance(value, Tensor) and (value.shape, value.dtype) == (x.shape, x.dtype)
 
 
 constant("Tensor.__getitem__", _get)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....releases import surface
-from ...core import V2_0, Tensor, array, at_least, dtypes, export, generator, ops, wrap
+from ...core import V2_0, Tensor, array, at_least, dtypes, export, generator, ops, store, wrap
 from ...core.arguments import typed, whole
 from ...core.registry import lookup
 from ...core.tensor import returning_tensors
@@ -150,7 +150,7 @@ class PReLU(Cell):
         if not at_least(V2_0):  # a negative slope counts as zero, and training makes it so
             slopes = ops.ReLU()(slopes)
             if self.training:
-                self.w.assign_value(slopes)
+                store(self.w, array(slopes))
         return self.prelu(x, ops.Cast()(slopes, x.dtype))
 
 

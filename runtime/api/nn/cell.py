@@ -18,6 +18,7 @@ from ...core import (
     dtypes,
     export,
     in_graph,
+    ops,
 )
 from ...core.registry import MISSING
 from ...core.tensor import in_precision
@@ -119,7 +120,7 @@ class Cell:
             if attributes.get(name) is not None or name in cells:
                 raise _clash(f"{name!r} is already something other than a Parameter")
             if self._running and in_graph() and parameters.get(name) is not None:
-                parameters[name].set_data(value)
+                ops.Assign()(parameters[name], value)
                 return
             self._forget(name, keep="_params")
             self.insert_param_to_cell(name, uncast(value))
@@ -142,6 +143,8 @@ class Cell:
     def _overwrite_parameter(self, name: str, value: Any) -> None:
         if value is None:
             self._params[name] = None
+        elif isinstance(value, Tensor) and self._params[name] is not None and in_graph():
+            ops.Assign()(self._params[name], value)
         elif isinstance(value, Tensor) and self._params[name] is not None:
             self._params[name].set_data(value)
         else:

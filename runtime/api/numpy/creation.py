@@ -37,9 +37,15 @@ def operand(value: Any) -> Array:
     return cast(values, np.int32) if isinstance(value, int) and not isinstance(value, bool) else values
 
 
-@function("numpy.array", "numpy.asarray", "numpy.copy")
-def array_(obj: Any, dtype: Any = None, copy: bool = True, ndmin: int = 0) -> Array:
-    """Tensors never share what is written to them, so `copy` changes nothing."""
+@function("numpy.asarray")
+def asarray(a: Any, dtype: Any = None) -> Any:
+    return array_(a, dtype, copy=False)
+
+
+@function("numpy.array", "numpy.copy")
+def array_(obj: Any, dtype: Any = None, copy: bool = True, ndmin: int = 0) -> Any:
+    if isinstance(obj, Tensor) and not copy and dtype in (None, obj.dtype) and ndmin <= obj.ndim:
+        return obj
     values = converted(operand(obj) if dtype is None or _holds_arrays(obj) else np.asarray(obj), dtype)
     return shapes.reshape(values, (*[1] * (ndmin - values.ndim), *values.shape))
 

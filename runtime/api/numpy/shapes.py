@@ -10,16 +10,17 @@ from ...core import V2_0, NotImplementedInRuntime, Tensor, array, at_least, func
 from ...kernels import indexing
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, cast, one_axis, require_rank
+from ..common.views import viewing
 from ..ops import gathering, joining
 from ..ops import shapes as ops
 from ..ops.arguments import arrays, python_value
 
 for _name, _compute in {
-    "ravel": ops.ravel,
-    "squeeze": ops.squeeze,
-    "expand_dims": ops.expand_dims,
-    "swapaxes": ops.swapaxes,
-    "moveaxis": ops.moveaxis,
+    "ravel": viewing(ops.ravel),
+    "squeeze": viewing(ops.squeeze),
+    "expand_dims": viewing(ops.expand_dims),
+    "swapaxes": viewing(ops.swapaxes),
+    "moveaxis": viewing(ops.moveaxis),
     "repeat": ops.repeat,
     "tril": ops.tril,
     "triu": ops.triu,
@@ -28,8 +29,8 @@ for _name, _compute in {
     "take": gathering.take,
     "hstack": joining.hstack,
     "vstack": joining.vstack,
-    "reshape": lambda x, new_shape: k.reshape(array(x), python_value(new_shape)),
-    "transpose": lambda a, axes=None: ops.permute(a, axes),
+    "reshape": viewing(lambda x, new_shape: k.reshape(array(x), python_value(new_shape))),
+    "transpose": viewing(lambda a, axes=None: ops.permute(a, axes)),
     "broadcast_to": lambda x, shape: k.broadcast_to(array(x), python_value(shape)),
     "tile": lambda a, reps: k.tile(array(a), python_value(reps)),
     "flip": lambda m, axis=None: k.flip(array(m), axis),

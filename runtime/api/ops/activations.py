@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Tensor, array, primitive, wrap
+from ...core import Tensor, array, primitive, store
 from ...kernels import activations as k
 from ...kernels.arrays import Array, cast, integers, one_of, plain, require_rank
 from ...kernels.elementwise import where
@@ -36,7 +36,7 @@ register_unary("Sigmoid sigmoid .sigmoid", k.sigmoid, real_input)
 @operator("relu")
 def relu(x: Tensor, inplace: bool = False) -> Any:
     result = k.relu(array(x))
-    return x.assign_value(wrap(result)) if inplace else result
+    return store(x, result) if inplace else result
 
 
 @operator("PReLU prelu")

@@ -11,14 +11,21 @@ from ....releases import Release
 from ...core import V2_10, Tensor, array, at_least, concrete, dtypes, function, in_graph, method, primitive, promote
 from ...core.arguments import typed
 from ...kernels.arrays import Array, cast, integers
+from ..common.views import viewing
 
 T = TypeVar("T")
 
 
-def operator(names: str, *, since: Release | None = None, before: Release | None = None) -> Callable[[T], T]:
-    """Register one function under several names: "Abs abs .abs" is a primitive, an ops function and a method."""
+def operator(
+    names: str, *, since: Release | None = None, before: Release | None = None, view: bool = False
+) -> Callable[[T], T]:
+    """Register one function under several names: "Abs abs .abs" is a primitive, an ops function and a method.
 
-    def register(compute: T) -> T:
+    With `view`, the result shares memory with the first input where the release has views.
+    """
+
+    def register(original: Any) -> Any:
+        compute = viewing(original) if view else original
         for name in names.split():
             if name.startswith("."):
                 method(name[1:], since=since, before=before)(compute)
@@ -26,15 +33,17 @@ def operator(names: str, *, since: Release | None = None, before: Release | None
                 primitive(name, since=since, before=before)(compute)
             else:
                 function(f"ops.{name}", since=since, before=before)(compute)
-        return compute
+        return original
 
     return register
 
 
-def overloaded(*names: str, since: Release | None = None, **synonyms: str) -> Callable[[T], T]:
+def overloaded(*names: str, since: Release | None = None, view: bool = False, **synonyms: str) -> Callable[[T], T]:
     """Register methods that, from 2.10 on, also take PyTorch's keywords: `dim="axis"` reads dim as axis."""
 
-    def register(compute: Any) -> Any:
+    def register(original: Any) -> Any:
+        compute = viewing(original) if view else original
+
         def either(*args: Any, **kwargs: Any) -> Any:
             renamed = {synonyms.get(key, key): value for key, value in kwargs.items()}
             if len(renamed) < len(kwargs):
@@ -43,7 +52,7 @@ def overloaded(*names: str, since: Release | None = None, **synonyms: str) -> Ca
 
         method(*names, since=since, before=V2_10)(compute)
         method(*names, since=V2_10)(either)
-        return compute
+        return original
 
     return register
 

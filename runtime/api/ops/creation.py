@@ -24,6 +24,7 @@ from ...core import (
 from ...core.arguments import typed
 from ...kernels import indexing, shapes
 from ...kernels.arrays import Array, cast, integers, require_same_dtype, require_same_shape
+from ..common.views import converted
 from .arguments import as_dtype, int_tuple, operator, python_value
 
 
@@ -167,16 +168,17 @@ def sequence_mask(lengths: Tensor, maxlen: int | None = None) -> Array:
 
 
 @operator("Cast cast")
-def cast_(x: Any, dtype: Any) -> Array:
+def cast_(x: Any, dtype: Any) -> Any:
     typed("the input of Cast", x, Tensor, bool, int, float, np.number)
-    return cast(array(x) if isinstance(x, Tensor) else np.asarray(x), dtypes.to_numpy(dtype))
+    wanted = dtypes.to_numpy(dtype)
+    return converted(x, wanted) if isinstance(x, Tensor) else cast(np.asarray(x), wanted)
 
 
-operator(".to")(lambda x, dtype: cast_(x, dtype))
+operator(".to")(lambda x, dtype: converted(x, dtypes.to_numpy(dtype), as_view=True))
 
 
 def _register_conversion(name: str, dtype: Any) -> None:
-    operator(f".{name}")(lambda x: cast_(x, dtype))
+    operator(f".{name}")(lambda x: converted(x, dtypes.to_numpy(dtype), as_view=True))
 
 
 for _name, _dtype in {"bool": "bool_", "int": "int32", "long": "int64", "half": "float16", "float": "float32"}.items():

@@ -80,19 +80,19 @@ def embedding_lookup(table: Tensor, indices: Tensor, offset: int) -> Array:
     return indexing.take_or_zero(array(table), array(indices) - offset, from_end=False)
 
 
-@operator("Slice slice")
+@operator("Slice slice", view=True)
 def block(x: Tensor, begin: Any, size: Any) -> Array:
     return indexing.block(array(x), python_value(begin), python_value(size))
 
 
-@operator("narrow .narrow")
+@operator("narrow .narrow", view=True)
 def narrow(x: Tensor, axis: int, start: int, length: int) -> Array:
     begin, size = [0] * x.ndim, list(x.shape)
     begin[one_axis(axis, x.ndim)], size[axis] = start + x.shape[axis] * (start < 0), length
     return indexing.block(array(x), begin, size)
 
 
-@operator("strided_slice")
+@operator("strided_slice", view=True)
 def strided_slice(
     x: Tensor,
     begin: Any,
@@ -108,7 +108,7 @@ def strided_slice(
     return indexing.strided_slice(array(x), *python_value((begin, end, strides)), masks)  # type: ignore[call-arg]
 
 
-@operator("StridedSlice")
+@operator("StridedSlice", view=True)
 def _strided_slice(
     x: Tensor,
     begin: Any,

@@ -11,6 +11,7 @@ from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, primitive
 from ...core.arguments import typed
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, integers, one_axis, one_of, require_same_dtype
+from ..common.views import viewing
 from .arguments import arrays, attribute_types, operator, overloaded, python_value
 
 Arrays = tuple[Array, ...]
@@ -60,12 +61,13 @@ def split_by_count(x: Tensor, axis: int = 0, output_num: int = 1) -> Arrays:
 
 
 @primitive("Split", setup=attribute_types(axis=int, output_num=int))
+@viewing
 def _split(x: Tensor, *, axis: int = 0, output_num: int = 1) -> Arrays:
     return split_by_count(x, axis, output_num)
 
 
-@overloaded("split", since=V2_0, dim="axis", split_size="split_size_or_sections")
-@operator("split", since=V2_0)
+@overloaded("split", since=V2_0, dim="axis", split_size="split_size_or_sections", view=True)
+@operator("split", since=V2_0, view=True)
 def split_by_size(x: Tensor, split_size_or_sections: Any, axis: int = 0) -> Arrays:
     sizes = split_size_or_sections
     typed("split_size_or_sections", sizes, int, tuple, list)
@@ -77,8 +79,8 @@ def split_by_size(x: Tensor, split_size_or_sections: Any, axis: int = 0) -> Arra
     return k.split(array(x), sizes, axis)
 
 
-@overloaded("chunk", dim="axis")
-@operator("chunk")
+@overloaded("chunk", dim="axis", view=True)
+@operator("chunk", view=True)
 def chunk(x: Tensor, chunks: int, axis: int = 0) -> Arrays:
     if chunks < 1:
         raise ValueError(f"chunks must be positive, but got {chunks}")
@@ -100,13 +102,14 @@ def split_v(x: Tensor, *, size_splits: Sequence[int], split_dim: int, num_split:
     return k.split(array(x), [rest if size == -1 else size for size in size_splits], split_dim)
 
 
-@overloaded("unbind", dim="axis")
-@operator("unstack unbind")
+@overloaded("unbind", dim="axis", view=True)
+@operator("unstack unbind", view=True)
 def unstack(x: Tensor, axis: int = 0) -> Arrays:
     return k.unstack(array(x), axis)
 
 
 @primitive("Unstack", setup=_CHECK_AXIS)
+@viewing
 def _unstack(x: Tensor, *, axis: int = 0, num: int | None = None) -> Arrays:
     parts = unstack(x, axis)
     if num not in (None, len(parts)):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, Tensor, array, at_least, concrete, function, ops, primitive, wrap
+from ...core import V2_10, Tensor, array, at_least, concrete, function, ops, primitive, store, wrap
 from ...core.arguments import channels_first, typed
 from ...kernels import normalization as kernels
 from ...kernels.arrays import anp, cast, one_axis, one_of, plain, require_rank
@@ -21,8 +21,7 @@ def _set_up_batch_norm(op: Any) -> None:
 
 
 def _track(moving: Tensor, current: Any, momentum: float) -> None:
-    old = concrete(moving)
-    moving.assign_value(wrap(((1 - momentum) * old + momentum * plain(current)).astype(old.dtype)))
+    store(moving, (1 - momentum) * concrete(moving) + momentum * plain(current))
 
 
 @primitive("BatchNorm", setup=_set_up_batch_norm)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Tensor, array, as_array, wrap
+from ...core import V2_5, Tensor, array, as_array, at_least, store, wrap
 from ...kernels import elementwise, shapes
 from ...kernels import indexing as k
 from ...kernels.arrays import Array, cast, integers, one_of, plain
@@ -14,7 +14,7 @@ from .arguments import operator, python_value
 
 
 def _store(variable: Tensor, values: Array) -> Tensor:
-    return variable.assign_value(wrap(plain(values)))
+    return store(variable, plain(values))
 
 
 def _converted(value: Any, variable: Tensor) -> Array:
@@ -22,21 +22,27 @@ def _converted(value: Any, variable: Tensor) -> Array:
 
 
 @operator("Assign assign")
-def assign(variable: Tensor, value: Any) -> Tensor:
+def assign(variable: Tensor, value: Any) -> Array:
     values = _converted(value, variable)
     if values.shape != variable.shape and not values.size == variable.size == 1:
         raise ValueError(f"cannot assign shape {values.shape} to a variable of shape {variable.shape}")
-    return _store(variable, shapes.reshape(values, variable.shape))
+    return array(_store(variable, shapes.reshape(values, variable.shape)))
+
+
+def _accumulate(kernel: Any, variable: Tensor, value: Any) -> Any:
+    """From 2.5 on the result is the variable's own memory."""
+    total = assign(variable, wrap(kernel(array(variable), _converted(value, variable))))
+    return variable if at_least(V2_5) else total
 
 
 @operator("AssignAdd assign_add")
 def assign_add(variable: Tensor, value: Any) -> Tensor:
-    return assign(variable, wrap(elementwise.add(array(variable), _converted(value, variable))))
+    return _accumulate(elementwise.add, variable, value)
 
 
 @operator("AssignSub assign_sub")
 def assign_sub(variable: Tensor, value: Any) -> Tensor:
-    return assign(variable, wrap(elementwise.subtract(array(variable), _converted(value, variable))))
+    return _accumulate(elementwise.subtract, variable, value)
 
 
 @operator("ScatterNd scatter_nd")

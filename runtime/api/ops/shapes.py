@@ -22,6 +22,7 @@ from ...core import (
 from ...core.arguments import typed
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, integers, one_axis, one_of, require_rank
+from ..common.views import viewing
 from .arguments import (
     attribute_types,
     int_tuple,
@@ -50,24 +51,24 @@ def dynamic_shape(x: Tensor) -> Array:
     return tensor_shape(x)
 
 
-@operator("Reshape reshape reshape_")
+@operator("Reshape reshape reshape_", view=True)
 def reshape(x: Tensor, shape: Any) -> Array:
     return k.reshape(array(x), int_tuple("the shape", shape, lists_since=V2_0))
 
 
-@operator(".reshape")
+@operator(".reshape", view=True)
 def reshape_method(x: Tensor, *shape: Any) -> Array:
     return k.reshape(array(x), varargs(shape))
 
 
-@operator(".view")
+@operator(".view", view=True)
 def view(x: Tensor, *shape: Any) -> Array:
     if at_least(V2_10) and shape and isinstance(shape[0], dtypes.Type):
         raise NotImplementedInRuntime("Tensor.view with a dtype")
     return k.reshape(array(x), int_tuple("the shape", varargs(shape), lists_since=V2_10))
 
 
-@operator(".view_as .reshape_as")
+@operator(".view_as .reshape_as", view=True)
 def reshape_as(x: Tensor, other: Tensor) -> Array:
     return k.reshape(array(x), other.shape)
 
@@ -87,12 +88,12 @@ def flatten(x: Tensor, order: str = "C", start_dim: int = 1, end_dim: int = -1) 
     return anp.ravel(values) if x.ndim < 2 else k.flatten(values, start_dim, end_dim)
 
 
-@operator(".flatten", before=V2_10)
+@operator(".flatten", before=V2_10, view=True)
 def flatten_method(x: Tensor, order: str = "C", start_dim: int = 0, end_dim: int = -1) -> Array:
     return flatten(x, order, start_dim, end_dim)
 
 
-@operator(".flatten", since=V2_10)
+@operator(".flatten", since=V2_10, view=True)
 def flatten_either(x: Tensor, *args: Any, **kwargs: Any) -> Array:
     """A first argument that is no order is PyTorch's start_dim."""
     if args and isinstance(args[0], int):
@@ -100,18 +101,18 @@ def flatten_either(x: Tensor, *args: Any, **kwargs: Any) -> Array:
     return flatten_method(x, *args, **kwargs)
 
 
-@operator("ravel .ravel")
+@operator("ravel .ravel", view=True)
 def ravel(x: Tensor) -> Array:
     return anp.ravel(array(x))
 
 
-@overloaded("unsqueeze", dim="axis")
-@operator("ExpandDims expand_dims unsqueeze .expand_dims")
+@overloaded("unsqueeze", dim="axis", view=True)
+@operator("ExpandDims expand_dims unsqueeze .expand_dims", view=True)
 def expand_dims(x: Tensor, axis: int) -> Array:
     return k.expand_dims(array(x), python_value(axis))
 
 
-@operator("squeeze .squeeze")
+@operator("squeeze .squeeze", view=True)
 def squeeze(x: Tensor, axis: Any = None) -> Array:
     """From 2.10 on, a named axis that is longer than 1 is kept, not refused."""
     named = () if axis is None else integers("axis", axis)
@@ -123,22 +124,23 @@ def squeeze(x: Tensor, axis: Any = None) -> Array:
 
 
 @primitive("Squeeze", setup=attribute_types(axis=(int, tuple, list)))
+@viewing
 def _squeeze(x: Tensor, *, axis: Any = ()) -> Array:
     return squeeze(x, axis)
 
 
-@operator("Transpose transpose permute")
+@operator("Transpose transpose permute", view=True)
 def transpose(x: Tensor, order: Any) -> Array:
     return k.transpose(array(x), int_tuple("the permutation", order, lists_since=V2_10))
 
 
-@operator(".permute")
-@operator(".transpose", before=V2_10)
+@operator(".permute", view=True)
+@operator(".transpose", before=V2_10, view=True)
 def permute(x: Tensor, *axes: Any) -> Array:
     return anp.transpose(array(x)) if axes in ((), (None,)) else k.transpose(array(x), varargs(axes))
 
 
-@operator(".transpose", since=V2_10)
+@operator(".transpose", since=V2_10, view=True)
 def permute_or_swap(x: Tensor, *axes: Any, **pair: int) -> Array:
     """In eager code, two integers are PyTorch's pair of axes to swap, even for a matrix."""
     if pair or (len(axes) == 2 and not in_graph()):
@@ -146,38 +148,39 @@ def permute_or_swap(x: Tensor, *axes: Any, **pair: int) -> Array:
     return permute(x, *axes)
 
 
-@operator("swapaxes swapdims .swapaxes .swapdims")
+@operator("swapaxes swapdims .swapaxes .swapdims", view=True)
 def swapaxes(x: Tensor, dim0: int, dim1: int) -> Array:
     return anp.swapaxes(array(x), one_axis(dim0, x.ndim), one_axis(dim1, x.ndim))
 
 
-@operator("moveaxis movedim .moveaxis .movedim")
+@operator("moveaxis movedim .moveaxis .movedim", view=True)
 def moveaxis(x: Tensor, source: Any, destination: Any) -> Array:
     return anp.moveaxis(array(x), source, destination)
 
 
-@operator("t .t")
+@operator("t .t", view=True)
 def transpose_matrix(x: Tensor) -> Array:
     require_rank("t", array(x), 0, 1, 2)
     return anp.transpose(array(x))
 
 
-constant("Tensor.T", property(lambda x: wrap(anp.transpose(array(x)))))
+constant("Tensor.T", property(lambda x: wrap(viewing(permute)(x))))
 
 
-@operator("broadcast_to .broadcast_to")
+@operator("broadcast_to .broadcast_to", view=True)
 def broadcast_to(x: Tensor, shape: Any) -> Array:
-    return k.broadcast_to(array(x), int_tuple("the shape", shape, lists_since=V2_10))
+    return k.broadcast_to(array(x), int_tuple("the shape", shape, lists_since=V2_10), copy=False)
 
 
 @primitive("BroadcastTo", setup=lambda op: op.add_prim_attr("shape", int_tuple("shape", op.shape, lists_since=V2_10)))
+@viewing
 def _broadcast_to(x: Tensor, *, shape: Any) -> Array:
     return broadcast_to(x, shape)
 
 
-@operator(".expand_as")
+@operator(".expand_as", view=True)
 def expand_as(tensor: Tensor, x: Tensor) -> Array:
-    return k.broadcast_to(array(tensor), x.shape)
+    return k.broadcast_to(array(tensor), x.shape, copy=False)
 
 
 @operator("Tile tile .tile")
@@ -272,7 +275,7 @@ def diag_part(x: Tensor) -> Array:
     return k.reshape(k.diagonal(k.reshape(array(x), (int(np.prod(half)), -1))), half)
 
 
-@operator("diagonal .diagonal")
+@operator("diagonal .diagonal", view=True)
 def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     return k.diagonal(array(x), offset, axis1, axis2)
 

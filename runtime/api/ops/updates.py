@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, Tensor, as_array, at_least, concrete, primitive, wrap
+from ...core import V2_10, Tensor, as_array, at_least, concrete, primitive, store
 
 
 @primitive("ApplyAdagradDA")
@@ -30,6 +30,6 @@ def apply_adagrad_dual_averaging(
     weights = -rate * shrunk / (ridge * steps * rate + np.sqrt(squares))
     state = (var, gradient_accumulator, gradient_squared_accumulator)
     for parameter, values in zip(state, (weights, total, squares)):
-        parameter.assign_value(wrap(np.asarray(values, concrete(parameter).dtype)))
+        store(parameter, values)
     results = tuple(map(concrete, state))
     return results[0] if at_least(V2_10) else results

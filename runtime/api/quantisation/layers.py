@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import Tensor, dtypes, export, ops
+from ...core import Tensor, array, dtypes, export, ops, store
 from ...core.arguments import per_axis, typed
 from ...core.registry import Namespace
 from ..common.context import get_context
@@ -123,7 +123,7 @@ class Conv2dBnFoldQuant(_Folded):
         mean, variance = _nn.Moments((0, 2, 3))(exact)
         count = exact.size // self.out_channels
         for moving, now in ((self.moving_mean, mean), (self.moving_variance, variance * count / max(count - 1, 1))):
-            moving.assign_value(moving + self._share * (now - moving))
+            store(moving, array(moving + self._share * (now - moving)))
         spread = ops.Sqrt()(variance + self.eps)
         return folded * _by_channel(deviation / spread) + _by_channel(self.beta - self.gamma * mean / spread)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, at_least, concrete, dtypes, export, wrap
+from ...core import V2_0, V2_10, Tensor, at_least, concrete, dtypes, export, store
 from ...core.arguments import typed
 from ...kernels.arrays import Array
 from ...state import release
@@ -15,7 +15,7 @@ from .optimizer import Gradients, Optimizer, not_negative
 
 
 def _store(parameter: Parameter, values: Array) -> Array:
-    return concrete(parameter.assign_value(wrap(np.asarray(values, concrete(parameter).dtype))))
+    return concrete(store(parameter, np.asarray(values)))
 
 
 class _Descent(Optimizer):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, NotImplementedInRuntime, Tensor, at_least, dtypes
+from ...core import V2_0, NotImplementedInRuntime, Tensor, array, at_least, dtypes, store
 from ..common.parameter import Parameter
 from ..nn.cell import Cell
 from ..nn.containers import CellList
@@ -83,7 +83,7 @@ class TransformerEncoderLayer(_Layer):
         check_past(self.use_past, init_reset=init_reset, batch_valid_length=batch_valid_length)
         memories = (self.key_past, self.value_past)
         for memory in filter(lambda memory: memory is not None, memories):
-            memory.assign_value(memory * init_reset.astype(dtypes.float16))
+            store(memory, array(memory * init_reset.astype(dtypes.float16)))
         return (*memories, batch_valid_length)
 
     def construct(
