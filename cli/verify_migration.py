@@ -43,7 +43,9 @@ def verify_migration(
     planned: migration.Report, paths: Sequence[str], settings: SettingsFinder, *, preview: bool
 ) -> tuple[migration.Report, Verification]:
     """The migration without the ports that differ, and what the check found."""
-    files = {Path(os.path.abspath(file.path)): file for file in planned.changed if file.path.endswith(".py")}
+    files = {
+        Path(os.path.abspath(file.path)): file for file in planned.changed if file.path.endswith((".py", ".ipynb"))
+    }
     reports = list(_check(files, paths, settings))
     report = Report(
         tuple(result for part in reports for result in part.results),

@@ -16,7 +16,7 @@ _STYLES = {Verdict.EQUIVALENT: "green", Verdict.NOT_VERIFIED: "yellow", Verdict.
 
 def options_of(result: Result) -> list[str]:
     """The options that repeat the check. There are none if it did not get as far as choosing a network."""
-    if ":" not in result.network or result.network == result.path:
+    if ":" not in result.network:
         return []
     inputs = [word for item in result.inputs for word in ("--input", item)]
     return ["--net", result.network, *inputs, *(f"--argv={word}" for word in result.argv)]
@@ -26,7 +26,11 @@ def as_lines(report: Report, quiet: bool = False) -> Iterator[StyledLine]:
     """The worst comes last, nearest to the summary. `quiet` lists no network that is equivalent."""
     for verdict, style in list(_STYLES.items())[quiet:]:
         for result in (result for result in report.results if result.verdict is verdict):
-            yield [(verdict.value, style), (": ", ""), (shlex.join(options_of(result)) or result.network, "bold")]
+            yield [
+                (verdict.value, style),
+                (": ", ""),
+                (shlex.join(options_of(result)) or result.network or result.path, "bold"),
+            ]
             yield from ([(f"  {line}", "")] for line in result.details())
             yield []
     if report.unchecked:

@@ -46,6 +46,7 @@ class Result(NamedTuple):
     """The verdict on one network. `network` and `inputs` are the `--net` and `--input` values that repeat the check."""
 
     network: str
+    """Empty for a file of which nothing ran."""
     inputs: tuple[str, ...]
     verdict: Verdict
     path: str = ""
@@ -112,7 +113,10 @@ class Report(NamedTuple):
     def __str__(self) -> str:
         lines = [] if self.results else [f"{self.verdict.value}: {NO_NETWORK}"]
         for result in self.results:
-            lines += [f"{result.verdict.value}: {result.network}", *(f"  {line}" for line in result.details())]
+            lines += [
+                f"{result.verdict.value}: {result.network or result.path}",
+                *(f"  {line}" for line in result.details()),
+            ]
         if self.unchecked:
             lines.append(f"unchecked: {list_sites(self.unchecked)}")
         return "\n".join(lines)

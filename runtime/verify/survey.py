@@ -105,7 +105,9 @@ class Survey:
         reason = f"none of its changed lines ran{'' if self._results else f': {NO_NETWORK}'}"
         for path, change in self._changes.items():
             if change.lines and change.lines == self._unchecked(path) and path not in reported:
-                yield Result(self._pair.shown_path(path, "new"), (), Verdict.NOT_VERIFIED, path, reason)
+                yield Result("", (), Verdict.NOT_VERIFIED, path, reason)
+        for path in self._pair.changed_notebooks:
+            yield Result("", (), Verdict.NOT_VERIFIED, path, "notebooks are not run")
 
     def _unchecked(self, path: str) -> set[int]:
         change = self._changes.get(path)

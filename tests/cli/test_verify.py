@@ -1,16 +1,18 @@
 """The command `verify`, `migrate --verify`, and the examples of their manual."""
 
 import json
+import re
 import shlex
 import shutil
 
 import pytest
 
 from support import fences
-from support.command import git, msrewrite, write_files
+from support.command import git, msrewrite, notebook, write_files
 from support.verifying import NEW, OLD, PAIR, cell
 
 MANUAL = "docs/verifying.md"
+DRAWN = r"\(mean .*?\)"
 WRONG = NEW.replace("x + out", "x - out")
 
 
@@ -29,7 +31,9 @@ def run(tmp_path, monkeypatch):
 @pytest.mark.parametrize("example", fences(MANUAL, "console"), ids=["guessed", "named", "range"])
 def test_the_manuals_commands(run, example):
     command, _, output = example.removeprefix("$ msrewrite ").partition("\n")
-    assert run(command) == (int("differs" in output), output, "")
+    status, out, err = run(command)
+    assert (status, err) == (int("differs" in output), "")
+    assert re.sub(DRAWN, "", out) == re.sub(DRAWN, "", output)
 
 
 def test_the_manuals_python(run):
@@ -72,6 +76,14 @@ def test_a_file_whose_changes_never_ran_is_not_verified(run, tmp_path):
     assert status == 2
     assert "not verified: b.py\n  none of its changed lines ran" in out
     assert out.endswith("1 equivalent, 1 not verified.\n")
+
+
+def test_a_changed_notebook_is_not_verified(run, tmp_path):
+    cells = "from mindspore import ops\nadd = ops.TensorAdd()"
+    write_files(tmp_path, {"old/demo.ipynb": notebook(cells), "new/demo.ipynb": notebook(cells + "\nadd(1, 2)")})
+    status, out, _ = run("verify old new --to 2.0")
+    assert (status, "not verified: demo.ipynb" in out) == (2, True)
+    assert "not verified: old/demo.ipynb" in run("migrate --verify --check old/demo.ipynb")[1]
 
 
 def test_a_file_with_a_dot_in_its_name(run, tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import filecmp
 import io
+import json
 import shutil
 import tokenize
 from collections.abc import Mapping
@@ -27,6 +28,7 @@ class CodePair:
         """The folders that were copied."""
         self.changed: list[str] = []
         """The Python files that differ, or are new."""
+        self.changed_notebooks: list[str] = []
         self.subjects: list[str] = []
         """The files in which to look for networks."""
         self._single: str | None = None
@@ -70,7 +72,8 @@ class CodePair:
         for path, data in edits.items():
             _write(self.old, path, (top / path).read_bytes())
             _write(self.new, path, data)
-        self.changed = self.subjects = sorted(edits)
+        self.changed = self.subjects = sorted(path for path in edits if path.endswith(".py"))
+        self.changed_notebooks = sorted(path for path in edits if path.endswith(".ipynb"))
 
     def copy_new(self, name: str) -> Path:
         """A further copy of the new side, for a process that must not see what another leaves behind."""
@@ -92,6 +95,8 @@ class CodePair:
             for path, entry in walk(self.new)
             if path.endswith(".py") and not (self.is_on_both_sides(path) and filecmp.cmp(entry, self.old / path, False))
         )
+        notebooks = [path for path, _ in walk(self.new) if path.endswith(".ipynb")]
+        self.changed_notebooks = [path for path in notebooks if len(set(map(_code_cells, self.read(path)))) > 1]
 
     def is_on_both_sides(self, path: str) -> bool:
         return (self.old / path).is_file() and (self.new / path).is_file()
@@ -137,6 +142,12 @@ def _as_declared(source: str) -> bytes:
     with suppress(SyntaxError, UnicodeError):
         return source.encode(tokenize.detect_encoding(io.BytesIO(data).readline)[0].removesuffix("-sig"))
     return data
+
+
+def _code_cells(notebook: bytes) -> object:
+    with suppress(ValueError, LookupError, TypeError):
+        return tuple("".join(cell["source"]) for cell in json.loads(notebook)["cells"] if cell["cell_type"] == "code")
+    return notebook
 
 
 def _importable(path: str) -> str:
