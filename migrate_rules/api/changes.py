@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from ...rewrite.analysis.names import CELL, lineage, name_of
+from ...rewrite.analysis.unpacking import unpacked_keywords
 from ...rewrite.analysis.usage import Call, Usage
 from ...rewrite.analysis.values import Instance, Method, Name
 from ...rewrite.source.syntax import is_read
@@ -24,7 +25,15 @@ class Changes:
         for node, name in self.members:
             if call := self._resolver.index.call_of(node):
                 calls.append(Call(call, name, "method"))
-        return [(call, problem) for call in calls if (problem := self._target.call_problem(call))]
+        return [
+            (call, problem) for call in map(self._with_unpacked, calls) if (problem := self._target.call_problem(call))
+        ]
+
+    def _with_unpacked(self, call: Call) -> Call:
+        """Looks into `**` only for a callee that has lost a parameter, which is rare."""
+        if all(keyword.arg for keyword in call.node.keywords) or not (lost := self._target.lost_parameters(call)):
+            return call
+        return call._replace(unpacked=tuple(it for it in unpacked_keywords(self._resolver, call.node) if it in lost))
 
     @cached_property
     def members(self) -> list[tuple[ast.Attribute, Name]]:
@@ -45,7 +54,8 @@ class Changes:
     def _fits(self, node: ast.Attribute, dotted: str) -> bool:
         """Whether the target would take this use of an attribute, if it were the one of that name."""
         call = self._resolver.index.call_of(node)
-        return self._target.has(dotted) and not (call and self._target.call_problem(Call(call, name_of(dotted))))
+        problem = call and self._target.call_problem(self._with_unpacked(Call(call, name_of(dotted))))
+        return self._target.has(dotted) and not problem
 
     def _layer_calls(self) -> Iterator[Call]:
         """Calls of layers that pass an input by keyword."""

@@ -77,6 +77,9 @@ class Rule:
     An `evident` rule ports a spelling that is gone or deprecated there, and so is safe on any code. Otherwise the
     spelling is valid on both sides with two meanings, and the rule is applied only to code written before `release`.
 
+    A rule that is safe on any code, but ports a spelling that some installations of the target still take, sets
+    `in_hook` to False: the pre-commit hook leaves working code alone.
+
     Every rewrite must be a fixed point: nothing that a rule writes may be rewritten by it again. It must also mean the
     same on each release of `site.target`, which may begin before the change.
 
@@ -93,9 +96,10 @@ class Rule:
         evident: bool = True,
         evidence: str = "",
         until: Release | None = None,
+        in_hook: bool = True,
     ) -> None:
         self.name, self.release, self.reason, self.evident = name, release, reason, evident
-        self.evidence, self.until = evidence, until
+        self.evidence, self.until, self.in_hook = evidence, until, in_hook
         self._example = example
         self.handlers: list[Handler] = []
         self.moved: list[Move] = []
@@ -104,11 +108,27 @@ class Rule:
         """The rule itself, and then what `also` has added to it."""
 
     def also(
-        self, release: Release, *, reason: str, evidence: str, evident: bool | None = None, until: Release | None = None
+        self,
+        release: Release,
+        *,
+        reason: str,
+        evidence: str,
+        evident: bool | None = None,
+        until: Release | None = None,
+        in_hook: bool = True,
     ) -> Rule:
         """A related change under the same name, with a date of its own. Attach its handlers and rows to the result."""
         evident = self.evident if evident is None else evident
-        part = Rule(self.name, release, reason=reason, example="", evident=evident, evidence=evidence, until=until)
+        part = Rule(
+            self.name,
+            release,
+            reason=reason,
+            example="",
+            evident=evident,
+            evidence=evidence,
+            until=until,
+            in_hook=in_hook,
+        )
         self.parts.append(part)
         part.parts = self.parts
         return part

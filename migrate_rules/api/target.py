@@ -39,7 +39,7 @@ def _shape(call: Call) -> tuple[int, tuple[str, ...], bool]:
     positional = len(node.args) - [*map(type, node.args)].count(ast.Starred)
     keywords = tuple([keyword.arg for keyword in node.keywords if keyword.arg]) if node.keywords else ()
     complete = call.form != "partial" and (positional, len(keywords)) == (len(node.args), len(node.keywords))
-    return positional - call.skipped, keywords, complete
+    return positional - call.skipped, keywords + call.unpacked, complete
 
 
 @lru_cache(maxsize=8192)
@@ -84,6 +84,12 @@ class Target:
 
     def call_problem(self, call: Call) -> str | None:
         return _problem(self.measured, call.name, *_shape(call))
+
+    def lost_parameters(self, call: Call) -> list[str]:
+        """The keywords that an earlier release takes for the callee, and the target does not."""
+        olds = (signature_of(release, call.name) for release in MEASURED if release < self.measured[-1])
+        names = dict.fromkeys(name for old in olds if old for name in old.names)
+        return [name for name in names if _problem(self.measured, call.name, 0, (name,), False)]
 
     def changed_among(self, used: Iterable[str], attributes: Set[str]) -> dict[str, list[str]]:
         """The changed attributes, each with its classes, for a file that uses these canonical names and attributes."""

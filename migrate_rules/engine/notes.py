@@ -105,13 +105,6 @@ DIFFERENCES = (
         "that refills one array spoils the rows before, and writing to a row changes the source. Yield a copy there.",
     ),
     Difference(
-        "record-bytes",
-        V2_10,
-        r"\.MindDataset$",
-        "On 2.10 MindDataset gives a `bytes` field as one byte string, not as an array of uint8. Decode and "
-        "np.frombuffer take both; where the field is indexed or measured, apply np.frombuffer(field, np.uint8) first.",
-    ),
-    Difference(
         "image-libraries",
         V2_10,
         r"vision\.(c|py)_transforms",

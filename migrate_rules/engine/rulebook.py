@@ -47,6 +47,8 @@ class Rulebook:
         return [name] if lives_on else [name, canonical]
 
     def is_enabled(self, rule: Rule) -> bool:
+        if not rule.in_hook and self.options.source == self.options.target:
+            return False
         return rule.name not in self.options.ignore and (not self.options.select or rule.name in self.options.select)
 
     def moves(self, dotted: str) -> list[tuple[Rule, Move]]:

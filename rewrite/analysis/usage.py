@@ -43,6 +43,8 @@ class Call(NamedTuple):
     """One of "direct", "method", "partial", and "inherited" for a subclass or `super().__init__`."""
     skipped: int = 0
     """How many leading arguments are not the callee's own, such as `self` in `nn.Dense.__init__(self, ...)`."""
+    unpacked: tuple[str, ...] = ()
+    """Keywords that come through `**`, where they have been looked for."""
 
 
 class Usage:

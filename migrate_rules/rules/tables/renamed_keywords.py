@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import itertools
 
-from ....releases import MEASURED, V2_0, Signature
+from ....releases import MEASURED, V1_10, V2_0, Signature
+from ....rewrite.analysis.unpacking import UnpackedKeys
 from ...api.porting import last_name
-from ...api.rule import Outcome, Rule, fix
-from ...api.site import CallSite
+from ...api.rule import Outcome, Rule, fix, manual, review
+from ...api.site import CallSite, Site
 from ...api.target import signature_on
 
 # Old name and new names of parameters that kept their place and their meaning. Which applies to a function follows
@@ -93,7 +95,53 @@ def rename_keywords(site: CallSite) -> Outcome | None:
             by_position = False
     for keyword in site.node.keywords if by_position else ():
         arguments.set_keyword(keyword, None)
-    return fix(arguments.edit(), message=", ".join(changes)) if changes else None
+    if changes:
+        return fix(arguments.edit(), message=", ".join(changes))
+    return _rename_unpacked(site, olds, targets)
+
+
+def _rename_unpacked(site: CallSite, olds: list[Signature], targets: list[Signature]) -> Outcome | None:
+    """Rename a keyword where it is put into a `**` argument, if only calls of this function get that mapping."""
+    for old, keyword in itertools.product(site.call.unpacked, site.double_stars):
+        place, found = _place(olds, old), UnpackedKeys(site.resolver, keyword.value)
+        names = {target.positional[place] for target in targets if place is not None and place < len(target.positional)}
+        nodes = [key.node for key in found.keys if key.name == old]
+        if len(names) != 1 or not names <= set(_RENAMED.get(old, "").split()) or not nodes:
+            continue
+        new, view = names.pop(), site.resolver.view
+        if not all(map(view.is_own, nodes)) or not all(_goes_to_callee(site, read) for read in found.other_reads):
+            return manual(f"`{old}`, which `**{site.code(keyword.value)}` holds, is now `{new}`: rename it here")
+        edits = []
+        for node in nodes:
+            if isinstance(node, ast.keyword):
+                arguments = site.arguments(site.index.enclosing(node, ast.Call))
+                arguments.set_keyword(node, new)
+                edits.append(arguments.edit())
+            else:
+                edits.append(site.replace(node, site.code(node).replace(old, new)))
+        return fix(*edits, message=f"`{old}` is now `{new}`")
+    return None
+
+
+def _goes_to_callee(site: CallSite, read: ast.expr) -> bool:
+    holder = site.resolver.view.parent(read)
+    call = site.resolver.view.parent(holder) if isinstance(holder, ast.keyword) and holder.arg is None else None
+    return isinstance(call, ast.Call) and site.resolver.canonical(call.func) == site.name
+
+
+@KEYWORDS.on_found(lambda resolver: (it for it in resolver.index.nodes(ast.keyword) if it.arg is None))
+def report_unseen_keywords(site: Site) -> Outcome | None:
+    call = next((call for call in site.draft.usage.calls if call.node is site.parent()), None)
+    old = signature_on(V1_10, call.name.canonical) if call else None
+    if call is None or old is None:
+        return None
+    given = {*old.positional[: len(call.node.args) - call.skipped], *(keyword.arg for keyword in call.node.keywords)}
+    renamed = [name for name in site.target.lost_parameters(call) if name in _RENAMED and name not in given]
+    found = UnpackedKeys(site.resolver, site.node.value) if renamed else None
+    if found is None or found.is_complete or any(key.name in renamed for key in found.keys):
+        return None
+    names = " or ".join(f"`{name}`" for name in renamed)
+    return review(f"check whether `**{site.code(site.node.value)}` holds {names}, which now has another name")
 
 
 def _place(signatures: list[Signature], keyword: str | None) -> int | None:

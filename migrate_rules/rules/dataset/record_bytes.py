@@ -1,0 +1,154 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ....releases import V2_1
+from ....rewrite.analysis.resolver import Resolver
+from ....rewrite.analysis.values import Defined, DefinedInstance
+from ....rewrite.source.syntax import FUNCTIONS, literal
+from ...api.rule import Outcome, Rule, fix, review
+from ...api.site import CallSite, Site
+
+RECORD_BYTES = Rule(
+    "record-bytes",
+    V2_1,
+    evident=False,
+    reason="`MindDataset` gave a `bytes` field as an array of uint8, and now gives it as one byte string.",
+    evidence="ran on 2.0 and 2.5; the port is harmless on a release between that lacks the change",
+    example='''
+        + def as_uint8(field):
+        +     """A `bytes` field of a MindRecord file as an array of uint8."""
+        +     return np.frombuffer(field, np.uint8) if field.dtype.kind == "S" else field
+          writer = ms.mindrecord.FileWriter("bytes.mindrecord", overwrite=True)
+          writer.add_schema({"data": {"type": "bytes"}})
+          writer.write_raw_data([{"data": bytes([3, 1, 4, 0])}])
+          writer.commit()
+        - result = list(ms.dataset.MindDataset("bytes.mindrecord"))
+        + result = list(ms.dataset.MindDataset("bytes.mindrecord").map(as_uint8, "data"))
+    ''',
+)
+_AS_UINT8 = '''
+    def $name(field):
+        """A `bytes` field of a MindRecord file as an array of uint8."""
+        return ${:numpy}.frombuffer(field, ${:numpy}.uint8) if field.dtype.kind == "S" else field
+'''
+# MindSpore's own writers, and the field that each stores as bytes.
+_CONVERTERS = {"ImageNetToMR": "image", "Cifar10ToMR": "data", "Cifar100ToMR": "data", "MnistToMR": "data"}
+# These read the memory of their argument, which is the same in both forms.
+_READ_MEMORY = frozenset("numpy.frombuffer numpy.fromstring io.BytesIO builtins.bytes builtins.bytearray".split())
+_SOURCE_ONLY = ("use_sampler", "add_sampler", "sampler", "split")
+
+
+@RECORD_BYTES.on_call("dataset.MindDataset")
+def convert_bytes_fields(site: CallSite) -> Outcome | None:
+    schemas, listed = list(_schemas(site.resolver)), site.setting("columns_list")
+    fields = sorted({name for schema in schemas for name, kind in schema.items() if kind == "bytes"})
+    if isinstance(listed, (list, tuple)):
+        fields = [name for name in fields if name in listed]
+    if not fields:
+        return None
+    methods = list(_methods_called(site.resolver, site.node))
+    fields = [name for name in fields if not _is_read_as_memory(site, name, methods)]
+    if not fields:
+        return None
+    is_in_every_file = listed is None and all(name in schema for schema in schemas for name in fields)
+    stays_a_source = site.form != "direct" or any(method.attr in _SOURCE_ONLY for method in methods)
+    if stays_a_source or not (is_in_every_file or isinstance(listed, (list, tuple))):
+        return review(
+            f"if this reads the `bytes` field {' or '.join(map(repr, fields))}, it now comes as one byte string: "
+            "apply `np.frombuffer(field, np.uint8)` before the field is measured, indexed or computed with"
+        )
+    helper = site.helper("as_uint8", _AS_UINT8)
+    return fix(site.append(site.node, "".join(f".map({helper}, {site.string(name)})" for name in fields)))
+
+
+def _schemas(resolver: Resolver) -> Iterator[dict[str, object]]:
+    """The type of each field, for each kind of MindRecord file that the project writes."""
+    for module in dict.fromkeys([*resolver.view.mentioning("bytes"), *resolver.view.mentioning("add_schema")]):
+        for node in module.index.nodes(ast.Dict):
+            schema = {literal(key): _field_type(value) for key, value in zip(node.keys, node.values)}
+            if any(schema.values()):
+                yield {name: kind for name, kind in schema.items() if isinstance(name, str)}
+    for converter, field in _CONVERTERS.items():
+        if any(converter in module.source.text for module in resolver.view.mentioning(converter)):
+            yield {field: "bytes"}
+
+
+def _field_type(node: ast.expr) -> object:
+    if not isinstance(node, ast.Dict):
+        return None
+    entries = {literal(key, None): literal(value, None) for key, value in zip(node.keys, node.values)}
+    return entries.get("type") if entries.keys() <= {"type", "shape"} else None
+
+
+def _methods_called(resolver: Resolver, dataset: ast.Call) -> Iterator[ast.Attribute]:
+    """The attributes that are read on a dataset and on those made from it, nearest first."""
+    seen = [dataset]
+    for made in seen:
+        for node, _ in resolver.calls.uses([made]):
+            if isinstance(method := resolver.view.parent(node), ast.Attribute):
+                yield method
+                if (call := resolver.view.call_of(method)) and call not in seen:
+                    seen.append(call)
+
+
+def _is_read_as_memory(site: Site, field: str, methods: list[ast.Attribute]) -> bool:
+    """Whether the first step that is mapped over the field takes it in either form."""
+    for call in (site.resolver.view.call_of(method) for method in methods if method.attr == "map"):
+        if call is None:
+            continue
+        passed = {**dict(zip(("operations", "input_columns"), call.args)), **{it.arg: it.value for it in call.keywords}}
+        columns = site.constant(passed.get("input_columns"))
+        columns = [columns] if isinstance(columns, str) else columns
+        if isinstance(columns, (list, tuple)) and field in columns and "operations" in passed:
+            return _takes_memory(site, passed["operations"], columns.index(field))
+    return False
+
+
+def _takes_memory(site: Site, step: ast.expr, place: int) -> bool:
+    resolver, value = site.resolver, site.value(step)
+    sources = [assigned for binder in resolver.storage.binders(step) if (assigned := resolver.storage.assigned(binder))]
+    if sources:
+        return all(
+            source is not step and _takes_memory(site, source, place)
+            for source in map(_first_part, sources)
+            if not _is_variable(source, step)
+        )
+    if isinstance(step, (ast.List, ast.Tuple, ast.BinOp)):
+        return (first := _first_part(step)) is not step and _takes_memory(site, first, place)
+    if isinstance(step, ast.Call) and (maker := resolver.canonical(step.func)):
+        if maker.endswith(".Compose") and step.args:
+            return _takes_memory(site, step.args[0], place)
+        return maker.startswith("mindspore.dataset.") and "Decode" in maker
+    if isinstance(value, DefinedInstance):
+        functions, place = resolver.classes.members(value.cls, "__call__"), place + 1
+    else:
+        functions = [value.node] if isinstance(value, Defined) else []
+    parameters = [it.args.args[place : place + 1] for it in functions if isinstance(it, (*FUNCTIONS, ast.Lambda))]
+    reads = [read for found in parameters for parameter in found for read in resolver.storage.reads(parameter) or ()]
+    if any(ast.unparse(resolver.view.parent(resolver.view.parent(read))).endswith(".dtype.kind") for read in reads):
+        return True  # it tells the two forms apart, as the helper of this rule does
+    return bool(reads) and all(_is_memory_use(resolver, node) for node, _ in resolver.calls.uses(reads))
+
+
+def _first_part(steps: ast.expr) -> ast.expr:
+    while isinstance(steps, ast.BinOp):
+        steps = steps.left
+    return steps.elts[0] if isinstance(steps, (ast.List, ast.Tuple)) and steps.elts else steps
+
+
+def _is_variable(node: ast.expr, variable: ast.expr) -> bool:
+    """As in `steps = steps + [...]`, which leaves the first step what it was."""
+    return isinstance(node, (ast.Name, ast.Attribute)) and ast.unparse(node) == ast.unparse(variable)
+
+
+def _is_memory_use(resolver: Resolver, node: ast.expr) -> bool:
+    holder = resolver.view.parent(node)
+    if isinstance(holder, ast.Attribute):
+        return holder.attr in ("tobytes", "tostring")
+    if not isinstance(holder, ast.Call):
+        return False
+    step = resolver.definition(holder.func)
+    is_decoder = isinstance(step, ast.Call) and "Decode" in (resolver.canonical(step.func) or "")
+    return is_decoder or resolver.canonical(holder.func) in _READ_MEMORY
