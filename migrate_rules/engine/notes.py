@@ -104,13 +104,6 @@ DIFFERENCES = (
         "On 2.10 GeneratorDataset no longer copies what its source yields, nor an iterator what it hands out: a source "
         "that refills one array spoils the rows before, and writing to a row changes the source. Yield a copy there.",
     ),
-    Difference(
-        "image-libraries",
-        V2_10,
-        r"vision\.(c|py)_transforms",
-        "A merged image transform uses Pillow on a PIL image and OpenCV on an array, and their pixels differ slightly. "
-        "Lists of steps are kept on their old library; check steps that come from several lists or are called by hand.",
-    ),
 )
 
 

@@ -7,6 +7,7 @@ from ....rewrite.editing.statements import starts_line
 from ...api.porting import last_name, visible_calls
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite, Site
+from ._sequences import Sequences
 from ._transforms import (
     C_HOME,
     GIVES_IMAGE,
@@ -166,27 +167,45 @@ _TUPLE_COMPOSE = '''
 
 @MERGED.on_call(*(f"{home}.{name}" for home in (C_HOME, PY_HOME) for name in TWO_IMPLEMENTATIONS))
 def keep_implementation(site: CallSite) -> Outcome | None:
-    steps = getattr(site.parent(), "elts", [])
-    if site.node not in steps[1:] or _is_choice(site, site.parent()):
-        return None
-    home, name = transform_of(site, steps[steps.index(site.node) - 1])
-    if site.name.startswith(PY_HOME):
-        converter = None if home else "ToPIL"
-    else:
-        converter = "ToNumpy" if home == PY_HOME and name in GIVES_IMAGE else None
-    if converter is None:
-        return None
-    gap = f"\n{site.source.indent(site.node)}" if starts_line(site.source, site.node) else " "
-    message = f"without `{converter}` before it, the merged class would switch between OpenCV and Pillow"
-    return fix(site.replace(site.node, f"{sibling(site, converter)}(),{gap}{site.code(site.node)}"), message=message)
+    """Convert the image before a step that would otherwise get it in another form than on 1.x."""
+    sequences, converter = Sequences(site.resolver), "ToPIL" if site.name.startswith(PY_HOME) else "ToNumpy"
+    for place in sequences.places(site.node):
+        if not any(_needs_converter(site, earlier) for earlier in sequences.before(place)):
+            continue
+        message = f"without `{converter}` before it, the merged class would switch between OpenCV and Pillow"
+        step, conversion = site.code(place), f"{sibling(site, converter)}()"
+        if call := site.index.call_of(place):
+            return fix(site.replace(call.args[0], f"{conversion}({site.code(call.args[0])})"), message=message)
+        if not sequences.is_in_turn(place):
+            compose = site.spell(f"{TRANSFORMS}.Compose")
+            return fix(site.replace(place, f"{compose}([{conversion}, {step}])"), message=message)
+        gap = f"\n{site.source.indent(place)}" if starts_line(site.source, place) else " "
+        return fix(site.replace(place, f"{conversion},{gap}{step}"), message=message)
+    return None
 
 
-def _is_choice(site: Site, steps: ast.AST) -> bool:
-    """Whether the list holds alternatives, and so is no sequence."""
-    call = site.parent(steps)
-    call = site.parent(call) if isinstance(call, ast.keyword) else call
-    callee = ast.unparse(call.func).lower() if isinstance(call, ast.Call) else ""
-    return callee.endswith(("choice", "order", "augment", "sample"))
+def _needs_converter(site: CallSite, earlier: ast.expr) -> bool:
+    """A pipeline makes an array of what your own function gives, and keeps a PIL image that a transform gives."""
+    is_python = site.name.startswith(PY_HOME)
+    if isinstance(earlier, ast.Call) and transform_of(site, earlier.func)[0]:  # the steps are called by hand
+        return not is_python and any(_may_be_image(site, image) for image in earlier.args[:1])
+    home, name = transform_of(site, earlier)
+    return not home if is_python else home == PY_HOME and name in GIVES_IMAGE
+
+
+def _may_be_image(site: Site, node: ast.expr) -> bool:
+    """Whether a value that is passed to a transform by hand may be a PIL image."""
+    made = site.resolver.definition(node)
+    while isinstance(made, ast.Call):
+        home, name = transform_of(site, made.func)
+        if home:
+            return (home == PY_HOME and name in GIVES_IMAGE) or name == "Compose"
+        if maker := site.resolver.canonical(made.func):
+            return maker.startswith("PIL.")
+        if not isinstance(made.func, ast.Attribute):
+            break
+        made = site.resolver.definition(made.func.value)
+    return any(module.scopes.is_taken("Image") for module in site.resolver.view.mentioning("PIL"))
 
 
 @MERGED.on_call(f"{TRANSFORMS}.py_transforms.Compose")

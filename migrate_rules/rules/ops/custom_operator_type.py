@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from ....releases import V2_10
+from ....releases import V2_3, V2_10
 from ...api.porting import pin_defaults
-from ...api.rule import Outcome, Rule
+from ...api.rule import Outcome, Rule, review
 from ...api.site import CallSite
 
 CUSTOM = Rule(
@@ -22,3 +22,17 @@ CUSTOM = Rule(
 @CUSTOM.on_call("ops.Custom")
 def keep_hybrid(site: CallSite) -> Outcome | None:
     return pin_defaults(site, {"func_type": site.string("hybrid")})
+
+
+HYBRID_ON_ASCEND = CUSTOM.also(
+    V2_3,
+    reason="MindSpore no longer lists hybrid operators as supported on Ascend.",
+    evidence="read in v2.2.0 and v2.3.0 ops/operations/custom_ops.py; not run on a device",
+)
+
+
+@HYBRID_ON_ASCEND.on_call("ops.Custom")
+def report_hybrid(site: CallSite) -> Outcome | None:
+    if site.setting("func_type") != "hybrid":
+        return None
+    return review('from 2.3, "hybrid" is not listed for Ascend: to run there, write the kernel in Ascend C ("aot")')

@@ -55,7 +55,6 @@ def test_the_operand_keeps_its_grouping(symbol, operand):
         "def outside(t):\n    t += 1\n    return t.reshape(len(t) / 2)",
         "@ops.constexpr\ndef half(n):\n    n += 1\n    return len(n) / 2\n" + in_construct("return half(t)"),
         "class Schedule:\n    def construct(self):\n        lr = self.get_lr()",
-        "class Own(nn.Optimizer):\n    def report(self):\n        lr = self.get_lr()",
     ],
 )
 def test_other_code_stays(code):

@@ -16,7 +16,6 @@ PORTS = [
     ("2.0", "t.swapaxes(axis2=0, axis1=1)", "t.swapaxes(axis1=0, axis0=1)"),
     ("2.0", "ops.AdaptiveMaxPool2D(2, True)", "nn.AdaptiveMaxPool2d(2, True)"),
     ("2.0", "t.min(None, True)", "ops.ReduceMin(keep_dims=True)(t)"),
-    ("2.10", "ops.Custom(kernel)", 'ops.Custom(kernel, func_type="hybrid")'),
     ("2.10", "t.bernoulli(p=0.2)", "ops.bernoulli(t, p=0.2)"),
     ("2.10", "cast = ops.ScalarCast()\nf(cast(a, ms.uint8), cast(b, ms.float16))", "f(int(a), float(b))"),
     ("2.10", "ops.scalar_cast(a, ms.bool_)", "bool(a)"),

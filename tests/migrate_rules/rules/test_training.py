@@ -28,6 +28,7 @@ SCHEMA = 'schema = {"data": {"type": "bytes"}, "label": {"type": "int32"}}\n'
         ("def load(net):\n    net.load_parameter_slice(None)", "manual removed-cell-methods"),
         ("nn.ReLU().cast_param(a)", "manual removed-cell-methods"),
         ("build().flatten_weights()", "manual removed-cell-methods"),
+        ("ops.Custom(kernel, func_type='hybrid')", "review custom-operator-type"),
         ("ops.NPUGetFloatStatus()", "review float-status"),
         ("o = dict(keep_dims=True)\nops.amax(a, **o), f(**o)", "manual renamed-keywords"),
         ("ops.amax(a, **config.options)", "review renamed-keywords"),

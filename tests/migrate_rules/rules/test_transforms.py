@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.snippets import ported
@@ -100,3 +102,24 @@ def test_compose_called_by_hand_still_gives_a_tuple(code, to, needs_helper):
 )
 def test_reports(code, left):
     assert ported(code) == (code, left)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "a = [P.ToPIL()]\nb = a + [<C.ToNumpy(), >C.Resize(1)]",
+        "a = [f]\na += [<P.ToPIL(), >P.Resize(1)]",
+        "step = P.Resize(1)\na = [f, <P.ToPIL(), >step]",
+        "def start():\n    return [P.ToPIL()]\na = [*start(), <C.ToNumpy(), >C.Resize(1)]",
+        "from PIL import Image\nstep = C.Resize(1)\nstep(<C.ToNumpy()(>Image.open(a).convert(b)<)>)",
+        # Nothing is needed in these.
+        "a = [P.ToPIL()]\na += [P.ToTensor()]\na += [C.Resize(1)]",
+        "a = [C.Decode()]\nif b:\n    a.append(C.Resize(1))\na.extend([C.CenterCrop(1)])",
+        "a = [f]\na.append(P.ToPIL())\na.append(P.Resize(1))",
+        "import cv2, PIL.Image as Image\nC.Resize(1)(cv2.imread(a)), P.Resize(1)(Image.open(a))",
+    ],
+)
+def test_steps_keep_their_image_library_across_lists(code):
+    before, after = re.sub("<.*?>", "", code), re.sub("[<>]", "", code)
+    text, left = ported(LEGACY + before, header="")
+    assert (text.split("\n")[-after.count("\n") - 1 :], left) == (after.split("\n"), [])
