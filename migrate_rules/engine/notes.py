@@ -37,13 +37,6 @@ DIFFERENCES = (
         "so moving_variance differs slightly after training.",
     ),
     Difference(
-        "shared-slices",
-        V2_10,
-        r"\.(Tensor|Parameter)$",
-        "On 2.10 a slice shares memory with its Tensor: after `row = t[0]`, writing to `t[0]` changes `row` too. "
-        "Copy the slice first where the old value is still needed.",
-    ),
-    Difference(
         "integer-tensors",
         V2_10,
         r"\.(u?int\d+|Cell)$",
@@ -96,13 +89,6 @@ DIFFERENCES = (
         r"(?i)(LayerNorm|Dropout2d|ReflectionPad2d)$",
         "Results on CPU change where 1.10's kernels were wrong: LayerNorm ignored epsilon, Dropout2d kept the share "
         "that it should drop, and ReflectionPad2d could reuse an earlier call's padding.",
-    ),
-    Difference(
-        "shared-rows",
-        V2_10,
-        r"\.GeneratorDataset$",
-        "On 2.10 GeneratorDataset no longer copies what its source yields, nor an iterator what it hands out: a source "
-        "that refills one array spoils the rows before, and writing to a row changes the source. Yield a copy there.",
     ),
 )
 

@@ -13,7 +13,7 @@ from .names import COMPILERS, is_recorded, lineage
 from .results import RETURNS_SELF
 from .storage import Storage
 from .symbols import Symbols
-from .values import Defined, DefinedInstance, Function, Name, Value
+from .values import Defined, DefinedInstance, Function, Name, TensorValue, Value, is_kind
 from .view import ProjectView
 
 TRANSPARENT_DECORATORS = COMPILERS | {
@@ -212,9 +212,9 @@ class CallGraph:
 
     # Following an object
 
-    def uses(self, starts: Iterable[ast.expr]) -> Iterator[Use]:
+    def uses(self, starts: Iterable[ast.expr], wraps: int = 0) -> Iterator[Use]:
         """Where the objects of these expressions arrive, through variables, containers, arguments and results."""
-        pending = [Use(node, 0) for node in starts]
+        pending = [Use(node, wraps) for node in starts]
         seen = set(pending)
         for use in pending:
             steps = self._steps(*use) if 0 <= use.wraps <= _MAX_WRAPS else [Use(use.node, -1)]
@@ -229,9 +229,10 @@ class CallGraph:
 
     def _steps(self, node: ast.expr, wraps: int) -> list[Use] | None:
         """The next places that hold the object; None if it goes no further."""
-        parent = self._view.parent(node)
+        parent, target = self._view.parent(node), self._storage.stored_in(node)
+        if isinstance(target, ast.Subscript) and self._is_array(target.value):
+            return None  # only its numbers are copied in
         if isinstance(parent, (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.GeneratorExp, ast.DictComp)):
-            target = self._storage.stored_in(node)
             return self._stored(target, wraps) if target else [Use(parent, wraps + 1)]
         if isinstance(parent, ast.BoolOp) or (isinstance(parent, ast.IfExp) and node is not parent.test):
             return [Use(parent, wraps)]
@@ -240,7 +241,7 @@ class CallGraph:
             return [use for target in targets for use in self._stored(target, wraps)]
         if isinstance(parent, ast.Return):
             callers = self.callers(self._view.scope_of(parent))  # pyright: ignore[reportArgumentType]
-            lost = [] if callers.is_complete else [Use(node, -1)]
+            lost = [] if callers.is_complete and callers.invocations else [Use(node, -1)]
             return [Use(call, wraps) for call, _ in callers.invocations] + lost
         if isinstance(parent, ast.arguments):
             function: Function = self._view.parent(parent)  # pyright: ignore[reportAssignmentType]
@@ -251,6 +252,10 @@ class CallGraph:
         if isinstance(parent, ast.keyword) or (isinstance(parent, ast.Call) and parent.func is not node):
             return self._passed(parent if isinstance(parent, ast.keyword) else node, wraps)
         return self._unwrapped(node, parent, wraps) if wraps else None
+
+    def _is_array(self, node: ast.expr) -> bool:
+        value = self._value(node)
+        return isinstance(value, TensorValue) or is_kind(value, "array")
 
     def _unwrapped(self, node: ast.expr, parent: ast.AST, wraps: int) -> list[Use] | None:
         if isinstance(parent, ast.Subscript) and parent.value is node:
@@ -277,7 +282,9 @@ class CallGraph:
         if isinstance(target, ast.Subscript):
             return self._put_in(target.value, wraps)
         reads = self._storage.reads(target)
-        return [Use(target, -1)] if reads is None else [Use(read, wraps) for read in reads]  # pyright: ignore[reportArgumentType]
+        # What is stored outside a function and never read is there for code that is not seen.
+        is_local = not isinstance(target, ast.Attribute) and not isinstance(self._view.scope_of(target), ast.Module)
+        return [Use(target, -1)] if reads is None or not (reads or is_local) else [Use(read, wraps) for read in reads]  # pyright: ignore[reportArgumentType]
 
     def _put_in(self, container: ast.expr, wraps: int) -> list[Use]:
         """The object is added to a container, which is followed only from where it is made."""

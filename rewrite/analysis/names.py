@@ -5,16 +5,25 @@ from __future__ import annotations
 import ast
 import builtins
 from functools import cache
+from typing import NamedTuple
 
 from ...releases import MEASURED, V1_10, surface
 from ...releases.surface import ROOT as ROOT
-from .values import Name
 
 TENSOR = "mindspore.Tensor"
 CELL = "mindspore.nn.Cell"
 MODEL = "mindspore.Model"
 COMPILERS = frozenset({"mindspore.ms_function", "mindspore.jit"})
 DATASET = "mindspore.dataset.Dataset"
+
+
+class Name(NamedTuple):
+    """Something imported or built in: a module, a class, a function or a constant."""
+
+    dotted: str
+    """As the code reaches it, such as "mindspore.ops.operations.ReLU" or "builtins.len"."""
+    canonical: str
+    """The one name for all spellings of a MindSpore object, such as "mindspore.ops.ReLU"; else `dotted`."""
 
 
 def is_mindspore(dotted: str) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from typing import Any, TypeVar
 
 from ..source.errors import SourceError
 from ..source.files import MEGABYTE, StrPath
@@ -15,6 +16,8 @@ from .module import Module
 from .names import ROOT, imported_name
 from .observed import Observations
 from .project_roots import SOURCE_FOLDER, ProjectRoots
+
+Answer = TypeVar("Answer")
 
 MAX_FILES = 20_000
 MAX_CHARACTERS = 50 * MEGABYTE
@@ -35,6 +38,7 @@ class Project:
         self.observed: Mapping[str, Observations] = {}
         """What a run showed of each file."""
         self._modules: dict[str, Module | None] = {}
+        self._answers: dict[object, Any] = {}
         self._homes: dict[ast.AST, Module] = {}
         self._mentioning: dict[str, list[str]] = {}
         self._imported: dict[str, list[str]] = {}
@@ -58,6 +62,12 @@ class Project:
                     "code; a pyproject.toml or requirements.txt in a folder makes that a project of its own"
                 )
         return cls(root, texts)
+
+    def once(self, compute: Callable[[Project], Answer]) -> Answer:
+        """Something about the project as a whole, worked out for the first file that asks."""
+        if compute not in self._answers:
+            self._answers[compute] = compute(self)
+        return self._answers[compute]
 
     @property
     def paths(self) -> list[str]:

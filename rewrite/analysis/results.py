@@ -37,7 +37,6 @@ def _table(**kinds: str) -> dict[str, str]:
     return {name: kind for kind, names in kinds.items() for name in names.split()}
 
 
-# Keyed by the last part of a name, in lower case without underscores, so that P.ReduceSum and reduce_sum share a row.
 _NOT_TENSORS = _table(
     shape="shape",
     int="size rank ndim tuplelen itemsize nbytes",
@@ -62,6 +61,7 @@ _DATASET_METHODS = frozenset(
     "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
     "bucket_batch_by_length".split()
 )
+_DATASET_KEYWORDS = frozenset({"operations", "input_columns", "per_batch_map", "num_parallel_workers"})
 RETURNS_SELF = frozenset("set_train set_grad to_float add_flags add_flags_recursive add_prim_attr shard".split())
 ARRAY_LIBRARIES = frozenset(
     "numpy cv2 scipy pandas torch torchvision torchaudio PIL sklearn skimage tensorflow paddle jax h5py imageio "
@@ -78,7 +78,8 @@ _CELL_RESULTS: dict[str, Value] = {
 }
 
 
-def _key(dotted: str) -> str:
+def operator_key(dotted: str) -> str:
+    """The last part of a name, in lower case without underscores: one key for `P.ReduceSum` and `reduce_sum`."""
     return dotted.rpartition(".")[2].replace("_", "").lower()
 
 
@@ -152,7 +153,7 @@ def tensor_attribute(tensor: TensorValue, name: str) -> Value:
     if name in ("T", "data"):
         return tensor
     if name in ("shape", "size", "ndim", "dtype", "name", "itemsize", "nbytes", "strides", "requires_grad"):
-        return Plain(_NOT_TENSORS[_key(name)])
+        return Plain(_NOT_TENSORS[operator_key(name)])
     return Method(TENSOR, name)
 
 
@@ -175,6 +176,10 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
     name = call.func.attr
     if name == "asnumpy":
         return Plain("array", dtype_of(resolve(call.func.value)))
+    if name == "_convert_data":  # of a Metric
+        return Plain("array")
+    if name in ("map", "batch") and not _DATASET_KEYWORDS.isdisjoint(keyword.arg for keyword in call.keywords):
+        return Instance(DATASET)
     if name in _CELL_RESULTS:
         return _CELL_RESULTS[name]
     if name in ("create_dict_iterator", "create_tuple_iterator"):
@@ -189,7 +194,7 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
         return resolve(call.func.value) if name in RETURNS_SELF else None
     receiver = resolve(call.func.value)
     if isinstance(receiver, Plain) and receiver.kind in ("array", "str"):
-        kept = receiver.dtype if _RESULT_DTYPES.get(_key(name)) == "same" else None
+        kept = receiver.dtype if _RESULT_DTYPES.get(operator_key(name)) == "same" else None
         return Plain(receiver.kind, _given_dtype(call, resolve) or kept)
     if isinstance(receiver, (Items, Entries)):
         return container_method_result(receiver, name)
@@ -237,7 +242,7 @@ def _named_result(call: ast.Call, name: str, resolve: Resolve) -> Value:
 
 
 def _operator_result(name: str, call: ast.Call, inputs: Sequence[ast.expr], resolve: Resolve) -> Value:
-    key = _key(name)
+    key = operator_key(name)
     if key in _NOT_TENSORS:
         kind = _NOT_TENSORS[key]
         return None if kind == "other" else Plain(kind)

@@ -6,16 +6,10 @@ import ast
 from collections.abc import Iterable
 from typing import NamedTuple, Optional, Union
 
+from .names import CELL, DATASET, lineage
+from .names import Name as Name
+
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
-
-
-class Name(NamedTuple):
-    """Something imported or built in: a module, a class, a function or a constant."""
-
-    dotted: str
-    """As the code reaches it, such as "mindspore.ops.operations.ReLU" or "builtins.len"."""
-    canonical: str
-    """The one name for all spellings of a MindSpore object, such as "mindspore.ops.ReLU"; else `dotted`."""
 
 
 class ProjectModule(NamedTuple):
@@ -117,7 +111,12 @@ def _merge_two(first: Value, second: Value) -> Value:
         return first
     if isinstance(first, Name) and isinstance(second, Name):
         return first if first.canonical == second.canonical else None
-    if isinstance(first, Instance) and isinstance(second, Instance) and first.cls == second.cls:
+    if isinstance(first, Instance) and isinstance(second, Instance):
+        if first.cls != second.cls:
+            return next(
+                (Instance(cls) for cls in (DATASET, CELL) if cls in lineage(first.cls) and cls in lineage(second.cls)),
+                None,
+            )
         known = first.origins and second.origins
         return Instance(first.cls, tuple(dict.fromkeys(first.origins + second.origins)) if known else ())
     if isinstance(first, TensorValue) and isinstance(second, TensorValue):

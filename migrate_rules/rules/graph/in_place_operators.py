@@ -3,7 +3,9 @@ from __future__ import annotations
 import ast
 
 from ....releases import V2_10
-from ....rewrite.analysis.values import Items, Plain
+from ....rewrite.analysis.fixed_point import Fact, Solver
+from ....rewrite.analysis.resolver import Resolver
+from ....rewrite.analysis.values import Instance, Items, Plain, is_kind
 from ....rewrite.editing.node_edits import PlainAssignment
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import Site
@@ -12,13 +14,16 @@ from ._compiled import is_compiled
 # The operators that 2.10 applies in place.
 _IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
 _SEQUENCES = (ast.Tuple, ast.List, ast.ListComp)
+# Layers that always make a new Tensor, and do not need it for their gradient, as Sigmoid does.
+_FORGETFUL = ("mindspore.nn.Conv", "mindspore.nn.Dense", "mindspore.nn.BatchNorm", "mindspore.nn.SyncBatchNorm")
 
 
 IN_PLACE = Rule(
     "in-place-operators",
     V2_10,
     reason="In graph mode `x += y` now writes into x: every other name for that Tensor changes too, the caller's "
-    "included, and the result can no longer take y's larger shape or wider dtype.",
+    "included, gradients that need the old value go wrong, and the result can no longer take y's larger shape or wider "
+    "dtype.",
     example="""
           class Block(nn.Cell):
               def construct(self, t):
@@ -41,7 +46,7 @@ def assign_a_new_tensor(site: Site) -> Outcome | None:
         return None
     if isinstance(site.value(node.value), Items) or site.value(node.value) in (Plain("shape"), Plain("str")):
         return None
-    return fix(PlainAssignment(site.source, node))
+    return None if _is_private(site, node) else fix(PlainAssignment(site.source, node))
 
 
 def _may_be_tensor(site: Site, target: ast.expr) -> bool:
@@ -51,3 +56,62 @@ def _may_be_tensor(site: Site, target: ast.expr) -> bool:
     if any(isinstance(getattr(site.parent(binding.node), "value", None), _SEQUENCES) for binding in bindings):
         return False
     return any(not isinstance(site.resolver.value(binding.node), (Plain, Items)) for binding in bindings)
+
+
+def _is_private(site: Site, node: ast.AugAssign) -> bool:
+    """Whether it is the usual `out += identity`, on a layer's output that nothing else has seen."""
+    keeps_shape = isinstance(node.op, (ast.Add, ast.Sub)) or is_kind(site.value(node.value), "int", "float")
+    return keeps_shape and site.resolver.ask(_Outputs).is_unseen(node.target)
+
+
+class _Outputs:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self.is_unseen: Fact[ast.AST, bool] = Fact(Solver(), self._is_unseen, start=True, unknown=False)
+
+    def _is_unseen(self, node: ast.AST) -> bool:
+        storage = self._resolver.storage
+        if isinstance(node, ast.Call):
+            return self._forgets(node.func, node)
+        binders = storage.binders(node) if isinstance(node, ast.Name) else []
+        for binder in binders:
+            is_update = isinstance(self._resolver.view.parent(binder), ast.AugAssign)
+            earlier = binder if is_update else storage.assigned(binder)
+            is_own = self._resolver.view.scope_of(binder) is self._resolver.view.scope_of(node)
+            if not (
+                earlier
+                and is_own
+                and all(map(self._hands_over, storage.reads(binder) or ()))
+                and self.is_unseen(earlier)
+            ):
+                return False
+        return bool(binders)
+
+    def _hands_over(self, read: ast.expr) -> bool:
+        """Whether a read leaves no second holder: it updates the variable, returns it, or feeds its successor."""
+        view = self._resolver.view
+        parent = view.parent(read)
+        if isinstance(parent, ast.Call):
+            return getattr(self._resolver.storage.stored_in(parent), "id", None) == getattr(read, "id", "")
+        return (
+            isinstance(parent, ast.Return)
+            or getattr(parent, "target", None) is read
+            or getattr(parent, "attr", "") == "shape"
+        )
+
+    def _forgets(self, callee: ast.expr, call: ast.Call | None) -> bool:
+        resolver, layer = self._resolver, self._resolver.value(callee)
+        if isinstance(layer, Instance) and layer.cls == "mindspore.nn.SequentialCell":
+            members = [
+                getattr(origin.args[-1], "elts", origin.args[-1:])[-1:] for origin in layer.origins if origin.args
+            ]
+            return (
+                bool(members)
+                and len(members) == len(layer.origins)
+                and all(last and self._forgets(last[0], None) for last in members)
+            )
+        if isinstance(layer, Instance):
+            return layer.cls.startswith(_FORGETFUL) and not layer.cls.endswith("Act")
+        functions = [function for function, _ in resolver.calls.callees(call)] if call else []
+        results = [result for function in functions for result in resolver.view.module_of(function).results(function)]
+        return bool(results) and all(map(self.is_unseen, results))
