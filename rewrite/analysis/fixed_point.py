@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 Subject = TypeVar("Subject", bound=Hashable)
@@ -35,6 +36,7 @@ class Fact(Generic[Subject, Answer]):
     def __init__(self, solver: Solver, compute: Callable[[Subject], Answer], *, start: Answer, unknown: Answer) -> None:
         self._solver, self.compute, self.start, self.unknown = solver, compute, start, unknown
         self.known: dict[Subject, Answer] = {}
+        """The answers that no cycle had a part in."""
 
     def __call__(self, subject: Subject) -> Answer:
         return self.known[subject] if subject in self.known else self._solver.answer(self, subject)
@@ -55,7 +57,20 @@ class Solver:
         self._open: dict[_Goal, int] = {}
         self._guesses: dict[_Goal, Any] = {}
         self._waiting: dict[_Goal, None] = {}
-        self._earliest, self._has_changed, self._depth = _NO_CYCLE, False, 0
+        self._from_cycles: dict[_Goal, Any] = {}
+        self._earliest, self._has_changed, self._has_met_cycle, self._depth = _NO_CYCLE, False, False, 0
+
+    def forget_cycles(self) -> None:
+        """How a cycle settles may depend on where it was entered, so whoever asks next works those answers out anew."""
+        self._from_cycles = {}
+
+    @contextmanager
+    def setting_cycles_aside(self) -> Iterator[None]:
+        kept = self._from_cycles
+        try:
+            yield
+        finally:
+            self._from_cycles = kept
 
     @property
     def is_busy(self) -> bool:
@@ -89,37 +104,46 @@ class Solver:
         if goal in opened:
             self._earliest = min(self._earliest, opened[goal])
             return self._guesses.get(goal, fact.start)
-        if goal in self._waiting:  # a cycle that is too long to go round
-            return fact.unknown
+        if goal in self._from_cycles or goal in self._waiting:  # the latter is in a cycle too long to go round
+            self._has_met_cycle = True
+            return self._from_cycles.get(goal, fact.unknown)
         if self._depth >= _MAX_DEPTH:
             raise _TooDeep(goal)
-        earliest, has_changed, number = self._earliest, self._has_changed, len(opened)
-        opened[goal] = number
+        earliest, has_changed, has_met_cycle = self._earliest, self._has_changed, self._has_met_cycle
+        opened[goal] = len(opened)
         self._depth += 1
-        for _ in range(_MAX_ROUNDS):
-            self._earliest, self._has_changed = _NO_CYCLE, False
-            answer = fact.compute(subject)
-            if self._earliest == _NO_CYCLE:
-                fact.known[subject] = answer
-                opened.popitem()
-                break
+        self._earliest, self._has_changed, self._has_met_cycle = _NO_CYCLE, False, False
+        answer = fact.compute(subject)
+        if self._earliest != _NO_CYCLE:
+            answer = self._go_round(goal, answer)
+        elif self._has_met_cycle:
+            self._from_cycles[opened.popitem()[0]] = answer
+        else:
+            fact.known[opened.popitem()[0][1]] = answer
+        self._depth -= 1
+        self._earliest = min(self._earliest, earliest)
+        self._has_changed |= has_changed
+        self._has_met_cycle |= has_met_cycle
+        return answer
+
+    def _go_round(self, goal: _Goal, answer: Any) -> Any:
+        """Note a goal's guess. If the cycle was entered here, repeat it until its guesses stay the same."""
+        (fact, subject), opened, rounds = goal, self._open, 1
+        number = opened[goal]
+        while True:
             self._has_changed |= answer != self._guesses.get(goal, fact.start)
             self._guesses[goal] = answer
             if self._earliest < number:
-                earliest, has_changed = min(earliest, self._earliest), has_changed or self._has_changed
+                return answer
+            if not self._has_changed or rounds == _MAX_ROUNDS:
                 break
-            if not self._has_changed:
-                self._close(number, settled=True)
-                break
-            members = [opened.popitem()[0] for _ in range(len(opened) - number - 1)]
-        else:
-            opened.update(dict.fromkeys(members, number))
-            self._close(number, settled=False)
-        self._depth -= 1
-        self._earliest, self._has_changed = earliest, has_changed
-        return fact.known.get(subject, answer)
-
-    def _close(self, number: int, *, settled: bool) -> None:
-        while len(self._open) > number:
-            (fact, subject), _ = self._open.popitem()
-            fact.known[subject] = self._guesses.pop((fact, subject)) if settled else fact.unknown
+            while len(opened) > number + 1:
+                opened.popitem()
+            self._earliest, self._has_changed, rounds = _NO_CYCLE, False, rounds + 1
+            answer = fact.compute(subject)
+        while len(opened) > number:
+            member = opened.popitem()[0]
+            guess = self._guesses.pop(member)
+            self._from_cycles[member] = member[0].unknown if self._has_changed else guess
+        self._earliest, self._has_changed, self._has_met_cycle = _NO_CYCLE, False, True
+        return self._from_cycles[goal]

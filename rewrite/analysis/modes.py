@@ -109,7 +109,7 @@ class Modes:
     def program_modes(self) -> frozenset[str]:
         """The modes of the programs that the module is part of. A library that none imports may run in either."""
         project, found = self._view.project, set()
-        for path in project.with_importers(self._view.subject.path):
+        for path in project.with_importers(self._resolver.module.path):
             entry = self._view.module(path)
             if entry is None:
                 return _EITHER
@@ -122,7 +122,11 @@ class Modes:
 
     def starts(self, entry: Module) -> list[ast.stmt]:
         """Where a module begins to run networks: a statement of its own, or else the functions that a runner calls."""
-        is_imported = bool(self._view.project.importers(entry.path))
+        project = self._view.project
+        modules = filter(None, map(self._view.module, project.with_imports(entry)))
+        if not any(module.imports_mindspore for module in modules):
+            return []
+        is_imported = bool(project.importers(entry.path))
         body = [entry.main_guard] if is_imported else entry.tree.body
         statements = (it for it in body if it and not isinstance(it, (*FUNCTIONS, ast.ClassDef)))
         if first := next(filter(self.runs_network, statements), None):

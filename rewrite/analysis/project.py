@@ -98,6 +98,9 @@ class Project:
         """A text as the module at a path; it is parsed only if the file holds something else. Raises SourceError."""
         return (self.module(path) if self.text(path) == text else None) or Module(Source(text), path)
 
+    def has_module(self, module: Module) -> bool:
+        return self._modules.get(module.path) is module
+
     def module_of(self, node: ast.AST) -> Module:
         return self._homes[node]
 

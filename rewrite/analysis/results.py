@@ -258,5 +258,6 @@ def _operator_result(name: str, call: ast.Call, inputs: Sequence[ast.expr], reso
 
 
 def _given_dtype(call: ast.Call, resolve: Resolve) -> str | None:
-    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    return next(filter(None, (dtype_named(argument, resolve) for argument in reversed(arguments))), None)
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords if "type" in (keyword.arg or ""))]
+    is_data = len(call.args) == 1 and getattr(call.func, "attr", "") not in ("astype", "to")
+    return next(filter(None, (dtype_named(argument, resolve) for argument in reversed(arguments[is_data:]))), None)

@@ -39,6 +39,7 @@ class Scopes:
         self.index = index
         self._bindings: dict[str, dict[ast.AST, list[Binding]]] = {}
         self._uses: dict[str, dict[ast.AST, list[ast.Name]]] = {}
+        self._reaching: dict[tuple[str, ast.AST], list[Binding]] = {}
         self._begins: dict[tuple[str, ast.AST], list[Position]] = {}
 
     def _binders(self, name: str) -> list[ast.AST]:
@@ -129,6 +130,11 @@ class Scopes:
 
     def reaching(self, name: str, use: ast.AST) -> list[Binding]:
         """The bindings that may have given the name its value at `use`; none for a builtin or a star import."""
+        if (name, use) not in self._reaching:
+            self._reaching[name, use] = self._find_reaching(name, use)
+        return self._reaching[name, use]
+
+    def _find_reaching(self, name: str, use: ast.AST) -> list[Binding]:
         by_scope = self.bindings(name)
         if not by_scope:
             return []

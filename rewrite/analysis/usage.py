@@ -154,8 +154,14 @@ class Usage:
                 yield Call(call, base, "inherited", skipped)
 
     def _may_name_class(self, callee: ast.Name | ast.Attribute) -> bool:
-        """Most callees are methods and layers, which this tells without a look at the scopes."""
-        return isinstance(callee, ast.Name) or getattr(callee.value, "id", "") != "self"
+        """Most callees are methods, layers or imports from outside the project, which is quick to tell."""
+        root = callee
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        if not isinstance(root, ast.Name) or root.id == "self":
+            return False
+        sole = self.resolver.scopes.sole_import(root.id)
+        return not (sole and isinstance(self.resolver.symbols.value(sole), Name))
 
     def is_handed_on(self, reference: Reference) -> bool:
         """Whether a function or class is used as a value whose calls are not all among some file's `calls`."""

@@ -56,10 +56,10 @@ class _Plan:
             others = [call for call in self._calls if all(self._exclude_each_other(call, it) for it in own)]
             if others and self._modes.settings(self._module) == own and not self._is_imported:
                 self.places = {self._calls[call]: call for call in others[:1]}
-        elif places := self._first_places():
+        elif self._module.main_guard or not self._is_imported:
             settings = self._modes.settings(self._module)
             self.is_in_doubt = settings is None
-            self.places = {} if settings else places
+            self.places = {} if settings else self._first_places()
 
     @property
     def _is_imported(self) -> bool:

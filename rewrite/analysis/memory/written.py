@@ -21,7 +21,8 @@ from .weights import LISTINGS, WEIGHT_NAMES, binds_parameter
 def may_be_written(resolver: Resolver) -> list[ast.expr]:
     """The module's variables and attributes whose memory may be written to, through them or through a view."""
     module = resolver.module
-    if any(_writes(resolver, module)) or module.path in resolver.project.once(_files_near_writes):
+    is_known = resolver.project.text(module.path) is not None
+    if module.path in resolver.ask_project(_files_near_writes) or (not is_known and any(_writes(resolver, module))):
         return list(filter(is_read, [*module.index.nodes(ast.Name), *module.index.nodes(ast.Attribute)]))
     return list(filter(is_read, _parameters(resolver)))
 
