@@ -131,7 +131,7 @@ def _when_given(site: CallSite, order: ast.expr) -> tuple[str, ast.expr]:
 
 def _moved(site: CallSite, node: ast.expr, column: int) -> str:
     """The expression's text with its later lines shifted as far as its start is, to `column` of the block."""
-    first, *later = split_lines(site.code(node))
+    first, *later = split_lines(re.sub(r" *\\(?=[\r\n])", "", site.code(node)))
     shift = column - (site.source.position(site.span(node)[0])[1] - 1)
     if first.strip() in ("[", "("):
         shift = -len(site.source.indent(node))

@@ -18,7 +18,10 @@ def line_break(indent: str) -> cst.ParenthesizedWhitespace:
 
 def indent_after(gap: Gap) -> str | None:
     """The white space that starts the line on which the gap ends; None if it has no line break."""
-    return gap.last_line.value if isinstance(gap, cst.ParenthesizedWhitespace) else None
+    if isinstance(gap, cst.ParenthesizedWhitespace):
+        return gap.last_line.value
+    _, backslash, rest = getattr(gap, "value", "").rpartition("\\")
+    return rest.lstrip("\r\n") if backslash else None
 
 
 def comments_in(gap: Gap) -> list[cst.Comment]:

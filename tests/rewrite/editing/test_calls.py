@@ -77,6 +77,7 @@ def test_dropping_imported_names_keeps_the_others_and_comments(data, items):
         ("(f)(v for v in w)", "(f)((v for v in w), k=1)"),
         ("f(\n    a,\n    b,\n)", "f(\n    a,\n    b,\n    k=1,\n)"),
         ("f(\n    a,\n    b  # why\n)", "f(\n    a,\n    b,  # why\n    k=1\n)"),
+        ("f(a, \\\n    b)", "f(a, \\\n    b,\n    k=1)"),
         ("y = f(" + "a" * 112 + ")", "y = f(" + "a" * 112 + ",\n      k=1)"),
     ],
 )
