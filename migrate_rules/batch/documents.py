@@ -128,7 +128,10 @@ def _result(path: str, source: SourceFile, migration: Migration) -> FileResult:
 
 
 def _excerpts(findings: Sequence[Finding], lines: dict[int | None, list[str]]) -> tuple[str, ...]:
-    return tuple("".join(lines.get(found.cell, [])[found.line - 1 : found.line]).rstrip() for found in findings)
+    places = [(found.cell, found.line) for found in findings]
+    # Thousands of findings may be on one long line, so they share its text.
+    texts = {(cell, line): "".join(lines.get(cell, [])[line - 1 : line]).rstrip() for cell, line in set(places)}
+    return tuple(texts[place] for place in places)
 
 
 def _lines(path: str, text: str) -> dict[int | None, list[str]]:

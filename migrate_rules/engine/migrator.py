@@ -88,7 +88,7 @@ class _Migrator:
             try:
                 draft = self._analyse(Module(Source(apply_edits(draft.source.text, edits)), self._module.path))
             except SourceError as error:
-                return self._failure(f"the port of line {error.line} would not parse")
+                return self._failure(f"the port of line {error.line} would not parse ({error})")
         return self._failure(f"the rule {self._marks[-1].rule} keeps finding more to rewrite")
 
     def _one_pass(self, draft: Draft) -> list[Edit]:

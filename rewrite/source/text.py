@@ -18,8 +18,10 @@ from .errors import OUT_OF_MEMORY, SourceError
 Span = tuple[int, int]
 
 MAX_NESTING = 2500
+MAX_TOKENS = 1_000_000  # the parser takes some 500 bytes of memory for each
 SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_TOKEN = re.compile(r"""#.*|"[^"\n]*"|'[^'\n]*'|[\w.]+|\S""")  # near enough to count them
 _TOO_DEEP = f"nested too deeply: the limits are 200 brackets and {MAX_NESTING} chained operators"
 _RUNNING = "Python {}.{}".format(*sys.version_info)
 _NEWER_SYNTAX = {
@@ -130,6 +132,8 @@ class Source(Lines):
 def parse(text: str) -> ast.Module:
     """Parse a module, or raise SourceError."""
     text = _LINE_END.sub("\n", text) if "\r" in text else text
+    if len(text) > MAX_TOKENS and next(itertools.islice(_TOKEN.finditer(text), MAX_TOKENS, None), None):
+        raise SourceError(f"has more than {MAX_TOKENS:,} tokens; move its tables to a data file, or exclude it")
     if sys.version_info < (3, 11) and len(text) > 10 * MAX_NESTING:
         _refuse_long_chains(text)
     try:

@@ -111,3 +111,16 @@ def test_any_mix_of_sites_is_ported_to_a_fixed_point_and_nothing_else_changes(st
     assert all(line in migration.text for line in lines[1::2])
     assert migration.text.count("# why") == text.count("# why")
     assert migrate(migration.text, to="2.10", source="1.10")[:2] == (migration.text, ())
+
+
+def test_nested_sites_of_one_statement_are_all_ported():
+    header = "import mindspore as ms\nfrom mindspore import ops\ni = ms.Tensor([1], ms.int32)\n"
+    migration = migrate(f"{header}y = i{' / 2' * 150}\n", to="2.10")
+    assert migration.text == f"{header}y = {'ops.RealDiv()(' * 150}i{', 2)' * 150}\n"
+
+
+def test_a_port_that_would_nest_too_deeply_is_refused_with_the_cause():
+    text = f"import mindspore as ms\ny = ms.Tensor([1], ms.int32){' / 2' * 250}\n"
+    migration = migrate(text, to="2.10")
+    assert migration.text == text
+    assert "nested too deeply" in migration.findings[0].message

@@ -18,8 +18,9 @@ def test_spans_count_characters(newline):
         ("x = 1\0", "does not parse"),
         ("(" * 500 + ")" * 500, "nested too deeply"),
         ("x = " + "+".join(["1"] * 200_000), "nested too deeply"),
+        ("x = [" + "1," * 500_000 + "]", "more than 1,000,000 tokens"),
     ],
-    ids=["python-2", "nul", "brackets", "chain"],
+    ids=["python-2", "nul", "brackets", "chain", "table"],
 )
 def test_bad_text_is_refused_with_its_cause(text, cause):
     with pytest.raises(SourceError, match=cause):

@@ -85,6 +85,8 @@ def _gap(edit: CallEdit, call: cst.Call, arguments: CommaList, index: int, new: 
     line_start = source.line_start(start)
     if not edit.can_break or not arguments.items or start - line_start > LINE_LENGTH:
         return SPACE
+    if not is_alone and _has_room(edit):
+        return SPACE
     before, width = source.text[line_start:start], len(_written(edit, new).splitlines()[0])
     if not is_alone:
         marked = arguments.copy()
@@ -97,6 +99,15 @@ def _gap(edit: CallEdit, call: cst.Call, arguments: CommaList, index: int, new: 
     opening = (before + _written(edit, call.with_changes(whitespace_before_args=arguments.gaps[0]))).splitlines()[-1]
     indent = re.sub(r"[^\t]", " ", indents[-1] if indents else opening[:-1])
     return line_break(indent if len(indent) + width < LINE_LENGTH else source.indent(edit.node) + "    ")
+
+
+def _has_room(edit: CallEdit) -> bool:
+    """Whether all that is new would fit on any line of the call. This saves printing most calls twice."""
+    source, (start, end) = edit.source, edit.source.span(edit.node)
+    lines = source.text[source.line_start(start) : source.line_end(end)].splitlines()
+    keywords = sum(len(change.keyword or "") + 1 for change in edit.changes)
+    growth = len(edit.new_code) + keywords + len(", ") * len(edit.added)
+    return all(change.value for change in edit.changes) and max(map(len, lines)) + growth <= LINE_LENGTH
 
 
 def _written(edit: CallEdit, node: cst.CSTNode) -> str:
