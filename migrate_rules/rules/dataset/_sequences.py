@@ -35,6 +35,31 @@ class Sequences:
         self._seen.clear()
         return list(self._before(place))
 
+    def first(self, steps: ast.expr) -> list[ast.expr]:
+        """The steps that may be the first of a step or of a list of steps."""
+        self._seen.clear()
+        return list(self._first(steps))
+
+    def _first(self, node: ast.expr) -> Iterator[ast.expr]:
+        if not self._is_new("first", node):
+            return
+        parts = self._parts(node, 0)
+        if isinstance(node, (ast.Name, ast.Attribute)) and (added := self._additions(node)):
+            starts = [part for part in added if isinstance(self._view.parent(part), ast.Assign)]
+            is_filled = starts and all(getattr(part, "elts", True) for part in starts)
+            parts = starts if is_filled else self._openings(added)
+        if parts is None:
+            yield node
+        for part in parts or ():
+            yield from self._first(part)
+
+    def _openings(self, added: list[ast.expr]) -> list[ast.expr]:
+        """For a list that starts empty: the first addition of each block."""
+        index = self._view.module_of(added[0]).index
+        ordered = sorted((part for part in added if getattr(part, "elts", True)), key=start_of)
+        blocks = [index.block(index.statement(part)) for part in ordered]
+        return [part for place, part in enumerate(ordered) if not any(it is blocks[place] for it in blocks[:place])]
+
     def _is_new(self, question: str, node: ast.AST) -> bool:
         is_new = (question, node) not in self._seen
         self._seen.add((question, node))
@@ -82,47 +107,56 @@ class Sequences:
         """The steps that may be the last of a step or of a list of steps."""
         if not self._is_new("last", node):
             return
-        parts: list[ast.expr] | None = None
-        if isinstance(node, (ast.List, ast.Tuple)):
-            parts = node.elts[-1:]
-        elif isinstance(node, ast.BinOp):
-            parts = [node.right]
-        elif isinstance(node, ast.IfExp):
-            parts = [node.body, node.orelse]
-        elif isinstance(node, ast.Starred):
-            parts = [node.value]
-        elif isinstance(node, ast.Call) and self._is_container(node):
-            parts = [*node.args, *(keyword.value for keyword in node.keywords)][:1]
-        elif isinstance(node, ast.Call):
-            functions = [it for it, _ in self._resolver.calls.callees(node) if getattr(it, "name", "") != "__init__"]
-            parts = [result for it in functions for result in self._view.module_of(it).results(it)] or None
-        elif isinstance(node, (ast.Name, ast.Attribute)):
-            parts = self._latest_parts(node)
+        parts = self._latest_parts(node) if isinstance(node, (ast.Name, ast.Attribute)) else self._parts(node, -1)
         if parts is None:
             yield node
         for part in parts or ():
             yield from self._last(part)
 
-    def _latest_parts(self, variable: ast.Name | ast.Attribute) -> list[ast.expr] | None:
-        """What was last put into a variable: each addition above it, back to one that is always made."""
+    def _parts(self, node: ast.expr, end: int) -> list[ast.expr] | None:
+        """What stands at the start (0) or at the end (-1) of a sequence; None for a single step."""
+        if isinstance(node, (ast.List, ast.Tuple)):
+            return [node.elts[end]] if node.elts else []
+        if isinstance(node, ast.BinOp):
+            return [(node.left, node.right)[end]]
+        if isinstance(node, ast.IfExp):
+            return [node.body, node.orelse]
+        if isinstance(node, ast.Starred):
+            return [node.value]
+        if not isinstance(node, ast.Call):
+            return None
+        if self._is_container(node):
+            return [*node.args, *(keyword.value for keyword in node.keywords)][:1]
+        functions = [it for it, _ in self._resolver.calls.callees(node) if getattr(it, "name", "") != "__init__"]
+        return [result for it in functions for result in self._view.module_of(it).results(it)] or None
+
+    def _additions(self, variable: ast.Name | ast.Attribute) -> list[ast.expr] | None:
+        """All that is assigned or added to a variable; None if it is not given its value by assignments."""
         storage, parts = self._resolver.storage, []
-        binders = storage.binders(variable)
+        binders = list(storage.binders(variable))
         for binder in binders:
             statement = self._view.parent(binder)
-            part = statement.value if isinstance(statement, ast.AugAssign) else storage.assigned(binder)
-            if part is None:
+            if isinstance(statement, ast.AugAssign):
+                parts.append(statement.value)
+                binders += (it for it in storage.binders(statement.target) if it not in binders)
+            elif part := storage.assigned(binder):
+                parts.append(part)
+            else:
                 return None
-            parts.append(part)
-            calls = (self._view.call_of(self._view.parent(read)) for read in storage.reads(binder) or ())
-            parts += (
-                it.args[0] for it in calls if it and it.args and getattr(it.func, "attr", "") in ("append", "extend")
-            )
+            calls = filter(None, (self._view.call_of(self._view.parent(read)) for read in storage.reads(binder) or ()))
+            parts += (it.args[0] for it in calls if it.args and getattr(it.func, "attr", "") in ("append", "extend"))
+        return list(dict.fromkeys(parts)) or None
+
+    def _latest_parts(self, variable: ast.Name | ast.Attribute) -> list[ast.expr] | None:
+        """What was last put into a variable: each addition above it, back to one that is always made."""
+        parts = self._additions(variable)
+        if parts is None or any(self._view.scope_of(part) is not self._view.scope_of(variable) for part in parts):
+            return parts
         index, latest = self._view.module_of(variable).index, []
         around = [variable, *index.ancestors(variable)]
-        is_local = all(self._view.scope_of(part) is self._view.scope_of(variable) for part in parts)
-        for part in sorted(set(parts), key=start_of, reverse=True):
-            if not is_local or start_of(part) < start_of(variable):
+        for part in sorted(parts, key=start_of, reverse=True):
+            if start_of(part) < start_of(variable):
                 latest.append(part)
-                if is_local and any(statement in around for statement in index.block(index.statement(part))):
+                if any(statement in around for statement in index.block(index.statement(part))):
                     break
-        return latest if binders else None
+        return latest

@@ -47,4 +47,4 @@ def transform_of(site: Site, node: ast.expr) -> tuple[str, str]:
     called = site.resolver.canonical(node.func) if isinstance(node, ast.Call) else None
     name = made.cls if isinstance(made, Instance) else called or ""
     home, _, name = name.rpartition(".")
-    return (home, name) if home.startswith("mindspore.dataset.") else ("", "")
+    return (home, name) if f"{home}.".startswith("mindspore.dataset.") else ("", "")

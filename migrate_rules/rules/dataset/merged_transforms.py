@@ -190,7 +190,7 @@ def _needs_converter(site: CallSite, earlier: ast.expr) -> bool:
     if isinstance(earlier, ast.Call) and transform_of(site, earlier.func)[0]:  # the steps are called by hand
         return not is_python and any(_may_be_image(site, image) for image in earlier.args[:1])
     home, name = transform_of(site, earlier)
-    return not home if is_python else home == PY_HOME and name in GIVES_IMAGE
+    return not home if is_python else name == "ToPIL" or (home == PY_HOME and name in GIVES_IMAGE)
 
 
 def _may_be_image(site: Site, node: ast.expr) -> bool:

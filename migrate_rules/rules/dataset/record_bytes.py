@@ -9,6 +9,7 @@ from ....rewrite.analysis.values import Defined, DefinedInstance
 from ....rewrite.source.syntax import FUNCTIONS, literal
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import CallSite, Site
+from ._sequences import Sequences
 
 RECORD_BYTES = Rule(
     "record-bytes",
@@ -102,29 +103,20 @@ def _is_read_as_memory(site: Site, field: str, methods: list[ast.Attribute]) -> 
         columns = site.constant(passed.get("input_columns"))
         columns = [columns] if isinstance(columns, str) else columns
         if isinstance(columns, (list, tuple)) and field in columns and "operations" in passed:
-            return _takes_memory(site, passed["operations"], columns.index(field))
+            steps = Sequences(site.resolver).first(passed["operations"])
+            return bool(steps) and all(_takes_memory(site, step, columns.index(field)) for step in steps)
     return False
 
 
 def _takes_memory(site: Site, step: ast.expr, place: int) -> bool:
     resolver, value = site.resolver, site.value(step)
-    sources = [assigned for binder in resolver.storage.binders(step) if (assigned := resolver.storage.assigned(binder))]
-    if sources:
-        return all(
-            source is not step and _takes_memory(site, source, place)
-            for source in map(_first_part, sources)
-            if not _is_variable(source, step)
-        )
-    if isinstance(step, (ast.List, ast.Tuple, ast.BinOp)):
-        return (first := _first_part(step)) is not step and _takes_memory(site, first, place)
-    if isinstance(step, ast.Call) and (maker := resolver.canonical(step.func)):
-        if maker.endswith(".Compose") and step.args:
-            return _takes_memory(site, step.args[0], place)
-        return maker.startswith("mindspore.dataset.") and "Decode" in maker
+    if _is_decoder(resolver, step):
+        return True
     if isinstance(value, DefinedInstance):
         functions, place = resolver.classes.members(value.cls, "__call__"), place + 1
     else:
         functions = [value.node] if isinstance(value, Defined) else []
+        place += isinstance(step, ast.Attribute) and isinstance(resolver.value(step.value), DefinedInstance)
     parameters = [it.args.args[place : place + 1] for it in functions if isinstance(it, (*FUNCTIONS, ast.Lambda))]
     reads = [read for found in parameters for parameter in found for read in resolver.storage.reads(parameter) or ()]
     if any(ast.unparse(resolver.view.parent(resolver.view.parent(read))).endswith(".dtype.kind") for read in reads):
@@ -132,15 +124,11 @@ def _takes_memory(site: Site, step: ast.expr, place: int) -> bool:
     return bool(reads) and all(_is_memory_use(resolver, node) for node, _ in resolver.calls.uses(reads))
 
 
-def _first_part(steps: ast.expr) -> ast.expr:
-    while isinstance(steps, ast.BinOp):
-        steps = steps.left
-    return steps.elts[0] if isinstance(steps, (ast.List, ast.Tuple)) and steps.elts else steps
-
-
-def _is_variable(node: ast.expr, variable: ast.expr) -> bool:
-    """As in `steps = steps + [...]`, which leaves the first step what it was."""
-    return isinstance(node, (ast.Name, ast.Attribute)) and ast.unparse(node) == ast.unparse(variable)
+def _is_decoder(resolver: Resolver, step: ast.expr) -> bool:
+    """By its name, because projects import it from either of two homes, and `Decode` of their own is rare."""
+    made = resolver.definition(step)
+    name = (resolver.canonical(made.func) or ast.unparse(made.func)) if isinstance(made, ast.Call) else ""
+    return "Decode" in name and not isinstance(resolver.value(made), DefinedInstance)
 
 
 def _is_memory_use(resolver: Resolver, node: ast.expr) -> bool:
@@ -149,6 +137,4 @@ def _is_memory_use(resolver: Resolver, node: ast.expr) -> bool:
         return holder.attr in ("tobytes", "tostring")
     if not isinstance(holder, ast.Call):
         return False
-    step = resolver.definition(holder.func)
-    is_decoder = isinstance(step, ast.Call) and "Decode" in (resolver.canonical(step.func) or "")
-    return is_decoder or resolver.canonical(holder.func) in _READ_MEMORY
+    return _is_decoder(resolver, holder.func) or resolver.canonical(holder.func) in _READ_MEMORY

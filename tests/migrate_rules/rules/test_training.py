@@ -58,6 +58,8 @@ def test_site_is_reported(code, finding):
         "o = dict(axis=1)\nops.amax(a, **o), ops.ReduceMax(**{'keep_dims': True})",
         "o = dict(keep_dims=True)\nk = o.pop('keep_dims')\nops.amax(a, **o)",
         "ds.MindDataset(a)",
+        SCHEMA + "t = []\nt += [vision.Decode()]\nt += [f]\nds.MindDataset(a).map(t, 'data')",
+        SCHEMA + "class A:\n    def f(self, b):\n        return bytes(b)\nds.MindDataset(a).map(A().f, 'data')",
         SCHEMA + "ds.MindDataset(a, ['label'])",
         SCHEMA + "d = ds.MindDataset(a).shuffle(4)\nd = d.map([vision.Decode(), f], 'data')",
         SCHEMA + "d = ds.MindDataset(a)\nd = d.map(lambda n, b: np.frombuffer(b, np.uint8), ['label', 'data'])",

@@ -123,3 +123,9 @@ def test_steps_keep_their_image_library_across_lists(code):
     before, after = re.sub("<.*?>", "", code), re.sub("[<>]", "", code)
     text, left = ported(LEGACY + before, header="")
     assert (text.split("\n")[-after.count("\n") - 1 :], left) == (after.split("\n"), [])
+
+
+def test_image_is_converted_once_where_the_converter_needs_an_import():
+    code = "from PIL import Image\nfrom mindspore.dataset.vision.c_transforms import Resize\nResize(1)(Image.open(a))"
+    text, left = ported(code, header="")
+    assert (text.count("ToNumpy()("), left) == (1, [])
