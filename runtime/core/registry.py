@@ -17,7 +17,15 @@ from .signatures import Adapted
 
 T = TypeVar("T")
 _API = __name__.rsplit(".", 2)[0] + ".api"
-_FOLDERS = {"ops": "ops", "Tensor": "ops", "nn": "nn", "parallel": "nn", "numpy": "numpy", "mint": "mint"}
+_FOLDERS = {
+    "ops": "ops",
+    "Tensor": "ops",
+    "nn": "nn",
+    "parallel": "nn",
+    "numpy": "numpy",
+    "mint": "mint",
+    "dataset": "data",
+}
 # Most networks need none of these, so they are loaded only for a name that no other folder has.
 _SELDOM = ("mint", "training", "transformers", "data", "quantisation", "probability")
 MISSING: Any = object()

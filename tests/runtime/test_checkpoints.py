@@ -10,7 +10,7 @@ from hypothesis.extra import numpy as arrays
 
 from msrewrite.releases import MEASURED
 from msrewrite.runtime import running_as
-from msrewrite.runtime.core import checkpoint_format
+from msrewrite.runtime.formats import checkpoint_format
 from support import real_python
 
 

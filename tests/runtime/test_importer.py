@@ -65,13 +65,13 @@ def test_what_the_release_lacks_fails_as_it_does_there(release, statement, error
 @pytest.mark.parametrize(
     "use",
     [
-        "nn.Lamb([], 0.1)",
+        "nn.AdaFactor([])",
         "Monitor()",
-        "ds.MnistDataset('.')",
+        "ds.VOCDataset('.')",
         "ms.export(None, file_name='a', file_format='MINDIR')",
         "unsupported_operator(ms.Tensor(1))",
-        "bool(ds.vision.Inter.LINEAR)",
-        "ds.vision.Inter.LINEAR == 1",
+        "bool(ds.vision.SliceMode.PAD)",
+        "ds.vision.SliceMode.PAD == 1",
         "ms.save_checkpoint(nn.ReLU(), 'never-written', enc_key=b'0123456789abcdef')",
         "nn.ReLU().set_boost('less_bn')",
     ],
@@ -86,8 +86,8 @@ from mindspore.train.callback import Callback, ReduceLROnPlateau
 class Monitor(ReduceLROnPlateau):
     pass
 
-assert issubclass(Monitor, Callback) and issubclass(nn.Lamb, nn.Cell)
-unsupported_operator = ops.ApplyFtrl()
+assert issubclass(Monitor, Callback) and issubclass(nn.AdaFactor, nn.Cell)
+unsupported_operator = ops.ApplyAdagradV2(0.1)
 """
     with running_as("1.10"):
         names = {}

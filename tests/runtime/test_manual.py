@@ -1,4 +1,4 @@
-"""The examples of docs/runtime.md print what the page says."""
+"""The examples of the pages on the runtime print what the pages say."""
 
 import re
 import subprocess
@@ -8,7 +8,9 @@ import pytest
 
 from support import REPOSITORY
 
-PAGE = (REPOSITORY / "docs" / "runtime.md").read_text(encoding="utf-8")
+PAGE = "".join(
+    (REPOSITORY / "docs" / name).read_text(encoding="utf-8") for name in ("runtime.md", "runtime-training.md")
+)
 EXAMPLES = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", PAGE, re.DOTALL)
 
 

@@ -242,6 +242,8 @@ def namespace():
         "after": after,
         "copy": copy,
         "load": lambda module: importlib.import_module(f"mindspore.{module}"),
+        "data": _loaded(Path(__file__).with_name("data_scenes.py")),
+        "ds": ms.dataset,
         "scene": _loaded(Path(__file__).with_name("call_scenes.py")),  # what takes more than one line
     }
     return names

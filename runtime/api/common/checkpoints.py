@@ -7,12 +7,15 @@ import tempfile
 from collections.abc import Callable
 from typing import Any
 
-from ...core import V2_0, V2_10, Tensor, at_least, checkpoint_format, concrete, export, wrap
+from ....releases import Release
+from ...core import V2_0, V2_10, Tensor, at_least, concrete, export, wrap
 from ...core.arguments import typed
 from ...core.registry import Namespace
+from ...formats import checkpoint_format
 from .parameter import Parameter
 
 _nn = Namespace("nn")
+_READS_CHECKSUMS = Release(2, 3)
 
 
 @export("save_checkpoint")
@@ -23,6 +26,7 @@ def save_checkpoint(
     async_save: Any = False,
     append_dict: dict[str, Any] | None = None,
     choice_func: Callable[[str], bool] | None = None,
+    crc_check: bool = False,
 ) -> None:
     typed("save_obj", save_obj, _nn.Cell, list, *((dict,) if at_least(V2_10) else ()))
     if isinstance(save_obj, list):
@@ -39,7 +43,7 @@ def save_checkpoint(
     ]
     # An earlier checkpoint is replaced only by a complete one.
     with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), delete=False) as file:
-        file.writelines(content)
+        file.writelines([*content, checkpoint_format.checksum(content)] if crc_check else content)
     os.replace(file.name, path)
 
 
@@ -55,14 +59,20 @@ def load_checkpoint(
     filter_prefix: Any = None,
     specify_prefix: Any = None,
     choice_func: Callable[[str], bool] | None = None,
+    crc_check: bool = False,
 ) -> dict[str, Any]:
     if not typed("ckpt_file_name", ckpt_file_name, str).endswith(".ckpt") or not os.path.isfile(ckpt_file_name):
         raise ValueError(f"{ckpt_file_name}: there is no such checkpoint file; its name must end in .ckpt")
     with open(ckpt_file_name, "rb") as file:
-        try:
-            stored = checkpoint_format.decode(file.read())
-        except (ValueError, KeyError, TypeError) as error:
-            raise ValueError(f"{ckpt_file_name}: the checkpoint is damaged or encrypted") from error
+        content, checksum = checkpoint_format.split_checksum(file.read())
+    if checksum and not at_least(_READS_CHECKSUMS):
+        raise ValueError(f"{ckpt_file_name}: it was saved with crc_check, which needs MindSpore {_READS_CHECKSUMS}")
+    if checksum and crc_check and checksum != checkpoint_format.checksum([content]):
+        raise ValueError(f"{ckpt_file_name}: the checkpoint is damaged: its checksum does not match")
+    try:
+        stored = checkpoint_format.decode(content)
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{ckpt_file_name}: the checkpoint is damaged or encrypted") from error
     loaded = {
         name: value if isinstance(value, str) else Parameter(wrap(value), name)
         for name, value in stored.items()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import random
 from typing import Any
 
 import numpy as np
@@ -117,6 +118,8 @@ def set_seed(seed: int) -> None:
     if not isinstance(seed, int):
         raise TypeError(f"the seed must be an integer, but got {type(seed).__name__}")
     np.random.seed(seed)
+    random.seed(seed)
+    session().context.update(dataset_seed=seed, eager_draws=None)
     session().seed, session().generator = seed, None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import enum
+import itertools
 import json
 import os
 import re
@@ -12,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, at_least, constant, export, record_format
-from ...core.record_format import Row, Schema
+from ...core import V2_10, at_least, constant, export
 from ...core.registry import member
+from ...formats import record_format
+from ...formats.record_format import Row, Schema
 
 Status = enum.Enum("MSRStatus", {"SUCCESS": 0, "FAILED": 1})
 for _status in Status:
@@ -157,21 +159,20 @@ constant("mindrecord.FileWriter.open_and_set_header", lambda writer: writer._ope
 
 class _Reader(_WithReleaseMembers):
     def __init__(self, file_name: Any, num_consumer: int = 4) -> None:
-        """The name of one shard stands for all of them."""
-        if isinstance(file_name, str):
-            names = record_format.read(file_name)[0]["shard_addresses"]
-            file_name = [os.path.join(os.path.dirname(file_name), name) for name in names]
-        shards = [record_format.read(path) for path in file_name]
-        self._header, self._rows = shards[0][0], [row for _, rows in shards for row in rows]
+        self._shards = record_format.open_shards(file_name)
+        self._header = self._shards[0].header
+
+    def _rows(self) -> Iterator[Row]:
+        return itertools.chain.from_iterable(self._shards)
 
 
 @export("mindrecord.FileReader")
 class FileReader(_Reader):
     def get_next(self) -> Iterator[Row]:
-        return iter(self._rows)
+        return self._rows()
 
     def close(self) -> None:
-        self._rows = []
+        self._shards = []
 
 
 @export("mindrecord.MindPage")
@@ -198,7 +199,7 @@ class MindPage(_Reader):
         if self._field is None:
             raise RuntimeError("set 'category_field' first")
         found: dict[str, list[Row]] = {}
-        for row in self._rows:
+        for row in self._rows():
             found.setdefault(str(row[self._field]), []).append(row)
         return dict(sorted(found.items()))
 

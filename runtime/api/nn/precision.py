@@ -34,7 +34,8 @@ def running(cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterato
     per_operator = at_least(V2_0) and not in_graph()
     held, cast = {}, {}
     # A built-in layer may call a kernel where the real one calls an operator.
-    if precision is not None and (not per_operator or "_api_name" in vars(type(cell))):
+    is_layer = vars(type(cell)).get("_api_name", "nn.SequentialCell") != "nn.SequentialCell"
+    if precision is not None and (not per_operator or is_layer):
         args, kwargs = (
             in_precision(args, precision),
             {key: in_precision(item, precision) for key, item in kwargs.items()},

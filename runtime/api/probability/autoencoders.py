@@ -13,7 +13,7 @@ from ..nn.arithmetic import OneHot
 from ..nn.cell import Cell
 from ..nn.dense import Dense
 from ..nn.wrappers import WithLossCell
-from ..training.descent import Adam
+from ..training.adam import Adam
 from ..training.steps import TrainOneStepCell
 from .bayesian import divergence, sampled
 

@@ -18,9 +18,10 @@ from ..nn.dense import Dense
 from ..nn.dropout import Dropout
 from ..nn.losses import MSELoss, SoftmaxCrossEntropyWithLogits
 from ..nn.rearranging import Flatten
-from ..training.callbacks import CheckpointConfig, LossMonitor, ModelCheckpoint
-from ..training.descent import Adam
+from ..training.adam import Adam
+from ..training.callbacks import LossMonitor
 from ..training.model import Model
+from ..training.saving import CheckpointConfig, ModelCheckpoint
 
 _SAMPLES = 10
 

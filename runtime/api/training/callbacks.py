@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-import os
 import time
 from typing import Any
 
-from ...core import Tensor, concrete, export
+from ....releases import Release
+from ...core import Tensor, concrete, constant, export
 from ...core.arguments import typed, whole
-from ..common.checkpoints import save_checkpoint
+from ..ops.optimizer_steps import update
 
 _MOMENTS = ("begin", "epoch_begin", "step_begin", "step_end", "epoch_end", "end")
+_HOOKS = tuple(f"on_{mode}_{moment}" for mode in ("train", "eval") for moment in _MOMENTS)
+_TIMES_THE_DATA = Release(2, 2)
 
 
 class Progress(dict[str, Any]):
     """The state of a run, whose keys read as attributes."""
 
     __getattr__, __setattr__ = dict.__getitem__, dict.__setitem__  # type: ignore[assignment]
+
+
+constant("train.callback._InternalCallbackParam", Progress)
 
 
 @export("RunContext")
@@ -46,10 +52,33 @@ class Callback:
         return None
 
 
+@export("train.callback._CallbackManager")
+class CallbackManager(Callback):
+    """Several callbacks as one."""
+
+    def __init__(self, callbacks: Any) -> None:
+        listed = callbacks if isinstance(callbacks, list) else [] if callbacks is None else [callbacks]
+        self._callbacks = [typed("a callback", callback, Callback) for callback in listed]
+        self._stack = contextlib.ExitStack()
+
+    def __enter__(self) -> CallbackManager:
+        self._callbacks = [self._stack.enter_context(callback) or callback for callback in self._callbacks]
+        return self
+
+    def __exit__(self, *err: Any) -> Any:
+        return self._stack.__exit__(*err)
+
+    def _tell(self, hook: str, run_context: RunContext) -> None:
+        for callback in self._callbacks:
+            getattr(callback, hook)(run_context)
+
+
 for _moment in _MOMENTS:
     setattr(Callback, _moment, lambda self, run_context: None)
     for _mode in ("train", "eval"):
         setattr(Callback, f"on_{_mode}_{_moment}", lambda self, context, name=_moment: getattr(self, name)(context))
+for _hook in (*_MOMENTS, *_HOOKS):
+    setattr(CallbackManager, _hook, lambda self, run_context, hook=_hook: self._tell(hook, run_context))
 
 
 def loss_of(progress: Progress) -> Any:
@@ -57,25 +86,27 @@ def loss_of(progress: Progress) -> Any:
     return outputs[0] if isinstance(outputs, (tuple, list)) and isinstance(outputs[0], Tensor) else outputs
 
 
-def _step_in_epoch(progress: Progress) -> int:
+def step_in_epoch(progress: Progress) -> int:
     return (progress.cur_step_num - 1) % progress.batch_num + 1
 
 
 @export("LossMonitor")
 class LossMonitor(Callback):
     def __init__(self, per_print_times: int = 1) -> None:
-        self._every, self._printed = whole("per_print_times", per_print_times, least=0), 0
+        self._per_print_times, self._last_print_time = whole("per_print_times", per_print_times, least=0), 0
 
     def step_end(self, run_context: RunContext) -> None:
         progress = run_context.original_args()
         loss, epoch = float(concrete(loss_of(progress)).mean()), progress.get("cur_epoch_num", 1)
-        if not math.isfinite(loss):
-            raise ValueError(f"the loss is {loss} in epoch {epoch}, step {_step_in_epoch(progress)}")
-        if progress.cur_step_num <= self._printed:  # another run has started
-            self._printed = 0
-        if 0 < self._every <= progress.cur_step_num - self._printed:
-            self._printed = progress.cur_step_num
-            print(f"epoch: {epoch} step: {_step_in_epoch(progress)}, loss is {loss}", flush=True)
+        if isinstance(progress.net_outputs, (tuple, list)):  # MindSpore does not check these, nor take their mean
+            loss = loss_of(progress)
+        elif not math.isfinite(loss):
+            raise ValueError(f"the loss is {loss} in epoch {epoch}, step {step_in_epoch(progress)}")
+        if progress.cur_step_num <= self._last_print_time:  # another run has started
+            self._last_print_time = 0
+        if 0 < self._per_print_times <= progress.cur_step_num - self._last_print_time:
+            self._last_print_time = progress.cur_step_num
+            print(f"epoch: {epoch} step: {step_in_epoch(progress)}, loss is {loss}", flush=True)
 
     def on_train_epoch_end(self, run_context: RunContext) -> None:
         progress = run_context.original_args()
@@ -83,7 +114,7 @@ class LossMonitor(Callback):
             print(f"Eval result: epoch {progress.cur_epoch_num}, metrics: {progress.metrics}")
 
 
-@export("TimeMonitor")
+@export("TimeMonitor", before=_TIMES_THE_DATA)
 class TimeMonitor(Callback):
     def __init__(self, data_size: int | None = None) -> None:
         self.data_size, self.epoch_time = data_size, time.time()
@@ -91,64 +122,74 @@ class TimeMonitor(Callback):
     def epoch_begin(self, run_context: RunContext) -> None:
         self.epoch_time = time.time()
 
+    def _remark(self, steps: int) -> str:
+        return ""
+
     def epoch_end(self, run_context: RunContext) -> None:
         progress, spent = run_context.original_args(), (time.time() - self.epoch_time) * 1000
-        each = spent / whole("data_size", progress.get("batch_num") or self.data_size)
-        print(f"{progress.mode.title()} epoch time: {spent:5.3f} ms, per step time: {each:5.3f} ms", flush=True)
+        steps, mode = whole("data_size", progress.get("batch_num") or self.data_size), progress.get("mode", "").title()
+        print(
+            f"{mode} epoch time: {spent:5.3f} ms, per step time: {spent / steps:5.3f} ms{self._remark(steps)}",
+            flush=True,
+        )
 
 
-@export("CheckpointConfig")
-class CheckpointConfig:
-    def __init__(
-        self,
-        save_checkpoint_steps: int | None = 1,
-        keep_checkpoint_max: int | None = 5,
-        integrated_save: bool = True,
-        async_save: Any = False,
-        saved_network: Any = None,
-    ) -> None:
-        """With 0 or None for the steps nothing is saved, and for the number to keep, one file is kept."""
-        steps = whole("save_checkpoint_steps", save_checkpoint_steps or 0, least=0)
-        kept = whole("keep_checkpoint_max", keep_checkpoint_max or 0, least=0)
-        if not (steps or kept):
-            raise ValueError("'save_checkpoint_steps' and 'keep_checkpoint_max' cannot both be 0 or None")
-        self.save_checkpoint_steps, self.keep_checkpoint_max = save_checkpoint_steps, kept or 1
-        self.integrated_save, self.async_save, self.saved_network = integrated_save, async_save, saved_network
+@export("TimeMonitor", since=_TIMES_THE_DATA)
+class DataTimeMonitor(TimeMonitor):
+    """It has hooks for the steps of training, which hide a subclass's `step_begin` and `step_end`."""
+
+    def __init__(self, data_size: int | None = None, data_time: bool = False) -> None:
+        super().__init__(data_size)
+        self.data_time, self.data_time_sum, self.data_time_start = typed("data_time", data_time, bool), 0.0, 0.0
+
+    def epoch_begin(self, run_context: RunContext) -> None:
+        super().epoch_begin(run_context)
+        if self.data_time:
+            self.data_time_sum, self.data_time_start = 0.0, time.time()
+
+    def on_train_step_begin(self, run_context: RunContext) -> None:
+        if self.data_time:
+            self.data_time_sum += time.time() - self.data_time_start
+
+    def on_train_step_end(self, run_context: RunContext) -> None:
+        if self.data_time:
+            self.data_time_start = time.time()
+
+    def _remark(self, steps: int) -> str:
+        return f" (data time: {self.data_time_sum * 1000 / steps:5.3f} ms)" if self.data_time else ""
 
 
-@export("ModelCheckpoint")
-class ModelCheckpoint(Callback):
-    def __init__(self, prefix: str = "CKP", directory: str | None = None, config: Any = None) -> None:
-        if not isinstance(prefix, str) or "/" in prefix:
-            raise ValueError(f"'prefix' must be a string without '/', but got {prefix!r}")
-        self._prefix, self._directory = prefix, os.path.realpath(directory or os.curdir)
-        self._config = CheckpointConfig() if config is None else typed("config", config, CheckpointConfig)
-        self._files: list[str] = []
-        self._saved_step = 0
-        os.makedirs(self._directory, exist_ok=True)
+DataTimeMonitor.__name__ = "TimeMonitor"
 
-    @property
-    def latest_ckpt_file_name(self) -> str:
-        return self._files[-1] if self._files else ""
+
+@export("LearningRateScheduler")
+class LearningRateScheduler(Callback):
+    def __init__(self, learning_rate_function: Any) -> None:
+        self.learning_rate_function = learning_rate_function
 
     def step_end(self, run_context: RunContext) -> None:
-        progress, every = run_context.original_args(), self._config.save_checkpoint_steps
-        if every and progress.cur_step_num >= self._saved_step + every:
-            self._save(progress)
+        progress = run_context.original_args()
+        rate = progress.optimizer.learning_rate
+        update(rate, self.learning_rate_function(float(str(concrete(rate))), progress.cur_step_num))
 
-    def end(self, run_context: RunContext) -> None:
-        if self._config.save_checkpoint_steps and run_context.original_args().cur_step_num != self._saved_step:
-            self._save(run_context.original_args())
 
-    def _save(self, progress: Progress) -> None:
-        if not self._files:  # the files of an earlier run stay, and this one gets a number
-            taken = {name.rpartition("-")[0] for name in os.listdir(self._directory) if name.endswith(".ckpt")}
-            numbered = (self._prefix + f"_{n}" * bool(n) for n in range(len(taken) + 1))
-            self._prefix = next(prefix for prefix in numbered if prefix not in taken)
-        name = f"{self._prefix}-{progress.cur_epoch_num}_{_step_in_epoch(progress)}.ckpt"
-        path, network = os.path.join(self._directory, name), self._config.saved_network
-        save_checkpoint(progress.train_network if network is None else network, path)
-        self._files = [*(file for file in self._files if file != path), path]
-        self._saved_step = progress.cur_step_num
-        if len(self._files) > self._config.keep_checkpoint_max:
-            os.remove(self._files.pop(0))
+@export("History")
+class History(Callback):
+    def __init__(self) -> None:
+        self.history: dict[str, list[Any]] = {}
+        self.epoch: Any = None
+
+    def begin(self, run_context: RunContext) -> None:
+        self.epoch = {"epoch": []}
+
+    def epoch_end(self, run_context: RunContext) -> None:
+        progress = run_context.original_args()
+        self.epoch["epoch"].append(progress.get("cur_epoch_num", 1))
+        for name, value in {"net_output": concrete(loss_of(progress)).mean(), **progress.get("metrics", {})}.items():
+            self.history.setdefault(name, []).append(value)
+
+
+@export("LambdaCallback")
+class LambdaCallback(Callback):
+    def __init__(self, **hooks: Any) -> None:
+        vars(self).update({name: hook for name, hook in hooks.items() if hook})

@@ -1,45 +1,24 @@
-"""SGD, Momentum and Adam."""
+"""The optimisers that follow the gradient with momentum or with a rate for each element, except the Adam family."""
 
 from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
-from ...core import V2_0, V2_10, Tensor, at_least, concrete, dtypes, export, store
+from ....releases import Release
+from ...core import V2_0, Tensor, at_least, dtypes, export, ops
 from ...core.arguments import typed
-from ...kernels.arrays import Array
-from ...state import release
 from ..common.parameter import Parameter
-from .optimizer import Gradients, Optimizer, not_negative
+from .optimizer import BuiltInOptimizer, Gradients, Optimizer, not_negative
+
+_SGD_DECAYS_FIRST = Release(2, 3)
 
 
-def _store(parameter: Parameter, values: Array) -> Array:
-    return concrete(store(parameter, np.asarray(values)))
-
-
-class _Descent(Optimizer):
-    def _decayed(self, gradients: Gradients) -> Gradients:
-        return self.decay_weight(gradients)
-
-    def _direction(self, position: int, gradient: Array) -> Array:
-        """What the learning rate multiplies. It also updates the optimiser's state for that parameter."""
-        raise NotImplementedError
-
-    def construct(self, gradients: Gradients) -> Any:
-        if len(gradients) != self.param_length:
-            raise ValueError(f"{self.cls_name} has {self.param_length} parameters, but got {len(gradients)} gradients")
-        gradients = self.scale_grad(self.gradients_centralization(self._decayed(gradients)))
-        rates = self._for_each(self.get_lr())
-        if at_least(V2_10):
-            self.global_step.assign_value(self.global_step + 1)
-        for position, (weight, gradient, rate) in enumerate(zip(self.parameters, gradients, rates)):
-            _store(weight, concrete(weight) - concrete(rate) * self._direction(position, concrete(gradient)))
-        return tuple(self.parameters)
+def non_negative_float(name: str, value: Any) -> float:
+    return not_negative(name, typed(name, value, float))
 
 
 @export("nn.SGD")
-class SGD(_Descent):
+class SGD(BuiltInOptimizer):
     def __init__(
         self,
         params: Any,
@@ -57,28 +36,24 @@ class SGD(_Descent):
         self.momentum = Parameter(Tensor(not_negative("momentum", momentum), dtypes.float32))
         if nesterov and (momentum == 0 or dampening != 0):
             raise ValueError("'nesterov' needs a momentum, and no dampening")
-        # Before 2.10 the decay is added last, and to every parameter. 1.10 ignores that of a group.
-        by_group = self.is_group and release() == V2_0
-        late = self.weight_decay if by_group else 0.0 if at_least(V2_10) else weight_decay
-        self._late_decays = [float(decay) for decay in self._for_each(late)]
+        # At first the operator added the decay, to every parameter. Before 2.0 that of a group is ignored.
+        by_group = self.is_group and at_least(V2_0)
+        late = 0.0 if at_least(_SGD_DECAYS_FIRST) else self.weight_decay if by_group else weight_decay
+        self._steps = tuple(ops.SGD(self.dampening, float(decay), nesterov) for decay in self._for_each(late))
+        self.opt = self._steps if at_least(V2_0) else self._steps[0]
         self.accum, self.stat = self.parameters.clone("accum", "zeros"), self.parameters.clone("stat", "ones")
 
-    def _decayed(self, gradients: Gradients) -> Gradients:
-        return self.decay_weight(gradients) if at_least(V2_10) else gradients
+    def _prepared(self, gradients: Gradients) -> Gradients:
+        if at_least(_SGD_DECAYS_FIRST):
+            return super()._prepared(gradients)
+        return self.scale_grad(self.gradients_centralization(gradients))
 
-    def _direction(self, position: int, gradient: Array) -> Array:
-        gradient = gradient + self._late_decays[position] * concrete(self.parameters[position])
-        momentum, velocity, is_first = float(self.momentum), self.accum[position], self.stat[position]
-        if not momentum:
-            return gradient
-        later = momentum * concrete(velocity) + (1 - self.dampening) * gradient
-        speed = _store(velocity, np.where(concrete(is_first) > 0, gradient, later))
-        _store(is_first, np.zeros(gradient.shape))
-        return gradient + momentum * speed if self.nesterov else speed
+    def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
+        self._steps[n](self._parameters[n], gradient, rate, self.accum[n], self.momentum, self.stat[n])
 
 
 @export("nn.Momentum")
-class Momentum(_Descent):
+class Momentum(BuiltInOptimizer):
     def __init__(
         self,
         params: Any,
@@ -89,47 +64,133 @@ class Momentum(_Descent):
         use_nesterov: bool = False,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
-        self.momentum = Parameter(Tensor(not_negative("momentum", typed("momentum", momentum, float)), dtypes.float32))
+        self.momentum = Parameter(Tensor(non_negative_float("momentum", momentum), dtypes.float32))
         self.params, self.use_nesterov = self.parameters, typed("use_nesterov", use_nesterov, bool)
-        self.moments = self.parameters.clone("moments", "zeros")
+        self.moments, self.opt = self.parameters.clone("moments", "zeros"), ops.ApplyMomentum(use_nesterov)
 
-    def _direction(self, position: int, gradient: Array) -> Array:
-        momentum, velocity = float(self.momentum), self.moments[position]
-        speed = _store(velocity, momentum * concrete(velocity) + gradient)
-        return gradient + momentum * speed if self.use_nesterov else speed
+    def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
+        self.opt(self._parameters[n], self.moments[n], rate, gradient, self.momentum)
 
 
-@export("nn.Adam")
-class Adam(_Descent):
+@export("nn.RMSProp")
+class RMSProp(BuiltInOptimizer):
     def __init__(
         self,
         params: Any,
-        learning_rate: Any = 1e-3,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        eps: float = 1e-8,
+        learning_rate: Any = 0.1,
+        decay: float = 0.9,
+        momentum: float = 0.0,
+        epsilon: float = 1e-10,
         use_locking: bool = False,
-        use_nesterov: bool = False,
-        weight_decay: Any = 0.0,
+        centered: bool = False,
         loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
-        if not (0 < typed("beta1", beta1, float) < 1 and 0 < typed("beta2", beta2, float) < 1 and eps > 0):
-            raise ValueError("'beta1' and 'beta2' must lie between 0 and 1, and 'eps' must be positive")
-        self.beta1, self.beta2, self.eps = (Tensor(value, dtypes.float32) for value in (beta1, beta2, eps))
-        start = Tensor([1] if not at_least(V2_10) else 1, dtypes.float32)
-        self.beta1_power, self.beta2_power = Parameter(start), Parameter(start)
-        self.use_nesterov, self.use_locking = typed("use_nesterov", use_nesterov, bool), use_locking
-        self.moment1, self.moment2 = (self.parameters.clone(name, "zeros") for name in ("moment1", "moment2"))
+        self.decay, self.momentum = non_negative_float("decay", decay), non_negative_float("momentum", momentum)
+        self.epsilon, self.centered = typed("epsilon", epsilon, float), typed("centered", centered, bool)
+        if epsilon <= 0:
+            raise ValueError(f"'epsilon' must be positive, but got {epsilon}")
+        self.opt = ops.ApplyCenteredRMSProp() if centered else ops.ApplyRMSProp()
+        if centered:
+            self.mg = self.parameters.clone("mean_grad", "zeros")
+        self.ms, self.moment = self.parameters.clone("mean_square", "ones"), self.parameters.clone("moment", "zeros")
+
+    def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
+        state, settings = (self.ms[n], self.moment[n]), (self.decay, self.momentum, self.epsilon)
+        if self.centered:
+            self.opt(self._parameters[n], self.mg[n], *state, gradient, rate, *settings)
+        else:
+            self.opt(self._parameters[n], *state, rate, gradient, *settings)
+
+
+@export("nn.Adagrad")
+class Adagrad(BuiltInOptimizer):
+    def __init__(
+        self,
+        params: Any,
+        accum: float = 0.1,
+        learning_rate: Any = 0.001,
+        update_slots: bool = True,
+        loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.accum = self.parameters.clone("accum", non_negative_float("accum", accum))
+        self.opt = ops.ApplyAdagrad(typed("update_slots", update_slots, bool))
+
+    def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
+        self.opt(self._parameters[n], self.accum[n], rate, gradient)
+
+
+@export("nn.FTRL")
+class FTRL(BuiltInOptimizer):
+    def __init__(
+        self,
+        params: Any,
+        initial_accum: float = 0.1,
+        learning_rate: float = 0.001,
+        lr_power: float = -0.5,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        use_locking: bool = False,
+        loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        if self.dynamic_lr or self.is_group_lr or typed("lr_power", lr_power, float) > 0:
+            raise ValueError("FTRL needs one constant learning rate, and 'lr_power' cannot be positive")
+        self.moments = self.parameters.clone("moments", non_negative_float("initial_accum", initial_accum))
+        self.linear, self.opt = self.parameters.clone("linear", "zeros"), ops.ApplyFtrl()
+        self.l1, self.l2 = non_negative_float("l1", l1), non_negative_float("l2", l2)
+        self.lr, self.lr_power, self.use_locking = learning_rate, lr_power, use_locking
+        if not self.is_group:
+            self.decay_flags = (True,) * self.param_length
+
+    def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
+        self.opt(self._parameters[n], self.moments[n], self.linear[n], gradient, rate, self.l1, self.l2, self.lr_power)
+
+
+def _has_own_rate(weight: Parameter) -> bool:
+    return "LayerNorm" not in weight.name and "bias" not in weight.name
+
+
+@export("nn.LARS")
+class LARS(Optimizer):
+    """Scales the gradient of each layer, and hands it to another optimiser, whose decay and scaling it takes over."""
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        epsilon: float = 1e-5,
+        coefficient: float = 0.001,
+        use_clip: bool = False,
+        lars_filter: Any = _has_own_rate,
+    ) -> None:
+        super().__init__(0.0, [Parameter(Tensor(0.0), "fake_param")])
+        self.opt, self.use_clip = typed("optimizer", optimizer, Optimizer), typed("use_clip", use_clip, bool)
+        self.lars = ops.LARSUpdate(typed("epsilon", epsilon, float), typed("coefficient", coefficient, float), use_clip)
+        taken = "global_step parameters param_length is_group loss_scale reciprocal_scale need_scale"
+        for name in f"{taken} weight_decay decay_flags dynamic_decay_flags dynamic_weight_decay".split():
+            setattr(self, name, getattr(optimizer, name))
+        self.lars_flag = tuple(map(lars_filter, self.parameters))
+        self.learning_rate = Parameter(Tensor(0.0), "fake_lr")
+        if use_clip and optimizer.is_group_lr and optimizer.dynamic_lr:
+            raise ValueError("'use_clip' cannot be used with groups whose learning rates change")
+        optimizer.decay_flags = (False,) * self.param_length
+        optimizer.need_scale = optimizer.exec_weight_decay = optimizer.dynamic_weight_decay = False
+
+    def _scaled(self, weight: Parameter, gradient: Tensor, decay: Any, rate: Tensor) -> Tensor:
+        return self.lars(weight, gradient, (weight * weight).sum(), (gradient * gradient).sum(), decay, rate)
 
     def construct(self, gradients: Gradients) -> Any:
-        self.beta1_power, self.beta2_power = self.beta1_power * self.beta1, self.beta2_power * self.beta2
-        return super().construct(gradients)
-
-    def _direction(self, position: int, gradient: Array) -> Array:
-        beta1, beta2, first, second = float(self.beta1), float(self.beta2), self.moment1, self.moment2
-        mean = _store(first[position], beta1 * concrete(first[position]) + (1 - beta1) * gradient)
-        square = _store(second[position], beta2 * concrete(second[position]) + (1 - beta2) * gradient**2)
-        ahead = beta1 * mean + (1 - beta1) * gradient if self.use_nesterov else mean
-        correction = (1 - float(self.beta2_power)) ** 0.5 / (1 - float(self.beta1_power))
-        return correction * ahead / (np.sqrt(square) + float(self.eps))
+        rates = self._for_each(self.opt._current_rates() if self.use_clip else self.learning_rate)
+        decays = [
+            decay / self.loss_scale if applies else 0.0
+            for decay, applies in zip(self._for_each(self.get_weight_decay()), self.decay_flags)
+        ]
+        layers = zip(self.lars_flag, self.parameters, self.scale_grad(gradients), decays, rates)
+        result = self.opt(tuple(self._scaled(*layer) if wanted else layer[1] for wanted, *layer in layers))
+        if self.dynamic_weight_decay and not self.opt.dynamic_lr:
+            self._count_step()
+        return result

@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ...core import V2_0, NotImplementedInRuntime, Tensor, at_least, concrete, event_format, export
+from ...core import V2_0, NotImplementedInRuntime, Tensor, at_least, concrete, export
 from ...core.arguments import typed, whole
+from ...formats import event_format
 from ...kernels.arrays import one_of
 from ...state import session
 from .callbacks import Callback, RunContext, loss_of

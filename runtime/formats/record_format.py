@@ -9,10 +9,11 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import pathlib
 import sqlite3
 import struct
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -53,18 +54,20 @@ def _unpacked(stream: Iterator[int]) -> Any:
 
 def _narrowed(values: Any) -> bytes:
     """Integers, each in 1, 2, 4 or 8 bytes: their count, two bits for the width of each, and then themselves."""
-    numbers = values.ravel().tolist()
-    codes = [next(code for code in range(4) if max(n, ~n).bit_length() < 8 << code) for n in numbers]
-    widths = np.packbits([bit for code in codes for bit in divmod(code, 2)]).tobytes() if codes else b""
-    digits = b"".join(n.to_bytes(1 << code, "little", signed=True) for n, code in zip(numbers, codes))
-    return struct.pack(">I", len(numbers)) + widths + digits
+    numbers = values.astype("<i8").ravel()
+    codes = np.searchsorted([1 << 7, 1 << 15, 1 << 31], np.maximum(numbers, ~numbers), side="right")
+    widths = np.packbits(np.stack(np.divmod(codes, 2), axis=1).ravel()).tobytes()
+    digits = numbers.view(np.uint8).reshape(-1, 8)[np.arange(8) < (1 << codes)[:, None]]
+    return struct.pack(">I", len(numbers)) + widths + digits.tobytes()
 
 
-def _widened(data: bytes) -> list[int]:
+def _widened(data: bytes) -> Any:
     count = int.from_bytes(data[:4], "big")
-    sizes = [1 << (data[4 + n // 4] >> (6 - 2 * (n % 4)) & 3) for n in range(count)]
-    starts = np.cumsum([4 + (count + 3) // 4, *sizes]).tolist()
-    return [int.from_bytes(data[start:end], "little", signed=True) for start, end in zip(starts, starts[1:])]
+    bits = np.unpackbits(np.frombuffer(data, np.uint8, (count + 3) // 4, offset=4))[: 2 * count].astype(np.int64)
+    sizes, digits = 1 << (2 * bits[::2] + bits[1::2]), np.zeros((count, 8), np.uint8)
+    digits[np.arange(8) < sizes[:, None]] = np.frombuffer(data[4 + (count + 3) // 4 :], np.uint8)
+    unused = 64 - 8 * sizes
+    return digits.view("<i8").ravel() << unused >> unused  # the shifts extend the sign
 
 
 def _blob(schema: Schema, row: Row) -> bytes:
@@ -81,7 +84,7 @@ def _from_blob(schema: Schema, blob: bytes) -> Row:
         start, end = (0, len(blob)) if len(names) == 1 else (8, 8 + int.from_bytes(blob[:8], "big"))
         part, blob, kind = blob[start:end], blob[end:], schema[name]["type"]
         if kind != "bytes":
-            values = np.array(_widened(part), kind) if "int" in kind else np.frombuffer(part, kind)
+            values = _widened(part).astype(kind) if "int" in kind else np.frombuffer(part, kind)
             part = values.reshape(schema[name]["shape"])
         row[name] = part
     return row
@@ -133,25 +136,50 @@ def write(path: str, header: dict[str, Any], rows: list[Row]) -> None:
         index.execute("INSERT INTO SHARD_NAME VALUES(?)", [os.path.basename(path)])
 
 
-def read(path: str) -> tuple[dict[str, Any], list[Row]]:
-    """The header and the rows."""
-    if not (os.path.isfile(path) and os.path.isfile(f"{path}.db")):
-        raise RuntimeError(f"{path}: there is no such MindRecord file, or its index {path}.db is missing")
-    with open(path, "rb") as file, contextlib.closing(sqlite3.connect(f"{path}.db")) as index:
+class Shard:
+    """A file that is open for reading. Only the header and the index are held in memory."""
 
-        def part(page: int, start: int, end: int) -> bytes:
-            file.seek(header["header_size"] + page * header["page_size"] + start + 8)
-            return file.read(end - start - 8)
+    def __init__(self, path: str) -> None:
+        if not (os.path.isfile(path) and os.path.isfile(f"{path}.db")):
+            raise RuntimeError(f"{path}: there is no such MindRecord file, or its index {path}.db is missing")
+        self.path = os.path.abspath(path)
+        address = f"{pathlib.Path(self.path).as_uri()}.db?mode=ro"
+        with self._opened() as file, contextlib.closing(sqlite3.connect(address, uri=True)) as index:
+            self.header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), os.path.getsize(path))))
+            self.schema: Schema = self.header["schema"][0]["schema"]
+            self._places = index.execute(f"SELECT {', '.join(_PLACES)} FROM INDEXES ORDER BY ROW_ID").fetchall()
 
-        try:
-            header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), os.path.getsize(path))))
-            schema, rows = header["schema"][0]["schema"], []
-            for place in index.execute(f"SELECT {', '.join(_PLACES)} FROM INDEXES ORDER BY ROW_ID"):
-                has_plain = len(blob_fields(schema)) < len(schema)
-                plain = _unpacked(iter(part(*place[1:4]))) if has_plain else {}
-                # MindSpore gives a whole float back as an int.
-                plain = {key: int(x) if isinstance(x, float) and x.is_integer() else x for key, x in plain.items()}
-                rows.append({**plain, **_from_blob(schema, part(*place[5:]))})
-        except (ValueError, LookupError, StopIteration, sqlite3.Error) as error:
-            raise RuntimeError(f"{path}: the MindRecord file is damaged or encrypted") from error
-    return header, rows
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        with open(self.path, "rb") as file:
+            try:
+                yield file
+            except (ValueError, LookupError, StopIteration, sqlite3.Error, struct.error) as error:
+                raise RuntimeError(f"{self.path}: the MindRecord file is damaged or encrypted") from error
+
+    def _part(self, file: BinaryIO, page: int, start: int, end: int) -> bytes:
+        file.seek(self.header["header_size"] + page * self.header["page_size"] + start + 8)
+        if len(content := file.read(end - start - 8)) < end - start - 8:
+            raise ValueError("a row is cut short")
+        return content
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, number: int) -> Row:
+        place, has_plain = self._places[number], len(blob_fields(self.schema)) < len(self.schema)
+        with self._opened() as file:
+            plain = _unpacked(iter(self._part(file, *place[1:4]))) if has_plain else {}
+            # MindSpore gives a whole float back as an int.
+            plain = {key: int(x) if isinstance(x, float) and x.is_integer() else x for key, x in plain.items()}
+            return {**plain, **_from_blob(self.schema, self._part(file, *place[5:]))}
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.__getitem__, range(len(self)))
+
+
+def open_shards(paths: str | list[str]) -> list[Shard]:
+    """A list names exactly the files to read. The name of one shard, alone, stands for all of them."""
+    if isinstance(paths, str):
+        paths = [os.path.join(os.path.dirname(paths), name) for name in Shard(paths).header["shard_addresses"]]
+    return [Shard(path) for path in paths]

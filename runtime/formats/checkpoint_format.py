@@ -1,19 +1,35 @@
 """MindSpore's checkpoint file: a protocol buffer of named arrays.
 
 Checkpoint {1: Value...}, Value {1: name, 2: Tensor}, Tensor {1: dimension..., 2: type name, 3: bytes}.
+A checksum may follow it.
 """
 
 from __future__ import annotations
 
+import functools
+import zlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from ..core import dtypes
 from ..errors import NotImplementedInRuntime
-from . import dtypes
 from .protobuf import field, fields
 
 _TYPES = {str(dtype): dtypes.to_numpy(dtype) for dtype in (dtypes.bool_, *dtypes.NUMBERS)}
+_CHECKSUM_MARK, _CHECKSUM_SIZE = b"crc_num", 17
+
+
+def checksum(pieces: Iterable[bytes]) -> bytes:
+    crc = functools.reduce(lambda so_far, piece: zlib.crc32(piece, so_far), pieces, 0)
+    return _CHECKSUM_MARK + crc.to_bytes(_CHECKSUM_SIZE - len(_CHECKSUM_MARK), "big")
+
+
+def split_checksum(data: bytes) -> tuple[bytes, bytes]:
+    """The checkpoint, and its checksum or nothing."""
+    end = data[-_CHECKSUM_SIZE:]
+    return (data[:-_CHECKSUM_SIZE], end) if end.startswith(_CHECKSUM_MARK) else (data, b"")
 
 
 def decode(data: bytes) -> dict[str, Any]:

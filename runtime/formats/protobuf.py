@@ -19,18 +19,25 @@ def _read_varint(data: memoryview, at: int) -> tuple[int, int]:
 
 
 def fields(data: memoryview) -> Iterator[tuple[int, Any]]:
-    """The number and the content of each field of a message that holds integers, strings and messages."""
+    """The number and the content of each field of a message: an integer, or else the bytes of the value."""
     at = 0
     while at < len(data):
         key, at = _read_varint(data, at)
-        value, at = _read_varint(data, at)
+        value, at = (4, at) if key & 7 == _SINGLE else _read_varint(data, at)
         if key & 7 == _VARINT:
             yield key >> 3, value
-        elif key & 7 == _BYTES and at + value <= len(data):
+        elif key & 7 in (_BYTES, _SINGLE) and at + value <= len(data):
             yield key >> 3, data[at : at + value]
             at += value
         else:
             raise ValueError("a field is cut short or of an unknown kind")
+
+
+def packed_integers(data: memoryview) -> Iterator[int]:
+    at = 0
+    while at < len(data):
+        value, at = _read_varint(data, at)
+        yield value
 
 
 def _varint(value: int) -> bytes:
