@@ -30,7 +30,7 @@ class _LiveSide:
         self._modes = [(layer, layer.training) for _, layer in runner.layers]
         undo.callback(self._put_back)
 
-    def build(self, seed: int, disturbed: bool = False) -> BuiltNetwork:
+    def build(self, seed: int, disturbed: bool = False, fresh: bool = False) -> BuiltNetwork:
         return self._blueprint
 
     def perform(self, action: str, trial: PassRequest) -> PassResult:

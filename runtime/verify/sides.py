@@ -33,7 +33,9 @@ class Side(Protocol):
         """Whether it has a process of its own, in which it can be built afresh."""
         ...
 
-    def build(self, seed: int, disturbed: bool = False) -> BuiltNetwork: ...
+    def build(self, seed: int, disturbed: bool = False, fresh: bool = False) -> BuiltNetwork:
+        """`disturbed`: from other random numbers, where the sides share none. `fresh`: from modules imported anew."""
+        ...
 
     def perform(self, action: str, trial: PassRequest) -> PassResult:
         """`action` is "run", "calibrate" or "differentiate"."""

@@ -34,8 +34,8 @@ class _RememberingSide:
         self._side = side
         self._outcomes: dict[bytes, PassResult] = {}
 
-    def build(self, seed: int, disturbed: bool = False) -> BuiltNetwork:
-        return self._side.build(seed, disturbed)
+    def build(self, seed: int, disturbed: bool = False, fresh: bool = False) -> BuiltNetwork:
+        return self._side.build(seed, disturbed, fresh)
 
     def perform(self, action: str, trial: PassRequest) -> PassResult:
         if trial.traced or trial.jitter:

@@ -111,7 +111,7 @@ class PassJudge:
         if not self._mismatch(aspect, old, new) and not any(self._errors(aspect, old, new, leniency)):
             return
         # Look again, closely, at fresh builds: a network may remember the passes that only one side has made.
-        self.both(lambda side: side.build(self._seed))
+        self.both(lambda side: side.build(self._seed, fresh=True))
         old, new = self.both(lambda side: side.perform(_action(aspect), trial._replace(traced=True)))
         size = None
         message, label = self._mismatch(aspect, old, new) or (None, "")
@@ -182,12 +182,12 @@ class PassJudge:
         if not any(errors):
             return errors
         jitter, margin, ceiling = _NOISE[old.half_precision]
-        self._old.build(self._seed)
-        self._old.build(self._seed, disturbed=True)
+        self._old.build(self._seed, fresh=True)
+        self._old.build(self._seed, disturbed=True, fresh=True)
         try:
             disturbed = self._old.perform(_action(aspect), trial._replace(jitter=jitter))
         finally:
-            self._old.build(self._seed)
+            self._old.build(self._seed, fresh=True)
         if self._mismatch(aspect, old, disturbed):
             noise = [float("inf")] * len(errors)
         else:

@@ -92,9 +92,9 @@ class SideProcess:
             self._import_lines |= self._own_import_lines
             self._loaded = self._module
 
-    def build(self, seed: int, disturbed: bool = False) -> BuiltNetwork:
+    def build(self, seed: int, disturbed: bool = False, fresh: bool = False) -> BuiltNetwork:
         self.load()
-        blueprint, self._build_lines = self._ask("build", self._expression, seed, disturbed, self._most_weights)
+        blueprint, self._build_lines = self._ask("build", self._expression, seed, disturbed, fresh, self._most_weights)
         self._built = seed, disturbed
         self.settings_read.update(blueprint.settings_read)
         return blueprint

@@ -54,6 +54,8 @@ class NetworkBuilder:
         self._room = float("inf")
         self._fixed = _FIXED_CONTEXT | ({"mode"} if real else set())
         self._modes: dict[str, int] = {}
+        self._loaded: tuple[str, list[str], list[str]] = ("", [], [])
+        self._has_built: set[str] = set()
         self._search_path = list(sys.path)
         ms.set_context(mode=ms.PYNATIVE_MODE, device_target="CPU")
         for module in (ms, ms.context):
@@ -62,6 +64,7 @@ class NetworkBuilder:
         patch(undo, ms.Parameter, "__init__", self._make_parameter)
 
     def load(self, module: str, folders: list[str], argv: list[str]) -> None:
+        self._loaded, self._has_built = (module, folders, argv), set()
         os.chdir(folders[0])
         sys.path[:] = self._search_path
         set_import_path(folders[0], folders[1:])
@@ -75,7 +78,28 @@ class NetworkBuilder:
             raise Refused(f"has the same name as the installed module {module}")
         self._namespace = {"ms": self._ms, "nn": self._ms.nn, "np": np, **vars(loaded), "Settings": NetworkSettings}
 
+    def reload(self) -> None:
+        """Import the user's modules anew, to be rid of what earlier networks left in them. Not all allow it."""
+        own = {name for name, module in list(sys.modules.items()) if self._user.path(_file_of(module))}
+        # A package without an `__init__.py` has no file, and would go on holding its old modules.
+        roots = {name.partition(".")[0] for name in own}
+        own |= {name for name in sys.modules if name.partition(".")[0] in roots and not _file_of(sys.modules[name])}
+        before = {name: sys.modules.pop(name) for name in own}
+        try:
+            self.load(*self._loaded)
+        except Exception:
+            sys.modules.update(before)
+
     def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> NetworkRunner:
+        if expression in self._has_built:
+            with suppress(Exception):
+                return self._build(expression, seed, disturbed, most_weights)
+            self.reload()  # a constructor that alters its module's settings may work only once
+        runner = self._build(expression, seed, disturbed, most_weights)
+        self._has_built.add(expression)
+        return runner
+
+    def _build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> NetworkRunner:
         self._built, self._room, NetworkSettings.read = [], most_weights, []
         self._randomness.restart(seed, disturbed)
         try:
@@ -103,6 +127,11 @@ class NetworkBuilder:
         self._room -= float(np.prod(parameter.shape))
         if self._room < 0:
             raise Refused("has too many weights to be tried unasked")
+
+
+def _file_of(module: Any) -> str:
+    """Not by `getattr`, which would make a lazy module load."""
+    return str(getattr(module, "__dict__", {}).get("__file__") or "")
 
 
 def _import(module: str) -> Any:

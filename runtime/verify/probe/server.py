@@ -47,10 +47,12 @@ class ProbeServer:
         self.subject = None
         self._builder.load(module, folders, argv)
 
-    def build(self, expression: str, seed: int, disturbed: bool, most_weights: float) -> BuiltNetwork:
+    def build(self, expression: str, seed: int, disturbed: bool, fresh: bool, most_weights: float) -> BuiltNetwork:
         """A `disturbed` build takes over the parameters of the one before, so that only other draws differ."""
         saved = self.subject.weights.save() if self.subject and disturbed else {}
         self.subject = None
+        if fresh:
+            self._builder.reload()
         self.subject = self._builder.build(expression, seed, disturbed, most_weights)
         self.subject.weights.restore(saved)
         return self.subject.blueprint(NetworkSettings.read)

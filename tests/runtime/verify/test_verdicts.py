@@ -131,6 +131,15 @@ def test_a_network_that_remembers_its_calls_raises_no_alarm():
     assert_equivalent(source, source, **INPUT)
 
 
+@pytest.mark.parametrize("use", ["self.k = SETTINGS.pop('k')", "SETTINGS['k'] += 1\nself.k = SETTINGS['k']"])
+def test_a_constructor_that_alters_its_module_raises_no_alarm(use):
+    source = "SETTINGS = {'k': 2}\n" + cell(
+        "return self.fc(x) * self.k", f"self.fc = nn.Dense(6, 6, 'normal', 'zeros')\n{use}"
+    )
+    assert_equivalent(source, source, **INPUT)
+    assert verify_code(source, source.replace("'k': 2", "'k': 3"), **INPUT).verdict == "differs"
+
+
 def test_a_skipped_aspect_is_said():
     result = only_result(OLD, NEW.replace("p=0.2", "p=0.8"), skip=["training"])
     assert result.verdict == "equivalent"
