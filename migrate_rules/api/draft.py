@@ -17,7 +17,7 @@ from ...rewrite.editing.imports import ImportEditor
 from ...rewrite.editing.statements import insert_before
 from ...rewrite.source.syntax import FUNCTIONS
 from .changes import Changes
-from .rule import full_name
+from .short_names import full_name
 from .target import Target
 
 Checkpoint = tuple[int, int]

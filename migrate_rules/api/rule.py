@@ -5,15 +5,14 @@ from __future__ import annotations
 import ast
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Optional, TypeVar
+from typing import Any, NamedTuple, Optional, TypeVar
 
 from ...releases import Release
 from ...rewrite.analysis.resolver import Resolver
 from ...rewrite.editing.edit_set import AnyEdit
 from .findings import Status
-
-if TYPE_CHECKING:
-    from .site import CallSite, Site
+from .short_names import full_name
+from .site import CallSite, Site
 
 
 class Outcome(NamedTuple):
@@ -40,8 +39,8 @@ def manual(message: str, *, evident: bool = False) -> Outcome:
     return Outcome(Status.MANUAL, message, (), evident)
 
 
-SiteHandler = TypeVar("SiteHandler", bound=Callable[["Site"], Optional[Outcome]])
-CallHandler = TypeVar("CallHandler", bound=Callable[["CallSite"], Optional[Outcome]])
+SiteHandler = TypeVar("SiteHandler", bound=Callable[[Site], Optional[Outcome]])
+CallHandler = TypeVar("CallHandler", bound=Callable[[CallSite], Optional[Outcome]])
 
 
 class Handler(NamedTuple):
@@ -59,13 +58,6 @@ class Move(NamedTuple):
     old: str
     new: str
     inline: bool
-
-
-def full_name(name: str) -> str:
-    """Rules may leave out "mindspore."; a name of another package is written with a leading colon."""
-    if name.startswith(":"):
-        return name[1:]
-    return name if name.partition(".")[0] == "mindspore" else f"mindspore.{name}"
 
 
 class Rule:

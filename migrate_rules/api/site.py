@@ -18,7 +18,7 @@ from ...rewrite.editing.precedence import Precedence, needs_brackets, precedence
 from ...rewrite.editing.statements import remove_statements
 from ...rewrite.source.syntax import FUNCTIONS, literal
 from .draft import Draft
-from .rule import full_name
+from .short_names import full_name
 
 _PURE_FUNCTIONS = frozenset(f"builtins.{name}" for name in "len int float bool tuple list range min max abs".split())
 

@@ -123,6 +123,8 @@ class Evaluator:
         is_construct = name == "construct" and isinstance(holder, ast.ClassDef) and self.classes.is_cell(holder)
         if parameter is arguments.vararg or parameter is arguments.kwarg:
             return Items(TensorValue()) if is_construct and parameter is arguments.vararg else None
+        if "mindspore.ops.constexpr" in self.symbols.decorators(function):
+            return None  # it runs at compile time, on constants
         annotated = self._annotated(parameter.annotation) if parameter.annotation else None
         if isinstance(annotated, (Plain, DefinedInstance)):
             return annotated

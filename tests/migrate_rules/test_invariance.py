@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from msrewrite.migrate_rules import Status, migrate_paths
 from support.projects import FROM_1_10, write_project
 
-IMPORTS = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor, nn, ops\nKEPT = np, ms, Tensor, nn, ops\n"
+IMPORTS = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor, nn, ops\n"
+IMPORTS += "KEPT = np, ms, Tensor, nn, ops\n"
 SOURCES = ["Tensor(np.ones((2, 2), np.int32))", "Tensor([[0.5]])", "np.ones((2, 2))", "nn.ReLU()(a)", "unknown()"]
 BODIES = [
     "return value",

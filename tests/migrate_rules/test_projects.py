@@ -5,7 +5,8 @@ import pytest
 from support.command import notebook
 from support.projects import port_project
 
-HEAD = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor, nn, ops\nKEPT = np, ms, Tensor, nn, ops\n"
+HEAD = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor, nn, ops\n"
+HEAD += "KEPT = np, ms, Tensor, nn, ops\n"
 HEAD += "ms.set_context(mode=ms.PYNATIVE_MODE)\n"
 BEST = "def best(scores):\n    return scores.max(1)\n"
 PORTED_BEST = {"metrics.py": BEST.replace("(1)", "(axis=1)")}

@@ -11,7 +11,7 @@ import re
 from collections import defaultdict
 
 from msrewrite.migrate_rules import Status
-from msrewrite.migrate_rules.api.rule import full_name
+from msrewrite.migrate_rules.api.short_names import full_name
 from msrewrite.migrate_rules.engine.registry import built_in_rules
 from msrewrite.releases import MEASURED, V1_10, surface
 from support import REPOSITORY

@@ -2,10 +2,12 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_5, V2_10
 from ....rewrite.analysis.fixed_point import Fact, Solver
+from ....rewrite.analysis.memory.views import Views
+from ....rewrite.analysis.modes import PYNATIVE, Modes
 from ....rewrite.analysis.resolver import Resolver
-from ....rewrite.analysis.values import Instance, Items, Plain, is_kind
+from ....rewrite.analysis.values import Instance, Items, Plain, TensorValue, is_kind
 from ....rewrite.editing.node_edits import PlainAssignment
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import Site
@@ -35,6 +37,11 @@ IN_PLACE = Rule(
     """,
     evident=False,
 )
+ON_ASCEND = IN_PLACE.also(
+    V2_5,
+    reason="On Ascend, `x += y` writes into x outside graph mode too, so every other name for that Tensor changes.",
+    evidence="read in the Tensor methods of v2.5.0 and 2.10; not run",
+)
 
 
 @IN_PLACE.on_node(ast.AugAssign)
@@ -47,6 +54,29 @@ def assign_a_new_tensor(site: Site) -> Outcome | None:
     if isinstance(site.value(node.value), Items) or site.value(node.value) in (Plain("shape"), Plain("str")):
         return None
     return None if _is_private(site, node) else fix(PlainAssignment(site.source, node))
+
+
+@ON_ASCEND.on_node(ast.AugAssign)
+def spare_the_other_holder(site: Site) -> Outcome | None:
+    node: ast.AugAssign = site.node
+    if not isinstance(node.target, ast.Name) or type(node.op) not in _IN_PLACE:
+        return None
+    binders = site.resolver.storage.binders(node.target)
+    if not any(_has_other_holder(site, binder) and isinstance(site.value(binder), TensorValue) for binder in binders):
+        return None
+    is_eager = PYNATIVE in site.resolver.ask(Modes).modes_at(node) and not isinstance(node.value, _SEQUENCES)
+    return fix(PlainAssignment(site.source, node)) if is_eager else None
+
+
+def _has_other_holder(site: Site, binder: ast.AST) -> bool:
+    """Whether the variable got its Tensor from a caller or from another name, or gave it to one."""
+    storage = site.resolver.storage
+    assigned = storage.assigned(binder)
+    if isinstance(assigned, ast.Constant):
+        return False
+    if isinstance(binder, ast.arg) or any(map(storage.stored_in, storage.reads(binder) or ())):
+        return True
+    return assigned is not None and isinstance(site.resolver.ask(Views).root(assigned), (ast.Name, ast.Attribute))
 
 
 def _may_be_tensor(site: Site, target: ast.expr) -> bool:

@@ -4,6 +4,7 @@ import ast
 
 from ....releases import V2_2
 from ....rewrite.analysis.memory.stale_views import Hazard, StaleViews
+from ....rewrite.analysis.memory.weights import is_parameter
 from ....rewrite.analysis.values import TensorValue, is_float
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import Site
@@ -33,8 +34,8 @@ def copy_view(site: Site) -> Outcome:
     if hazard.to_copy is None:
         return review(f"{cause}. It is also used to write to the source, so copy it where its old value is needed")
     value = site.value(hazard.to_copy)
-    if isinstance(value, TensorValue) and not is_float(value.dtype):
-        # Before 2.10, `copy` goes through floats, which rounds large integers.
+    if isinstance(value, TensorValue) and (not is_float(value.dtype) or is_parameter(site.resolver, hazard.to_copy)):
+        # `copy` rounds large integers before 2.10, and cuts a Parameter off from its gradient.
         edit = site.replace(hazard.to_copy, f"{site.spell('ops.Identity')}()({site.code(hazard.to_copy)})")
     else:
         edit = site.append(hazard.to_copy, ".copy()")

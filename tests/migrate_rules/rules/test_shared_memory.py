@@ -48,6 +48,7 @@ SOURCE = "def rows():\n{}\nms.dataset.GeneratorDataset(rows, ['a'])\n"
         GRAPH + BLOCK.format("nn.BatchNorm2d(3)", "out += x"),
         GRAPH + BLOCK.format("nn.SequentialCell([nn.ReLU(), nn.BatchNorm2d(3)])", "out += x"),
         EAGER + BLOCK.format("nn.Sigmoid()", "out += x") + "N()(t)",
+        "total = 0\nfor n in range(3):\n    total += t",
     ],
 )
 def test_no_copy_where_no_write_reaches_a_value_that_is_read(tmp_path, code):
@@ -58,6 +59,7 @@ def test_no_copy_where_no_write_reaches_a_value_that_is_read(tmp_path, code):
     ("code", "ported"),
     [
         (EAGER + SWAP, "y = x[0].copy()"),
+        ("def scaled(x):\n    x *= 2\n    return x\nprint(scaled(t), t)", "x = x * 2"),
         ("ids = Tensor(a, ms.int64)\nrow = ids[0]\nids[0] = 0\nprint(row)", "ops.Identity()(ids[0])"),
         ("for n in range(3):\n    if n:\n        t[0] = 0\n        print(row)\n    row = t[0]", "row = t[0].copy()"),
         (
