@@ -12,12 +12,11 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from ..releases import MEASURED, V2_10, Release, surface
+from ..releases import MEASURED, Release, surface
+from .library_names import LibraryNames
 from .state import Session, sessions
 
 _ROOT = "mindspore"
-# 1.10 and 2.0 run only on a NumPy that still has these, so code written for them uses them freely.
-_NUMPY_ALIASES = {kind.__name__: kind for kind in (bool, int, float, complex, object, str)}
 
 
 class _Module(ModuleType):
@@ -64,10 +63,12 @@ class _Module(ModuleType):
 class _Finder:
     def __init__(self, release: Release) -> None:
         self._release = release
-        self.numpy_aliases: list[str] = []
+        self.libraries = LibraryNames(release)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name.partition(".")[0] != _ROOT or not surface(self._release).has_module(name):
+        if name.partition(".")[0] != _ROOT:
+            return self.libraries.find_spec(name, path)
+        if not surface(self._release).has_module(name):
             return None
         loader: Any = self
         return ModuleSpec(name, loader, origin="msrewrite runtime", is_package=True)
@@ -76,13 +77,8 @@ class _Finder:
         return _Module(spec.name, self._release)
 
     def exec_module(self, module: ModuleType) -> None:
-        if module.__name__ != _ROOT:
-            return
-        _load_before_forking()
-        if self._release < V2_10:
-            numpy = vars(importlib.import_module("numpy"))
-            self.numpy_aliases += [name for name in _NUMPY_ALIASES if name not in numpy]
-            numpy.update({name: _NUMPY_ALIASES[name] for name in self.numpy_aliases})
+        if module.__name__ == _ROOT:
+            _load_before_forking()
 
 
 @functools.cache
@@ -140,5 +136,4 @@ def running_as(release: Release | str) -> Iterator[Any]:
         sys.modules.update(replaced)
         sys.meta_path.remove(finder)
         sessions.pop()
-        for name in finder.numpy_aliases:
-            vars(sys.modules["numpy"]).pop(name, None)
+        finder.libraries.restore()

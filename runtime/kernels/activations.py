@@ -9,7 +9,7 @@ import numpy as np
 from autograd.extend import defvjp, primitive
 
 from .arrays import Array, along, anp, floating, many_axes, one_axis, plain, require_kind
-from .elementwise import clip, erf, where
+from .elementwise import clip, erf, tanh, where
 
 
 @primitive
@@ -91,9 +91,8 @@ def mish(x: Array) -> Array:
     return x * anp.tanh(softplus(x))
 
 
-@floating
 def tanh_shrink(x: Array) -> Array:
-    return x - anp.tanh(x)
+    return x - tanh(x)  # two steps, each rounded, as in MindSpore
 
 
 @floating

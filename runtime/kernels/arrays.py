@@ -38,7 +38,8 @@ defvjp(_convert, lambda _, x, dtype: lambda g: cast(g, dtype_of(x)))
 def cast(x: Array, dtype: Any) -> Array:
     if dtype_of(x) == dtype:
         return x
-    return _convert(x, dtype) if np.dtype(dtype).kind in "fc" else plain(x).astype(dtype)
+    keeps_gradient = np.dtype(dtype).kind in ("iufc" if dtype_of(x).kind in "iu" else "fc")
+    return _convert(x, dtype) if keeps_gradient else plain(x).astype(dtype)
 
 
 def require_kind(name: str, kinds: str, *arrays: Array) -> None:

@@ -16,7 +16,7 @@ Subscript = tuple[Any, ...]
 
 def _within(indices: Array, size: int) -> np.ndarray:
     require_kind("an index", "iu", indices)
-    indices = np.asarray(indices)
+    indices = plain(indices)
     if indices.size and not -size <= indices.min() <= indices.max() < size:
         raise ValueError(f"indices from {indices.min()} to {indices.max()} do not fit an axis of size {size}")
     return indices
@@ -40,6 +40,7 @@ def take(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0) -> Array:
 def take_or_zero(x: Array, indices: Array, axis: int = 0, *, from_end: bool) -> Array:
     """As `take`, but an index out of range gives zeros. A negative one is in range only if it counts `from_end`."""
     require_kind("an index", "iu", indices)
+    indices = plain(indices)
     found = np.asarray((indices >= -x.shape[axis] * from_end) & (indices < x.shape[axis]))
     if found.all():
         return take(x, indices, axis)
@@ -89,7 +90,7 @@ def one_hot(indices: Array, depth: int, on: Array, off: Array, axis: int = -1) -
     require_kind("one_hot", "iu", indices)
     if integers("depth", depth)[0] < 0:
         raise ValueError(f"one_hot needs a depth of at least 0, not {depth}")
-    hits = np.asarray(indices)[..., None] == np.arange(depth)
+    hits = plain(indices)[..., None] == np.arange(depth)
     return where(np.moveaxis(hits, -1, one_axis(axis, hits.ndim)), on, off)
 
 

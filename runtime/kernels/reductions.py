@@ -137,7 +137,7 @@ def _picked(x: Array, index: np.ndarray, axis: int, keepdims: bool) -> tuple[Arr
 
 def _scan(total: Any, start: int, x: Array, axis: int, exclusive: bool, reverse: bool) -> Array:
     axis = one_axis(axis, x.ndim)
-    values = _wide(flip(x, axis) if reverse else x)
+    values = flip(x, axis) if reverse else x  # half precision is not widened: MindSpore rounds each total
     if exclusive:
         values = pad(values, [(1, -1) if item == axis else (0, 0) for item in range(x.ndim)], value=start)
     result = cast(total(values, axis), dtype_of(x))

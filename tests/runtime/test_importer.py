@@ -1,6 +1,7 @@
 """`running_as`: which names exist, how a missing one fails, and what is put back."""
 
 import importlib
+import subprocess
 import sys
 import types
 
@@ -119,6 +120,25 @@ def test_every_recorded_name_can_be_imported(release):
             assert set(names) - {"__builtins__"} == exported
 
 
-def test_code_for_the_old_releases_has_the_numpy_aliases_of_their_time():
+def test_code_for_an_old_release_has_the_library_names_of_its_time():
     with running_as("1.10"):
-        assert np.zeros(1, np.float).dtype == np.float64
+        from PIL import Image
+
+        assert np.zeros(1, np.float).dtype == np.zeros(1, np.float_).dtype == np.float64
+        assert (np.NINF, np.product([2, 3]), np.in1d([[1], [2]], [2]).tolist()) == (-np.inf, 6, [False, True])
+        assert Image.ANTIALIAS == Image.LANCZOS
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("name", ["int", "float", "object", "str"])
+def test_the_names_that_numpy_1_24_removed_fail_in_the_latest_release(name):
+    with running_as("1.10"):
+        assert hasattr(np, name)
+    with running_as("2.10"):
+        assert not hasattr(np, name)
+
+
+def test_a_library_that_is_imported_before_mindspore_has_its_old_names():
+    program = "import numpy; from PIL import Image; print(numpy.int(numpy.NZERO), Image.CUBIC == Image.BICUBIC)"
+    command = [sys.executable, "-m", "msrewrite.cli", "run", "--as", "1.10", "-c", program]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "0 True\n"

@@ -1,5 +1,8 @@
 """The runtime and the rules share no logic, so each checks the other: a port that reports nothing changes nothing."""
 
+import uuid
+from pathlib import Path
+
 import pytest
 
 from msrewrite.migrate_rules.engine.registry import built_in_rules
@@ -10,8 +13,6 @@ from support.programs import Program, left_to_do, listed_programs, migrate, side
 # Examples of code that 1.10 itself no longer takes have no result to compare with.
 RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example and str(rule.release) != "1.10"]
 PROGRAMS = [*(Program(rule.name, sides_of(rule.example)[0]) for rule in RULES), *listed_programs()]
-# The runtime lists this as a departure: 1.10's compiler truncates the quotient of two Python integers.
-DIVIDES_PYTHON_INTEGERS = {"graph-integer-division", "quotients-of-sizes", "quotient-updated-before-its-use"}
 
 
 def as_lists(value):
@@ -20,16 +21,18 @@ def as_lists(value):
 
 
 def result_of(source, release, mode):
+    path = Path(f"program_{uuid.uuid4().hex}.py").resolve()  # compiled code is read from its file
+    path.write_text(source, encoding="utf-8")
     with running_as(release) as ms:
         ms.set_context(mode=mode)
         names = {"__name__": "program"}
-        exec(source, names)
+        exec(compile(source, path, "exec"), names)
         return describe(as_lists(names["result"]))
 
 
 @pytest.mark.parametrize(
     "program",
-    [program for program in PROGRAMS if "dataset" not in program.body and program.name not in DIVIDES_PYTHON_INTEGERS],
+    [program for program in PROGRAMS if "dataset" not in program.body],
     ids=lambda program: program.name,
 )
 def test_a_port_without_reports_gives_the_result_of_the_original(program, tmp_path, monkeypatch):

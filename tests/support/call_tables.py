@@ -45,6 +45,9 @@ def add_one(value):
     value += 1
     return value
 
+def doubled(value):
+    return value * 2
+
 def extend(items):
     items.append(items[0])
     return items

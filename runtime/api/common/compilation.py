@@ -1,31 +1,13 @@
-"""`jit` and the other markers for the graph compiler. The code runs as Python, whatever they say."""
+"""`jit` and the other markers for the graph compiler. Their options do not change a result."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from ...core import V2_0, V2_10, NotImplementedInRuntime, Tensor, at_least, constant, export, in_graph
-from ...state import session
-
-
-@contextlib.contextmanager
-def compiled() -> Iterator[None]:
-    state = session()
-    state.graph_depth += 1
-    try:
-        yield
-    finally:
-        state.graph_depth -= 1
-
-
-def compiled_result(value: Any) -> Any:
-    """Compiled code in 1.10 returns a list as a tuple."""
-    if type(value) in (tuple, list) and not at_least(V2_0):
-        return tuple(map(compiled_result, value))
-    return value
+from ...core import V2_10, NotImplementedInRuntime, Tensor, constant, export, in_graph
+from .compiled_code import as_compiled, compiled, compiled_result, interpreted
 
 
 def _check_inputs(inputs: tuple[Any, ...], signature: Any) -> None:
@@ -47,9 +29,9 @@ def jit(fn: Any = None, input_signature: Any = None, **compiler_options: Any) ->
         if input_signature is not None:
             _check_inputs(args, input_signature)
         if in_graph():
-            return fn(*args, **kwargs)
+            return as_compiled(fn, in_libraries=True)(*args, **kwargs)
         with compiled():
-            return compiled_result(fn(*args, **kwargs))
+            return compiled_result(as_compiled(fn, in_libraries=True)(*args, **kwargs))
 
     return run
 
@@ -83,7 +65,8 @@ class _Constant:
         self._compute = compute
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._compute(*args, **kwargs)
+        with interpreted():
+            return self._compute(*args, **kwargs)
 
 
 def _marker(fn: Any = None, **options: Any) -> Any:
@@ -106,11 +89,18 @@ for _name in (
 constant("nn.optim.optimizer.opt_init_args_register", _marker)
 
 
+class Mutable:
+    """The base of the tuples, lists and dicts that `mutable` returns."""
+
+
+_MUTABLE = {kind: type(f"_{kind.__name__.title()}", (Mutable, kind), {}) for kind in (tuple, list, dict)}
+
+
 @export("mutable")
 def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
     if isinstance(input_data, str):
         raise TypeError("a string cannot be made mutable")
-    return input_data
+    return _MUTABLE[type(input_data)](input_data) if type(input_data) in _MUTABLE else input_data
 
 
 @export("JitConfig")

@@ -19,6 +19,7 @@ from ...core import (
 )
 from ...core.dtypes import Type
 from ...kernels.arrays import cast
+from .compiled_code import as_compiled
 from .types import type_of
 
 
@@ -58,7 +59,7 @@ class MultitypeFuncGraph:
     def __call__(self, *args: Any) -> Any:
         for kinds, fn in self.entries:
             if len(self.entries) == 1 or (len(kinds) == len(args) and all(map(self._fits, args, kinds))):
-                return fn(*args)
+                return as_compiled(fn)(*args)
         raise ValueError(f"{self.name} has no function for {[type(value).__name__ for value in args]}")
 
 
@@ -68,7 +69,7 @@ class Map:
         self.ops, self.reverse = ops, reverse
 
     def _each(self, fn: Any, items: tuple[Any, ...]) -> Any:
-        return fn(*items)
+        return as_compiled(fn)(*items)
 
     def _over(self, fn: Any, sequences: tuple[Any, ...]) -> tuple[Any, ...]:
         if len({len(sequence) for sequence in sequences}) > 1:
@@ -83,7 +84,7 @@ class Map:
 @export("ops.HyperMap")
 class HyperMap(Map):
     def _each(self, fn: Any, items: tuple[Any, ...]) -> Any:
-        return self._over(fn, items) if isinstance(items[0], (tuple, list)) else fn(*items)
+        return self._over(fn, items) if isinstance(items[0], (tuple, list)) else as_compiled(fn)(*items)
 
     def __call__(self, *args: Any) -> Any:
         return self._each(args[0], args[1:]) if self.ops is None else self._each(self.ops, args)

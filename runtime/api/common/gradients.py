@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -13,7 +14,10 @@ from autograd.tracer import getval
 from ...core import V2_0, V2_5, Tensor, array, as_array, at_least, concrete, export, function, in_graph, primitive, wrap
 from ...core.tensor import view_of
 from ...kernels.arrays import cast
-from .parameter import Parameter, uncast
+from .compilation import Mutable
+from .compiled_code import as_compiled, compiled, compiled_result
+from .context import GRAPH_MODE, mode
+from .parameter import Parameter, StandIn, uncast
 
 make_vjp: Any = autograd.make_vjp
 Pullback = Callable[[Sequence[Any]], list[Any]]
@@ -34,33 +38,54 @@ def _refilled(value: Any, arrays: Iterator[Any]) -> Any:
     return wrap(next(arrays)) if isinstance(value, Tensor) else value
 
 
-def _is_float(values: Any) -> bool:
-    return values.dtype.kind in "fc"
-
-
 def _linearise(compute: Callable[[list[Any]], list[Any]], arrays: list[Any]) -> tuple[list[Any], Pullback]:
-    """The results of a function on arrays, and its transpose. Integer inputs get zeros, and integer results no say."""
-    variable = [position for position, values in enumerate(arrays) if _is_float(values)]
+    """The results of a function on arrays, and its transpose.
+
+    Beside floats, integers are indices and labels: they get zeros. Alone, they are differentiated as in MindSpore.
+    """
+    kinds = "fc" if any(values.dtype.kind in "fc" for values in arrays) else "iuf"
+
+    def varies(values: Any) -> bool:
+        return values.dtype.kind in kinds
+
+    variable = [position for position, values in enumerate(arrays) if varies(values)]
     results: list[Any] = []
 
     def traced(boxes: Any) -> Any:
         replacements = {position: boxes[n] for n, position in enumerate(variable)}
         results.extend(compute([replacements.get(position, values) for position, values in enumerate(arrays)]))
         # The inputs are results too, so that autograd sees a dependence even where there is none.
-        return traced_tuple([*filter(_is_float, results), boxes])
+        return traced_tuple([*filter(varies, results), boxes])
 
     transpose, found = make_vjp(traced)(traced_tuple([arrays[position] for position in variable]))
     floats = iter([found[n] for n in range(len(found) - 1)])
 
     def pullback(sensitivities: Sequence[Any]) -> list[Any]:
         zeros = [np.zeros(values.shape, values.dtype) for values in arrays]
-        seeds = [cast(g, y.dtype) + np.zeros(y.shape, y.dtype) for g, y in zip(sensitivities, results) if _is_float(y)]
+        seeds = [cast(g, y.dtype) + np.zeros(y.shape, y.dtype) for g, y in zip(sensitivities, results) if varies(y)]
         gradients = transpose(traced_tuple([*seeds, tuple(zeros[position] for position in variable)]))
         for n, position in enumerate(variable):
             zeros[position] = cast(gradients[n], arrays[position].dtype)
         return zeros
 
-    return [next(floats) if _is_float(values) else values for values in results], pullback
+    return [next(floats) if varies(values) else values for values in results], pullback
+
+
+def _standing_in(given: Any, traced: Any) -> Any:
+    """An input that is a Parameter can still be assigned to."""
+    return StandIn(given, array(traced)) if isinstance(given, Parameter) else traced
+
+
+def _compiles() -> bool:
+    """Graph mode compiles whatever is differentiated, be it a Cell or a function."""
+    return in_graph() or mode() == GRAPH_MODE
+
+
+def _call(fn: Callable[..., Any], inputs: list[Any]) -> Any:
+    if in_graph() or not _compiles():
+        return as_compiled(fn)(*inputs)
+    with compiled():
+        return compiled_result(as_compiled(fn)(*inputs))
 
 
 def _trace(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Parameter] = ()) -> tuple[Any, Pullback]:
@@ -76,7 +101,8 @@ def _trace(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Para
         for weight, box in zip(sources, boxes):
             weight._held = box
         try:
-            output = fn(*_refilled(inputs, iter(arrays)))
+            remaining = iter(arrays[:count])
+            output = _call(fn, [_standing_in(value, _refilled(value, remaining)) for value in inputs])
             return [array(leaf) for leaf in _leaves(output)]
         finally:
             for weight, box, original in zip(sources, boxes, before):
@@ -85,6 +111,27 @@ def _trace(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Para
     with np.errstate(all="ignore"):
         values, pullback = _linearise(compute, [*map(array, _leaves(inputs)), *before])
     return _refilled(output, iter(values)), np.errstate(all="ignore")(pullback)
+
+
+def _trace_by_identity(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Any]) -> tuple[Any, Pullback]:
+    """As `_trace`. Eager code takes a Tensor that is passed twice for one input, whose gradient is the total."""
+    if _compiles():
+        return _trace(fn, inputs, weights)
+    leaves = _leaves(inputs)
+    last = {id(leaf): position for position, leaf in enumerate(leaves)}
+    places = [last[id(leaf)] for leaf in leaves]
+    if len(last) == len(leaves):
+        return _trace(fn, inputs, weights)
+
+    def joined(*traced: Any) -> Any:
+        return fn(*_refilled(traced, (array(_leaves(traced)[place]) for place in places)))
+
+    def repeating(sensitivities: Sequence[Any]) -> list[Any]:
+        gradients = pullback(sensitivities)
+        return [*(gradients[place] for place in places), *gradients[len(places) :]]
+
+    output, pullback = _trace(joined, inputs, weights)
+    return output, repeating if at_least(V2_5) else pullback
 
 
 def _ones(output: Any) -> list[Any]:
@@ -108,6 +155,11 @@ def _weights(weights: Any) -> list[Any]:
     return [] if weights is None else [weights] if isinstance(weights, Tensor) else list(weights)
 
 
+def _is_variable(value: Any) -> bool:
+    """A sequence of Tensors is a constant, unless `mutable` has marked it for the compiler."""
+    return isinstance(value, Tensor) or (isinstance(value, Mutable) and _compiles())
+
+
 @export("ops.GradOperation")
 class GradOperation:
     def __init__(self, get_all: bool = False, get_by_list: bool = False, sens_param: bool = False) -> None:
@@ -120,13 +172,13 @@ class GradOperation:
             sens = None
             if self.sens_param:
                 args, sens = (args, kwargs.pop("sens")) if "sens" in kwargs else (args[:-1], args[-1])
-            output, pullback = _trace(
-                lambda *inputs: fn(*inputs, **kwargs), args, _weights(weights) if self.get_by_list else ()
+            output, pullback = _trace_by_identity(
+                functools.partial(fn, **kwargs), args, _weights(weights) if self.get_by_list else ()
             )
             of_inputs, of_weights = _split(
                 pullback(_ones(output) if sens is None else _sensitivities(sens, output)), args
             )
-            of_inputs = tuple(item for item in of_inputs if _leaves(item))
+            of_inputs = tuple(item for item, given in zip(of_inputs, args) if _is_variable(given))
             if not self.get_by_list:
                 return of_inputs if self.get_all else of_inputs[0] if of_inputs else ()
             of_weights = of_weights[0] if isinstance(weights, Tensor) else of_weights
@@ -137,7 +189,7 @@ class GradOperation:
 
 def _with_aux_stopped(fn: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any, **kwargs: Any) -> Any:
-        output = fn(*args, **kwargs)
+        output = as_compiled(fn)(*args, **kwargs)
         if not isinstance(output, tuple) or len(output) < 2:
             raise ValueError("with has_aux=True the function must return more than one value")
         return (output[0], *stop_gradient(output[1:]))
@@ -161,10 +213,11 @@ def value_and_grad(fn: Any, grad_position: Any = 0, weights: Any = None, has_aux
     def run(*args: Any, **kwargs: Any) -> Any:
         def of_chosen(*chosen: Any) -> Any:
             replacements = dict(zip(positions, chosen))
-            return forward(*(replacements.get(position, value) for position, value in enumerate(args)), **kwargs)
+            inputs = (replacements.get(position, value) for position, value in enumerate(args))
+            return as_compiled(forward)(*inputs, **kwargs)
 
         chosen = [args[position] for position in positions]
-        output, pullback = _trace(of_chosen, chosen, _weights(weights))
+        output, pullback = _trace_by_identity(of_chosen, chosen, _weights(weights))
         of_inputs, of_weights = _split(pullback(_ones(output)), chosen)
         parts = [of_inputs[0] if len(positions) == 1 else of_inputs] if positions else []
         if weights is not None:

@@ -94,7 +94,7 @@ class Parameter(Tensor):
         return twin.set_data(initializer(init, self.shape, self.dtype))
 
     def _in_precision(self, dtype: np.dtype[Any]) -> Tensor:
-        return CastParameter(uncast(self), dtype)
+        return StandIn(uncast(self), array(uncast(self)).astype(dtype))
 
     def add_pipeline_stage(self, stage: int) -> None:
         """Placement does not change a result."""
@@ -112,11 +112,11 @@ class Parameter(Tensor):
     __str__ = __repr__
 
 
-class CastParameter(Parameter):
-    """A parameter as a Cell sees it after `to_float`: read in the Cell's precision, and written in its own."""
+class StandIn(Parameter):
+    """Is read as other values than its source, and written like it: cast by `to_float`, or traced as an input."""
 
-    def __init__(self, source: Parameter, dtype: np.dtype[Any]) -> None:
-        vars(self).update(vars(source), _own=array(source).astype(dtype), _place=None)
+    def __init__(self, source: Parameter, values: Any) -> None:
+        vars(self).update(vars(source), _own=values, _place=None)
         self.source = source
 
     def _rebind(self, values: Any) -> None:
@@ -125,7 +125,7 @@ class CastParameter(Parameter):
 
 
 def uncast(tensor: Any) -> Any:
-    return tensor.source if isinstance(tensor, CastParameter) else tensor
+    return tensor.source if isinstance(tensor, StandIn) else tensor
 
 
 @export("ParameterTuple")

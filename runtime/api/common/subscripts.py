@@ -48,7 +48,7 @@ def _get(x: Tensor, index: Any) -> Tensor:
     if index is Ellipsis:
         return x
     part = _read(x, index)
-    if index is not None and not in_graph():
+    if index is not None:
         part._indexed_from = x, index
     return part
 
@@ -82,7 +82,7 @@ defvjp(
 )
 
 
-def with_item(x: Tensor, index: Any, value: Any) -> Tensor:
+def _with_item(x: Tensor, index: Any, value: Any) -> Tensor:
     """A copy of `x` after `x[index] = value`."""
     values = array(x)
     new = cast(array(value), values.dtype) if isinstance(value, Tensor) else np.asarray(value).astype(values.dtype)
@@ -94,7 +94,7 @@ def with_item(x: Tensor, index: Any, value: Any) -> Tensor:
 
 
 def _set(x: Tensor, index: Any, value: Any) -> None:
-    changed, components = array(with_item(x, index, value)), _numpy_index(index)
+    changed, components = array(_with_item(x, index, value)), _numpy_index(index)
     if slices_are_views():
         in_place = _is_basic(components) and not any(index is whole for whole in (None, ..., True))
     else:
@@ -105,7 +105,7 @@ def _set(x: Tensor, index: Any, value: Any) -> None:
         x._rebind(changed)
     if index is Ellipsis and slices_are_views() and _is_like(value, x) and not isbox(changed):
         x.assign_value(value)
-    if x._indexed_from and not in_graph():
+    if x._indexed_from:
         _set(*x._indexed_from, x)
 
 

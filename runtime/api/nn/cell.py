@@ -23,7 +23,7 @@ from ...core import (
 from ...core.registry import MISSING
 from ...core.tensor import in_precision
 from ...state import sessions
-from ..common.compilation import compiled, compiled_result
+from ..common.compiled_code import as_compiled, compiled, compiled_result
 from ..common.context import GRAPH_MODE, mode
 from ..common.custom_gradients import call_with_bprop
 from ..common.parameter import UNNAMED, Parameter, ParameterTuple, uncast
@@ -80,10 +80,11 @@ class Cell:
         if kwargs and is_built_in:
             args, kwargs = by_position(self._api_name, args, kwargs)
         with running(self, args, kwargs) as (args, kwargs):
+            construct = as_compiled(self.construct, in_libraries=True)
             if hasattr(type(self), "bprop"):
-                return call_with_bprop(self.construct, self.bprop, args, kwargs)
+                return call_with_bprop(construct, self.bprop, args, kwargs)
             try:
-                return self.construct(*args, **kwargs)
+                return construct(*args, **kwargs)
             except TypeError:
                 if is_built_in:  # Python's own message would name a base class or a closure of the runtime
                     check_inputs(self._api_name, args, kwargs)

@@ -37,10 +37,10 @@ def _set_up(op: Any) -> None:
 def _window(op: Any, x: Tensor, weight: Tensor, extent: tuple[int, ...]) -> Window:
     require_same_dtype(op.name, array(x), array(weight))
     require_rank(op.name, x, len(op.kernel_size) + 2)
-    if weight.shape[2:] != op.kernel_size:
+    if weight.shape[2:] != op.kernel_size and op.name not in ("Conv2DBackpropInput", "Conv2DTranspose"):
         raise ValueError(f"the weight of {op.name} has shape {weight.shape}, but 'kernel_size' is {op.kernel_size}")
     mode = op.pad_mode.lower()
-    return place(extent, op.kernel_size, op.stride[2:], op.dilation[2:], op.pad if mode == "pad" else mode)
+    return place(extent, weight.shape[2:], op.stride[2:], op.dilation[2:], op.pad if mode == "pad" else mode)
 
 
 @primitive("Conv2D", "Conv3D", setup=_set_up)
