@@ -69,6 +69,7 @@ def _add(names: dict[str, Any], missing: dict[str, Any], undo: ExitStack) -> Non
 def _adjust_numpy(np: Any, release: Release, undo: ExitStack) -> None:
     if release < V2_8 and not np.__version__.startswith("1."):
         _add(vars(np), _numpy_1_names(np), undo)
+        _add(vars(np.lib), {"pad": np.pad}, undo)
     if release < V2_1:
         _add(vars(np), _REMOVED_IN_NUMPY_1_24, undo)
         return

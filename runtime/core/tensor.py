@@ -44,6 +44,7 @@ class Tensor(metaclass=_TensorClass):
     _indexed_from: tuple[Tensor, Any] | None = None  # MindSpore writes a changed `x[index]` back into `x`
     # Whether an operator has made or read it. Early releases copy a tensor that is still on the host, and share others.
     _on_device = True
+    _is_result = True  # whether an operator has made it
 
     def __init__(
         self,
@@ -54,7 +55,7 @@ class Tensor(metaclass=_TensorClass):
         internal: bool = False,
         const_arg: bool = False,
     ) -> None:
-        self.const_arg, self._on_device = const_arg, False
+        self.const_arg, self._on_device, self._is_result = const_arg, False, False
         numpy_dtype = None if dtype is None else dtypes.to_numpy(dtype)
         if input_data is not None:
             if init is not None:
@@ -108,7 +109,7 @@ class Tensor(metaclass=_TensorClass):
             raise TypeError(f"from_numpy takes a NumPy array, but got {type(array).__name__}")
         tensor = wrap(np.zeros((), array.dtype))
         tensor._placed().memory.expose(array)
-        tensor._on_device = False
+        tensor._on_device = tensor._is_result = False
         return tensor
 
     def init_data(self, slice_index: Any = None, shape: Any = None, opt_shard_group: Any = None) -> Any:
@@ -120,9 +121,11 @@ class Tensor(metaclass=_TensorClass):
         return self
 
     def asnumpy(self) -> Any:
-        """The result is this tensor's memory, as on MindSpore's CPU backend. That of a view is a copy."""
-        values = self._array
-        if isinstance(values, Box) or (self._place and self._place.layout):
+        """The result is this tensor's memory, as on MindSpore's CPU backend. That of a view is a copy, and before 2.7
+        so is that of an operator's result.
+        """
+        values, is_fetched = self._array, self._is_result and sessions and not at_least(V2_7)
+        if isinstance(values, Box) or is_fetched or (self._place and self._place.layout):
             return np.array(getval(values), order="C")
         memory = self._placed().memory
         if not memory.is_exposed:

@@ -10,11 +10,15 @@ from msrewrite.runtime import running_as
 from support import REPOSITORY, rule_apis
 
 implemented = runpy.run_path(str(REPOSITORY / "tools" / "runtime_coverage.py"))["implemented"]
+# The compiler and the planner of distributed runs call these. Rules only report them.
+INTERNAL = "auto_parallel_compile_and_run cast_param exec_checkpoint_graph infer_param_pipeline_stage data".split()
 
 
 def lacking(release):
     with running_as(release):
-        return {name: origins for name, origins in rule_apis.rule_apis(release).items() if not implemented(name)}
+        mentioned = rule_apis.rule_apis(release).items()
+        wanted = {name: rules for name, rules in mentioned if name.removeprefix("mindspore.nn.Cell.") not in INTERNAL}
+        return {name: rules for name, rules in wanted.items() if not implemented(name)}
 
 
 @pytest.mark.parametrize("release", MEASURED, ids=str)

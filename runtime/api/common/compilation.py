@@ -75,6 +75,7 @@ def _marker(fn: Any = None, **options: Any) -> Any:
     return _marker if fn is None else fn
 
 
+constant("ops._primitive_cache._get_cache_prim", lambda cls: cls)  # the real one only saves constructing it again
 export("ops.primitive._primexpr")(constexpr)
 for _name in (
     "_extends.cell_attr_register",

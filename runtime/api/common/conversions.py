@@ -22,6 +22,7 @@ from ...core import (
     store,
     wrap,
 )
+from ...core.arguments import typed
 from ...core.tensor import view_of
 from ...kernels.arrays import cast
 from ...kernels.shapes import broadcast_to
@@ -88,6 +89,17 @@ def copy_in_place(x: Tensor, src: Tensor, non_blocking: bool = False) -> Tensor:
 
 
 constant("Tensor.data", property(Tensor))
+
+
+@method("type")
+def type_(x: Tensor, dtype: Any = None) -> Any:
+    return str(x.dtype) if dtype is None else astype(x, dtype)
+
+
+@export("Tensor.set_const_arg")
+def set_const_arg(x: Tensor, const_arg: bool = True) -> Tensor:
+    x.const_arg = typed("const_arg", const_arg, bool)
+    return x
 
 
 @method("set_dtype")

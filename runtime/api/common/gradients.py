@@ -156,8 +156,10 @@ def _weights(weights: Any) -> list[Any]:
 
 
 def _is_variable(value: Any) -> bool:
-    """A sequence of Tensors is a constant, unless `mutable` has marked it for the compiler."""
-    return isinstance(value, Tensor) or (isinstance(value, Mutable) and _compiles())
+    """A sequence is a constant unless `mutable` has marked it for the compiler. `const_arg` does the reverse."""
+    if isinstance(value, Tensor):
+        return not (vars(value).get("const_arg") and _compiles())
+    return isinstance(value, Mutable) and _compiles()
 
 
 @export("ops.GradOperation")

@@ -38,7 +38,7 @@ class Parameter(Tensor):
         if not isinstance(default_input, Tensor):
             default_input = Tensor(default_input, dtypes.int32 if isinstance(default_input, int) else None)
         self._rebind(default_input._snapshot())
-        self._on_device = False
+        self._on_device = self._is_result = False
         self.name = name
         self.requires_grad = requires_grad
         self.layerwise_parallel, self.parallel_optimizer = layerwise_parallel, parallel_optimizer

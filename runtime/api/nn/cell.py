@@ -14,7 +14,6 @@ from ...core import (
     Primitive,
     Tensor,
     at_least,
-    constant,
     dtypes,
     export,
     in_graph,
@@ -56,6 +55,7 @@ class Cell:
         self._flags: dict[str, Any] = {}
         self._unnamed = 0
         self._inputs = None
+        self.parameter_layout_dict: dict[str, Any] = {}  # on one device no parameter is sliced
         self.add_flags(**(flags or {}))
 
     @property
@@ -107,7 +107,7 @@ class Cell:
             if name in attributes.get(store, ()):
                 value = attributes[store][name]
                 return in_precision(value, self._precision) if self._running and self._precision is not None else value
-        found = release_attribute(self._api_name, name) if sessions else MISSING
+        found = release_attribute(self, name) if sessions else MISSING
         if found is MISSING:
             raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
         return found.__get__(self) if hasattr(found, "__get__") else found
@@ -310,7 +310,7 @@ class Cell:
         """How a cell is compiled, placed or recomputed does not change its result."""
         return self
 
-    recompute = set_comm_fusion = set_jit_config = set_broadcast_flag = flatten_weights = compile = _scheduling
+    recompute = set_comm_fusion = set_jit_config = set_broadcast_flag = compile = _scheduling
 
     def compile_and_run(self, *inputs: Any) -> Any:
         with compiled():
@@ -326,13 +326,3 @@ class Cell:
             return f"{self.cls_name}{opening}{lines[0]}{closing}"
         body = "".join(f"\n{line}" for line in lines if line).replace("\n", "\n  ")
         return f"{self.cls_name}{opening}{body}\n{'' if at_least(V2_10) else '  '}{closing}"
-
-
-def apply(cell: Cell, fn: Callable[[Cell], Any]) -> Cell:
-    for child in cell.cells():
-        apply(child, fn)
-    fn(cell)
-    return cell
-
-
-constant("nn.Cell.apply", apply)

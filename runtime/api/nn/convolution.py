@@ -36,7 +36,7 @@ class _Convolution(Cell):
         self.kernel_size, self.stride, self.dilation = kernel_size, stride, dilation
         self.pad_mode, self.padding = pad_mode, typed("padding", padding, int, tuple)
         self.group, self.has_bias = whole("group", group), typed("has_bias", has_bias, bool)
-        self.weight_init, self.bias_init = weight_init, bias_init
+        self.weight_init, self.bias_init = weights.or_default(weight_init), bias_init
         self.data_format = channels_first(data_format, "NCDHW" if len(kernel_size) == 3 else "NCHW")
         if in_channels % group or out_channels % group:
             raise ValueError(f"'group', {group}, must divide both channel counts, {in_channels} and {out_channels}")

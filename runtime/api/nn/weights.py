@@ -10,11 +10,13 @@ from ..common.initializers import HeUniform, Uniform, fans, initializer
 from ..common.parameter import Parameter
 
 
+def or_default(init: Any) -> Any:
+    """A later release changed the default to None, which stands for an initialiser scaled by the fan-in."""
+    return HeUniform(math.sqrt(5)) if init is None and at_least(V2_10) else init
+
+
 def weight(init: Any, shape: tuple[int, ...], dtype: Any) -> Parameter:
-    """2.10 changed the default to None, which stands for an initialiser scaled by the fan-in."""
-    if init is None and at_least(V2_10):
-        init = HeUniform(math.sqrt(5))
-    return Parameter(initializer(init, shape, dtype), name="weight")
+    return Parameter(initializer(or_default(init), shape, dtype), name="weight")
 
 
 def bias(init: Any, size: int, weights: Parameter, dtype: Any) -> Parameter:

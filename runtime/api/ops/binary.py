@@ -79,18 +79,17 @@ def subtract(x: Tensor, other: Any, alpha: Any = 1) -> Array:
     return k.subtract(*operands(x, _scaled(other, alpha)))
 
 
-def _operands_with_weak_scalars(x: Any, y: Any, *families: str) -> list[Array]:
-    """From 2.10 on, Mul and Div alone let a 0-d tensor take the other input's dtype, if both are of one family."""
+def _narrowed(result: Array, x: Any, y: Any, *families: str) -> Array:
+    """From 2.10 on, in Mul and Div alone, a 0-d tensor does not widen the result if both inputs are of one family."""
     if at_least(V2_10) and isinstance(x, Tensor) and isinstance(y, Tensor) and (x.ndim == 0) != (y.ndim == 0):
-        dtype = array(x if x.ndim else y).dtype
         if any({array(x).dtype.kind, array(y).dtype.kind} <= set(kinds) for kinds in families):
-            return [cast(array(x), dtype), cast(array(y), dtype)]
-    return operands(x, y)
+            return cast(result, array(x if x.ndim else y).dtype)
+    return result
 
 
 @operator("Mul mul multiply .mul .multiply")
 def multiply(x: Any, other: Any) -> Array:
-    return k.multiply(*_operands_with_weak_scalars(x, other, "iu", "f", "c"))
+    return _narrowed(k.multiply(*operands(x, other)), x, other, "iu", "f", "c")
 
 
 @operator("Div true_divide .true_divide")
@@ -98,7 +97,7 @@ def true_divide(x: Any, other: Any) -> Array:
     """The quotient of integers is an integer before 2.10, and float32 from then on."""
     if not at_least(V2_10):
         return k.divide(*operands(x, other))
-    return k.divide(*map(floats, _operands_with_weak_scalars(x, other, "f", "c")))
+    return _narrowed(k.divide(*map(floats, operands(x, other))), x, other, "f", "c")
 
 
 @overloaded("div", "divide", value="other")
