@@ -12,10 +12,11 @@ from .call_graph import TRANSPARENT_DECORATORS, CallGraph, default_of
 from .classes import Classes
 from .containers import iterated
 from .fixed_point import Fact, Solver
+from .libraries import ARRAY_LIBRARIES
 from .module import Module
 from .names import CELL, COMPILERS, TENSOR, lineage
 from .observed import Observation, observations_in
-from .results import ARRAY_LIBRARIES, arithmetic, call_result, instance_attribute, tensor_attribute
+from .results import arithmetic, call_result, instance_attribute, tensor_attribute
 from .storage import Storage
 from .symbols import Symbols
 from .values import (
@@ -53,7 +54,9 @@ class Evaluator:
         self.calls = CallGraph(view, self.symbols, self.classes, self.storage, self.solver, self.value)
 
     def value(self, node: ast.AST) -> Value:
-        value = self._values(node)
+        if node in self._values.known:
+            return self._values.known[node]
+        value = self.solver.answer(self._values, node)
         return None if value is PENDING and not self.solver.is_busy else value
 
     def is_cell(self, value: Value) -> bool:
@@ -74,10 +77,10 @@ class Evaluator:
         return cache(of)
 
     def _evaluate(self, node: ast.AST) -> Value:
-        is_binder = not isinstance(getattr(node, "ctx", None), (ast.Load, type(None)))
+        is_binder = type(getattr(node, "ctx", None)) in (ast.Store, ast.Del)
         evaluate = Evaluator._target if is_binder else _EVALUATORS.get(type(node))
         value = evaluate(self, node) if evaluate else None
-        observation = self.observation(node)
+        observation = self.project.observed and self.observation(node)
         return observation.refined(value) if observation else value
 
     # Variables

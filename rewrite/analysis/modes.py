@@ -124,7 +124,7 @@ class Modes:
         """Where a module begins to run networks: a statement of its own, or else the functions that a runner calls."""
         project = self._view.project
         modules = filter(None, map(self._view.module, project.with_imports(entry)))
-        if not any(module.imports_mindspore for module in modules):
+        if not any(map(_may_make_networks, modules)):
             return []
         is_imported = bool(project.importers(entry.path))
         body = [entry.main_guard] if is_imported else entry.tree.body
@@ -183,6 +183,11 @@ class Modes:
             name or str(literal(mode))
         )
         return frozenset({known}) if known else _EITHER
+
+
+def _may_make_networks(module: Module) -> bool:
+    names = ("construct", "Model", "GraphCell", *_HOLD_NETWORKS)
+    return any(module.scopes.is_taken(name) or name in module.index.attributes for name in names)
 
 
 def sets_mode(call: ast.Call) -> bool:

@@ -12,6 +12,7 @@ from ..source.errors import SourceError
 from ..source.files import MEGABYTE, StrPath
 from ..source.text import Source
 from .fixed_point import reachable
+from .libraries import KNOWN_LIBRARIES
 from .module import Module
 from .names import ROOT, imported_name
 from .observed import Observations
@@ -21,6 +22,7 @@ Answer = TypeVar("Answer")
 
 MAX_FILES = 20_000
 MAX_CHARACTERS = 50 * MEGABYTE
+_NEVER_OWN = KNOWN_LIBRARIES | {ROOT}  # `utils/logging.py` imports the real `logging`
 _WORDS_APART = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
 
 
@@ -163,7 +165,7 @@ class Project:
 
     def find(self, importer: Module, name: str) -> list[str]:
         """Where a dotted name, which starts with dots if it is relative, may lead. Several places: it is ambiguous."""
-        if not importer.path or not self.root or name.partition(".")[0] == ROOT:
+        if not importer.path or not self.root or name.partition(".")[0] in _NEVER_OWN:
             return []
         key = os.path.dirname(importer.path), importer.is_script, name
         if key not in self._found:

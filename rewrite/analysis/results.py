@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from ..source.syntax import literal
 from .containers import CONTAINER_FUNCTIONS, container_method_result, container_result
+from .libraries import ARRAY_LIBRARIES
 from .names import CELL, DATASET, MODEL, TENSOR, lineage
 from .values import (
     Entries,
@@ -63,10 +64,6 @@ _DATASET_METHODS = frozenset(
 )
 _DATASET_KEYWORDS = frozenset({"operations", "input_columns", "per_batch_map", "num_parallel_workers"})
 RETURNS_SELF = frozenset("set_train set_grad to_float add_flags add_flags_recursive add_prim_attr shard".split())
-ARRAY_LIBRARIES = frozenset(
-    "numpy cv2 scipy pandas torch torchvision torchaudio PIL sklearn skimage tensorflow paddle jax h5py imageio "
-    "librosa soundfile nibabel SimpleITK onnxruntime".split()
-)
 # What the methods of any Cell give.
 _PARAMETERS = Items(TensorValue())
 _CELL_RESULTS: dict[str, Value] = {
@@ -139,8 +136,10 @@ def arithmetic(operator: ast.operator, left: Value, right: Value) -> Value:
         return Items(left.item)
     if isinstance(left, Items) and isinstance(right, Items):
         return Items(merge([left.item, right.item]))
-    if is_kind(left, "str") and isinstance(operator, (ast.Add, ast.Mod)):
-        return left
+    if is_kind(left, "str") or is_kind(right, "str"):
+        return Plain("str") if isinstance(operator, (ast.Add, ast.Mod, ast.Mult)) else None
+    if isinstance(left, Instance) and DATASET in lineage(left.cls):
+        return Instance(DATASET)
     if not isinstance(left, Plain) or not isinstance(right, Plain):
         return None
     kinds = {left.kind, right.kind}

@@ -7,18 +7,15 @@ from collections.abc import Iterable
 
 from ..source.syntax import FUNCTIONS
 from .fixed_point import Fact, Solver
+from .libraries import ARRAY_LIBRARIES, HAND_BACK, KNOWN_LIBRARIES
 from .names import is_mindspore
 from .resolver import Resolver
-from .results import ARRAY_LIBRARIES
 from .values import PENDING, Defined, DefinedInstance, Entries, Items, Name, Plain, ProjectModule, Value, is_kind
 
-# Whatever they are given, they give no Tensor. Of any other library, nothing is assumed.
-_WITHOUT_TENSORS = ARRAY_LIBRARIES | frozenset(
-    "argparse ast base64 codecs configparser csv datetime glob gzip io json logging lxml math matplotlib os pathlib "
-    "pycocotools re shutil string struct subprocess sys tarfile time unicodedata xml yaml zipfile".split()
+# No Tensor of 1.x has these.
+_FOREIGN_METHODS = frozenset(
+    "strip lstrip rstrip lower upper read readline readlines decode format tolist numpy detach cpu cuda".split()
 )
-_HAND_BACK = frozenset("builtins collections copy easydict functools itertools operator random tqdm types".split())
-_OWN_METHODS = frozenset("strip lstrip rstrip lower upper read readline readlines decode format tolist numpy".split())
 
 
 class TensorDoubt:
@@ -51,12 +48,18 @@ class TensorDoubt:
             return self._call(node)
         if isinstance(node, ast.BinOp):
             operands = node.left, node.right
-            return not any(is_kind(self._resolver.value(it), "array", "str") for it in operands) and self._any(operands)
+            return not any(map(self._refuses_tensors, operands)) and self._any(operands)
         if isinstance(node, (ast.List, ast.Dict)) and self._any(it for it, _ in self._resolver.storage.additions(node)):
             return True
         fields = _PARTS.get(type(node), ())
         parts = (getattr(node, field) for field in fields)
         return not fields or self._any(it for part in parts for it in (part if isinstance(part, list) else [part]))
+
+    def _refuses_tensors(self, operand: ast.expr) -> bool:
+        """An array or a string does, but a NumPy number such as `np.sqrt(width)` does not."""
+        maker = getattr(self._resolver.definition(operand), "func", operand)
+        may_be_number = getattr(maker, "attr", "") in ("sqrt", "log", "exp", "power", "prod", "mean", "sum", "float32")
+        return is_kind(self._resolver.value(operand), "array", "str") and not may_be_number
 
     def _instance(self, cls: ast.ClassDef) -> bool:
         """By what it gives when it is called, indexed or iterated over."""
@@ -79,7 +82,10 @@ class TensorDoubt:
             name = self._resolver.symbols.canonical(call.func) or "" if isinstance(call, ast.Call) else ""
             if name.partition(".")[0] in ARRAY_LIBRARIES and not name.endswith(_TAKE_ANYTHING):
                 return True
-            if name in ("mindspore.Tensor", "mindspore.Tensor.from_numpy") or getattr(call, "attr", "") in _OWN_METHODS:
+            if (
+                name in ("mindspore.Tensor", "mindspore.Tensor.from_numpy")
+                or getattr(call, "attr", "") in _FOREIGN_METHODS
+            ):
                 return True
         return False
 
@@ -104,10 +110,10 @@ class TensorDoubt:
     def _call(self, call: ast.Call) -> bool:
         callee = self._resolver.value(call.func)
         arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-        if isinstance(callee, Name) and callee.dotted.partition(".")[0] in _HAND_BACK:
+        if isinstance(callee, Name) and callee.dotted.partition(".")[0] in HAND_BACK:
             added = (item for item, _ in self._resolver.storage.additions(call))
             return callee.dotted == "builtins.eval" or self._any([*arguments, *added])
-        if getattr(call.func, "attr", "") in _OWN_METHODS and not isinstance(callee, Defined):
+        if getattr(call.func, "attr", "") in _FOREIGN_METHODS and not isinstance(callee, Defined):
             return False
         if functions := [function for function, _ in self._resolver.calls.callees(call)]:
             return self._any(functions) or any(isinstance(it, FUNCTIONS) and it.decorator_list for it in functions)
@@ -120,7 +126,7 @@ def _verdict(value: Value) -> bool | None:
         return _verdict(value[0]) if not isinstance(value[0], (Defined, DefinedInstance)) else None
     if isinstance(value, Name):
         package = value.dotted.partition(".")[0]
-        return is_mindspore(value.dotted) or package not in _WITHOUT_TENSORS | _HAND_BACK
+        return is_mindspore(value.dotted) or package not in KNOWN_LIBRARIES
     if value is None or value is PENDING or isinstance(value, (Defined, DefinedInstance)):
         return None
     return not isinstance(value, (Plain, ProjectModule))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ..fixed_point import Fact, Solver
-from ..names import name_of
+from ..names import lineage, name_of
 from ..resolver import Resolver
 from ..values import Entries, Items, Plain, TensorValue
 from .order import Order
@@ -56,6 +56,17 @@ def is_parameter(resolver: Resolver, node: ast.expr) -> bool:
     return getattr(node, "attr", None) in WEIGHT_NAMES and isinstance(resolver.value(node), TensorValue)
 
 
+def _is_setter(call: ast.Call) -> bool:
+    return getattr(call.func, "attr", None) in SETTERS
+
+
+def _receiver(call: ast.Call) -> ast.expr:
+    """The Parameter or the network that a call gives weights to."""
+    if _is_setter(call) and isinstance(call.func, ast.Attribute):
+        return call.func.value
+    return next(iter([*call.args, *(keyword.value for keyword in call.keywords if keyword.arg == "net")]), call)
+
+
 class TiedWeights:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self._view, self._order = resolver, resolver.view, resolver.ask(Order)
@@ -65,7 +76,7 @@ class TiedWeights:
 
     def given(self, call: ast.Call) -> ast.expr | None:
         """The Tensor, or the dict of them, whose memory a call keeps."""
-        is_setter = getattr(call.func, "attr", None) in SETTERS
+        is_setter = _is_setter(call)
         if not is_setter and self._resolver.symbols.canonical(call.func) != LOAD_INTO_NET:
             return None
         by_keyword = [keyword.value for keyword in call.keywords if keyword.arg in ("data", "value", "parameter_dict")]
@@ -80,20 +91,27 @@ class TiedWeights:
 
     def _is_receivers_own(self, call: ast.Call, given: ast.expr) -> bool:
         """As in `p.set_data(p.data.astype(dtype))`."""
-        receiver = (
-            call.func.value
-            if isinstance(call.func, ast.Attribute) and call.func.attr in SETTERS
-            else call.args[0]
-            if call.args
-            else call
-        )
-        spelled = ast.dump(receiver).replace("attr='data'", "")
-        return any(ast.dump(node).replace("attr='data'", "") == spelled for node in ast.walk(given))
+        root = self._resolver.ask(Views).root(given)
+        root = root.value if isinstance(root, ast.Attribute) and root.attr == "data" else root
+        return _is_setter(call) and ast.dump(_receiver(call)) == ast.dump(root)
+
+    def _may_clash(self, call: ast.Call, other: ast.Call) -> bool:
+        """Whether two calls may take the same entry of a dict. An optimiser's entries are not its network's."""
+        if call is other:
+            return True
+        entries = [
+            getattr(node, "value", node) if getattr(node, "attr", "") == "data" else node
+            for node in (self.given(call), self.given(other))
+        ]
+        keys = {ast.dump(entry.slice) for entry in entries if isinstance(entry, ast.Subscript)}
+        classes = (lineage(self._resolver.mindspore_class(_receiver(it)) or "") for it in (call, other))
+        return len(keys) < 2 and sum("mindspore.nn.Optimizer" in cls for cls in classes) != 1
 
     def _is_used_again(self, call: ast.Call, given: ast.expr, origin: ast.AST) -> bool:
         order = self._order
         if isinstance(origin, ast.Call) and self._resolver.symbols.canonical(origin.func) == _LOAD:
-            if origin.args[1:] or any(keyword.arg == "net" for keyword in origin.keywords):
+            networks = [*origin.args[1:2], *(keyword.value for keyword in origin.keywords if keyword.arg == "net")]
+            if any(ast.dump(network) != ast.dump(_receiver(call)) for network in networks):
                 return True
         home = order.function_of(origin)
         places = order.places(call, home)
@@ -101,11 +119,13 @@ class TiedWeights:
             return isinstance(home, ast.Module)
         # A loop that takes another Tensor out of a dict in each round gives none of them twice.
         loop = next(iter(order.loops(call)), None)
-        varies = loop and getattr(call.func, "attr", None) in SETTERS and self._varies(given, loop)
+        varies = loop and _is_setter(call) and self._varies(given, loop)
         later = [
             place
             for other in self._takers
-            if (found := order.places(other, home)) and origin in self._origins(self.given(other) or other)
+            if (found := order.places(other, home))
+            and origin in self._origins(self.given(other) or other)
+            and self._may_clash(call, other)
             for place in found
         ]
         later += self._plain_reads(given, home)

@@ -9,6 +9,7 @@ from functools import partial
 from ...source.syntax import is_read, literal
 from ..call_graph import Use
 from ..fixed_point import reachable
+from ..libraries import ARRAY_LIBRARIES
 from ..module import Module
 from ..project import Project
 from ..resolver import Resolver
@@ -60,7 +61,7 @@ def _writes(resolver: Resolver, module: Module) -> Iterator[ast.expr]:
     targets += (call.args[0] for call in index.nodes(ast.Call) if call.args and "assign" in _callee_name(call).lower())
     if "asnumpy" in index.attributes:
         targets += (it.target for it in index.nodes(ast.AugAssign) if isinstance(it.target, ast.Name))
-    for target in targets:
+    for target in (node for node in targets if not _is_made_elsewhere(resolver, node)):
         value = resolver.value(target)
         is_shared = isinstance(value, TensorValue) or (
             is_kind(value, "array")
@@ -68,6 +69,20 @@ def _writes(resolver: Resolver, module: Module) -> Iterator[ast.expr]:
         )
         if is_shared and aliases.write_at(Use(target, 0)):
             yield target
+
+
+def _is_made_elsewhere(resolver: Resolver, target: ast.expr) -> bool:
+    """Most targets are a function's own arrays, which is quick to tell."""
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    values = (
+        [resolver.storage.assigned(it) for it in resolver.storage.binders(target)]
+        if isinstance(target, ast.Name)
+        else []
+    )
+    makers = (resolver.symbols.canonical(value.func) or "" for value in values if isinstance(value, ast.Call))
+    is_plain = all(isinstance(value, (ast.Call, ast.Constant)) for value in values)
+    return bool(values) and is_plain and all(maker.partition(".")[0] in ARRAY_LIBRARIES for maker in makers)
 
 
 def _callee_name(call: ast.Call) -> str:
