@@ -14,6 +14,7 @@ from ..analysis.module import Import
 from ..analysis.names import ROOT, bound_target, imported_name, is_mindspore
 from ..analysis.resolver import Resolver
 from ..analysis.scopes import bound_name
+from ..analysis.values import Name
 from ..source.syntax import end_of, start_of
 from .edits import Edit
 from .statements import insert_after, insert_before
@@ -83,6 +84,8 @@ class ImportEditor:
         candidates = []
         for statement, alias in self._resolver.imports:
             target, local = bound_target(statement, alias), bound_name(alias)
+            if alias.name != "*" and isinstance(passed_on := self._resolver.symbols.value(alias), Name):
+                target = passed_on.dotted  # it may come by way of another module of the project
             if target.partition(".")[0] != dotted.partition(".")[0]:
                 continue
             home = self._canonical(target)

@@ -96,7 +96,7 @@ def test_a_project_without_mindspore_is_left_alone_but_a_named_syntax_error_is_r
 @pytest.mark.parametrize(
     ("use", "ported"),
     [
-        ("from common import F\nF.max(t, 1)", "ArgMaxWithValue(1)(t)"),
+        ("from common import F\nF.max(t, 1)[1]", "from common import F\nF.ArgMaxWithValue(1)(t)"),
         ("import common\ncommon.F.max(t, 1)", "ArgMaxWithValue(1)(t)"),
         ("from common import Linear\nLinear(2, 2)", 'Linear(2, 2, weight_init="normal", bias_init="zeros")'),
         (
