@@ -32,7 +32,7 @@ asinh, acosh, atanh = map(_float_function, ("arcsinh", "arccosh", "arctanh"))
 reciprocal, deg2rad, rad2deg = map(_float_function, ("reciprocal", "deg2rad", "rad2deg"))
 
 
-def _special(name: str, slope: Callable[[Array, Array], Array]) -> Callable[[Array], Array]:
+def special(name: str, slope: Callable[[Array, Array], Array]) -> Callable[[Array], Array]:
     """A function of scipy.special, whose derivative at x with result y is `slope(x, y)`."""
 
     @primitive
@@ -46,9 +46,9 @@ def _special(name: str, slope: Callable[[Array, Array], Array]) -> Callable[[Arr
     return floating(kernel)
 
 
-erf = _special("erf", lambda x, _: 2 / math.sqrt(math.pi) * anp.exp(-x * x))
-erfc = _special("erfc", lambda x, _: -2 / math.sqrt(math.pi) * anp.exp(-x * x))
-erfinv = _special("erfinv", lambda _, y: math.sqrt(math.pi) / 2 * anp.exp(y * y))
+erf = special("erf", lambda x, _: 2 / math.sqrt(math.pi) * anp.exp(-x * x))
+erfc = special("erfc", lambda x, _: -2 / math.sqrt(math.pi) * anp.exp(-x * x))
+erfinv = special("erfinv", lambda _, y: math.sqrt(math.pi) / 2 * anp.exp(y * y))
 
 
 @floating

@@ -10,6 +10,7 @@ import numpy as np
 
 from .arrays import Array, anp, floating, integers, one_of, plain, require_kind, require_rank
 from .elementwise import clip, where
+from .windows import Window
 
 
 def _reflect(position: Array, low: float, high: float) -> Array:
@@ -51,6 +52,22 @@ def grid_sample(x: Array, grid: Array, mode: str, padding: str, align_corners: b
         for corner in itertools.product(*taps)
     )
     return anp.moveaxis(result, x.ndim - 1, 1)
+
+
+@floating
+def deformed_taps(x: Array, offsets: Array, window: Window, groups: int) -> Array:
+    """What each tap of each window reads once it is shifted and weighted. The windows lie side by side."""
+    (n, channels, *extent), (rows, columns) = x.shape, window.positions
+    shifts = anp.reshape(offsets, (n, 3, groups, *window.size, rows, columns))
+    shifts = anp.reshape(anp.transpose(shifts, (1, 0, 2, 5, 3, 6, 4)), (3, n * groups, rows * window.size[0], -1))
+    units = []
+    for axis, (size, stride, dilation, before, count) in enumerate(zip(*window)):
+        unshifted = (np.arange(count)[:, None] * stride - before + np.arange(size) * dilation).astype(x.dtype)
+        pixel = shifts[1 - axis] + unshifted.reshape((-1, 1) if axis == 0 else -1)
+        units.append((2 * pixel + 1) / extent[axis] - 1)
+    images = anp.reshape(x, (n * groups, channels // groups, *extent))
+    taps = grid_sample(images, anp.stack(units[::-1], -1), "bilinear", "zeros", False) * shifts[2][:, None]
+    return anp.reshape(taps, (n, channels, *taps.shape[2:]))
 
 
 @floating

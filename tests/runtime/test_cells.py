@@ -27,7 +27,7 @@ def test_tensors_that_share_an_array_do_not_see_each_others_changes():
         x = ms.Tensor(source)
         reshaped, parameter = x.reshape(2, 2), ms.Parameter(x)
         source[0], x[1] = 1, 2
-        reshaped.asnumpy()[1, 0] = 3
+        reshaped[1, 0] = 3
         assert x.asnumpy().tolist() == [0, 2, 0, 0]
         assert reshaped.asnumpy().tolist() == [[0, 0], [3, 0]]
         assert not parameter.asnumpy().any()

@@ -21,6 +21,8 @@ from support import call_tables
         ("1.10", "ops.SplitV([1, -1], 0, 2)(t([1, 2, 3]))", ["tuple", "int32 1: 1", "int32 2: 2 3"]),
         ("1.10", "ops.SoftMarginLoss('sum')(t([0.0, 0.0]), t([1.0, -1.0]))", f"float32 : {2 * math.log(2)}"),
         ("1.10", "ops.Sort()(ops.Randperm(4, -7)(t([3])))[0]", "int32 4: -7 0 1 2"),
+        ("1.10", "ops.SparseGatherV2()(t([5, 6]), t([1]), 0)", "int32 1: 6"),
+        ("1.10", "ops.HistogramFixedWidth(2)(t([-1.0, 0.2, 0.7]), t([0.0, 1.0]))", "int32 2: 2 1"),
         ("1.10", "ops.fills(t([1, 2]), 3)", "int32 2: 3 3"),
         (
             "1.10",  # the first atom lies 3 steps before the second, across the edge of the box

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from types import FunctionType, MethodType
 from typing import Any
 
 from ...core import V2_10, NotImplementedInRuntime, Tensor, constant, export, in_graph
@@ -33,7 +34,12 @@ def jit(fn: Any = None, input_signature: Any = None, **compiler_options: Any) ->
         with compiled():
             return compiled_result(as_compiled(fn, in_libraries=True)(*args, **kwargs))
 
+    vars(run)["_is_jit"] = True
     return run
+
+
+def is_jit(fn: Any) -> bool:
+    return isinstance(fn, (FunctionType, MethodType)) and hasattr(fn, "_is_jit")
 
 
 @export("jit", since=V2_10)

@@ -106,6 +106,7 @@ for _name, _implementation in {
     "make_tuple": lambda *items: items,
     "make_list": lambda *items: list(items),
     "switch": lambda condition, if_true, if_false: if_true if condition else if_false,
+    "switch_layer": lambda index, layers: layers[int(index)],
     "tuple_len": len,
     "list_len": len,
     "tuple_getitem": lambda items, index: items[index],

@@ -9,18 +9,40 @@ from typing import Any
 import autograd
 import numpy as np
 from autograd.builtins import tuple as traced_tuple
+from autograd.numpy.numpy_boxes import ArrayBox
+from autograd.numpy.numpy_vspaces import ArrayVSpace
 from autograd.tracer import getval
 
-from ...core import V2_0, V2_5, Tensor, array, as_array, at_least, concrete, export, function, in_graph, primitive, wrap
+from ...core import (
+    V2_0,
+    V2_5,
+    Tensor,
+    array,
+    as_array,
+    at_least,
+    concrete,
+    dtypes,
+    export,
+    function,
+    in_graph,
+    ops,
+    primitive,
+    wrap,
+)
+from ...core.arguments import whole
 from ...core.tensor import view_of
 from ...kernels.arrays import cast
-from .compilation import Mutable
+from .compilation import Mutable, is_jit
 from .compiled_code import as_compiled, compiled, compiled_result
 from .context import GRAPH_MODE, mode
 from .parameter import Parameter, StandIn, uncast
 
 make_vjp: Any = autograd.make_vjp
 Pullback = Callable[[Sequence[Any]], list[Any]]
+
+for _dtype in (*dtypes.INTEGERS, *dtypes.UNSIGNED):  # autograd traces arrays of integers, but not single ones
+    ArrayBox.register(dtypes.to_numpy(_dtype).type)
+    ArrayVSpace.register(dtypes.to_numpy(_dtype).type)
 
 
 def _leaves(value: Any) -> list[Tensor]:
@@ -155,11 +177,11 @@ def _weights(weights: Any) -> list[Any]:
     return [] if weights is None else [weights] if isinstance(weights, Tensor) else list(weights)
 
 
-def _is_variable(value: Any) -> bool:
+def _is_variable(value: Any, is_compiled: bool) -> bool:
     """A sequence is a constant unless `mutable` has marked it for the compiler. `const_arg` does the reverse."""
     if isinstance(value, Tensor):
-        return not (vars(value).get("const_arg") and _compiles())
-    return isinstance(value, Mutable) and _compiles()
+        return not (vars(value).get("const_arg") and is_compiled)
+    return isinstance(value, Mutable) and is_compiled
 
 
 @export("ops.GradOperation")
@@ -170,23 +192,21 @@ class GradOperation:
         self.get_all, self.get_by_list, self.sens_param = get_all, get_by_list, sens_param
 
     def __call__(self, fn: Callable[..., Any], weights: Any = None) -> Callable[..., Any]:
-        def gradient(*args: Any, **kwargs: Any) -> Any:
-            sens = None
-            if self.sens_param:
-                args, sens = (args, kwargs.pop("sens")) if "sens" in kwargs else (args[:-1], args[-1])
-            output, pullback = _trace_by_identity(
-                functools.partial(fn, **kwargs), args, _weights(weights) if self.get_by_list else ()
-            )
-            of_inputs, of_weights = _split(
-                pullback(_ones(output) if sens is None else _sensitivities(sens, output)), args
-            )
-            of_inputs = tuple(item for item, given in zip(of_inputs, args) if _is_variable(given))
-            if not self.get_by_list:
-                return of_inputs if self.get_all else of_inputs[0] if of_inputs else ()
-            of_weights = of_weights[0] if isinstance(weights, Tensor) else of_weights
-            return (of_inputs, of_weights) if self.get_all else of_weights
+        return lambda *args, **kwargs: self._with_output(fn, weights, args, kwargs)[1]
 
-        return gradient
+    def _with_output(self, fn: Any, weights: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
+        sens = None
+        if self.sens_param:
+            args, sens = (args, kwargs.pop("sens")) if "sens" in kwargs else (args[:-1], args[-1])
+        listed = _weights(weights) if self.get_by_list else ()
+        output, pullback = _trace_by_identity(functools.partial(fn, **kwargs), args, listed)
+        of_inputs, of_weights = _split(pullback(_ones(output) if sens is None else _sensitivities(sens, output)), args)
+        is_compiled = _compiles() or is_jit(fn)
+        of_inputs = compiled_result(tuple(g for g, given in zip(of_inputs, args) if _is_variable(given, is_compiled)))
+        if not self.get_by_list:
+            return output, of_inputs if self.get_all else of_inputs[0] if of_inputs else ()
+        of_weights = of_weights[0] if isinstance(weights, Tensor) else of_weights
+        return output, (of_inputs, of_weights) if self.get_all else of_weights
 
 
 def _with_aux_stopped(fn: Callable[..., Any]) -> Callable[..., Any]:
@@ -221,7 +241,8 @@ def value_and_grad(fn: Any, grad_position: Any = 0, weights: Any = None, has_aux
         chosen = [args[position] for position in positions]
         output, pullback = _trace_by_identity(of_chosen, chosen, _weights(weights))
         of_inputs, of_weights = _split(pullback(_ones(output)), chosen)
-        parts = [of_inputs[0] if len(positions) == 1 else of_inputs] if positions else []
+        of_inputs = tuple(item for item in of_inputs if _leaves(item))  # a number has no gradient
+        parts = [of_inputs[0] if len(of_inputs) == 1 else of_inputs] if positions else []
         if weights is not None:
             parts.append(of_weights[0] if isinstance(weights, Tensor) else of_weights)
         return output, parts[0] if len(parts) == 1 else tuple(parts)
@@ -255,6 +276,26 @@ def jvp(fn: Any, inputs: Any, v: Any, has_aux: bool = False) -> Any:
     _, transposed = _linearise(pullback, _ones(output))
     tangent = _refilled(output, iter(transposed(_sensitivities(v, inputs))))
     return (output[0], tangent[0], _only(output[1:])) if has_aux else (output, tangent)
+
+
+@export("ops.linearize")
+def linearize(fn: Any, inputs: Any) -> Any:
+    return fn(*_as_tuple(inputs)), lambda v: jvp(fn, inputs, v)[1]
+
+
+@export("ops.derivative")
+def derivative(fn: Any, primals: Any, order: int) -> Any:
+    """The value, and the derivative of this order as every element of every input grows at the same rate."""
+
+    def differentiated(function: Any) -> Any:
+        return lambda *inputs: jvp(function, inputs, tuple(map(ops.OnesLike(), inputs)))[1]
+
+    inputs = tuple(x if x.dtype in dtypes.FLOATS else x.astype(dtypes.float32) for x in _as_tuple(primals))
+    highest = fn
+    for _ in range(whole("order", order)):
+        highest = differentiated(highest)
+    results = fn(*inputs), highest(*inputs)
+    return tuple(list(part) if isinstance(part, tuple) else part for part in results)
 
 
 @export("ops.vjp", before=V2_0)

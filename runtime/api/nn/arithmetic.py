@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ...core import Tensor, array, dtypes, export, ops, wrap
 from ...core.arguments import typed
-from ...kernels import linalg, normalization, shapes
+from ...kernels import linalg, normalization, shapes, special
 from ...kernels.arrays import anp, cast, many_axes
 from ...kernels.elementwise import maximum
 from .cell import Cell
@@ -134,3 +135,29 @@ class MatrixDiag(Cell):
 class MatrixDiagPart(Cell):
     def construct(self, input_x: Tensor) -> Tensor:
         return wrap(shapes.diagonal(array(input_x), 0, -2, -1))
+
+
+def _register_function(name: str, compute: Callable[..., Any]) -> None:
+    export(f"nn.{name}")(type(name, (Cell,), {"construct": lambda self, x: wrap(compute(array(x)))}))
+
+
+_register_function("LGamma", special.log_gamma)
+_register_function("DiGamma", special.digamma)
+_register_function("MatInverse", linalg.inverse)
+_register_function("MatDet", linalg.determinant)
+
+
+@export("nn.SparseTensorDenseMatmul")
+class SparseTensorDenseMatmul(Cell):
+    def __init__(self, adjoint_st: bool = False, adjoint_dt: bool = False) -> None:
+        super().__init__()
+        self.sparse_dense_matmul = ops.SparseTensorDenseMatmul(adjoint_st, adjoint_dt)
+
+    def construct(self, indices: Tensor, values: Tensor, sparse_shape: Any, dense: Tensor) -> Tensor:
+        return self.sparse_dense_matmul(indices, values, sparse_shape, dense)
+
+
+@export("nn.SparseToDense")
+class SparseToDense(Cell):
+    def construct(self, sparse_tensor: Any) -> Tensor:
+        return sparse_tensor.to_dense()

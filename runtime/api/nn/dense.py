@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import V2_10, Primitive, Tensor, at_least, dtypes, export, ops
+from ...core import V2_10, Primitive, Tensor, array, at_least, dtypes, export, ops, wrap
 from ...core.arguments import typed, whole
+from ...kernels import linalg
+from ..common.initializers import Uniform
 from . import weights
 from .activations import LeakyReLU, get_activation
 from .cell import Cell
@@ -105,3 +107,28 @@ class Conv2dBnAct(_Fused):
 @export("nn.DenseBnAct")
 class DenseBnAct(_Fused):
     _layer_name, _kinds = "dense", (Dense, BatchNorm1d)
+
+
+@export("nn.BiDense")
+class BiDense(Cell):
+    def __init__(
+        self,
+        in1_channels: int,
+        in2_channels: int,
+        out_channels: int,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        has_bias: bool = True,
+        dtype: Any = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.in1_channels, self.in2_channels = whole("in1_channels", in1_channels), whole("in2_channels", in2_channels)
+        self.out_channels, self.has_bias = whole("out_channels", out_channels), typed("has_bias", has_bias, bool)
+        weight_init, bias_init = (Uniform(in1_channels**-0.5) if x is None else x for x in (weight_init, bias_init))
+        self.weight = weights.weight(weight_init, (out_channels, in1_channels, in2_channels), dtype)
+        self.bias = weights.bias(bias_init, out_channels, self.weight, dtype) if has_bias else None
+
+    def construct(self, input1: Tensor, input2: Tensor) -> Tensor:
+        first, second = input1.reshape(-1, self.in1_channels), input2.reshape(-1, self.in2_channels)
+        rows = wrap(linalg.einsum("ni,oij,nj->no", array(first), array(self.weight), array(second)))
+        return (rows + self.bias if self.has_bias else rows).reshape(*input1.shape[:-1], -1)

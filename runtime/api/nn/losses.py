@@ -11,6 +11,7 @@ from ...core.arguments import typed
 from ...kernels import activations
 from ...kernels.arrays import anp, one_of, require_same_shape
 from ...kernels.indexing import take_along_axis
+from .activations import get_activation
 from .cell import Cell
 
 
@@ -227,3 +228,19 @@ class FocalLoss(LossBase):
         if labels.shape[1] == 1:
             return self.get_loss(wrap(anp.mean(take_along_axis(losses, targets.astype(int), 1), axis=(1, 2))))
         return self.get_loss(wrap(anp.mean(losses * targets.astype(losses.dtype), axis=2)))
+
+
+@export("nn.MultiClassDiceLoss")
+class MultiClassDiceLoss(LossBase):
+    def __init__(self, weights: Any = None, ignore_indiex: Any = None, activation: Any = "softmax") -> None:
+        super().__init__()
+        self.binarydiceloss, self.weights, self.ignore_indiex = DiceLoss(), weights, ignore_indiex
+        self.activation = get_activation(activation) if isinstance(activation, str) else activation
+
+    def construct(self, logits: Tensor, label: Tensor) -> Any:
+        require_same_shape(self.cls_name, array(logits), array(label))
+        chances = logits if self.activation is None else self.activation(logits)
+        classes = [number for number in range(label.shape[1]) if number != self.ignore_indiex]
+        shares = [1 if self.weights is None else self.weights[number] for number in classes]
+        losses = (self.binarydiceloss(chances[:, n], label[:, n]) * share for n, share in zip(classes, shares))
+        return sum(losses) / label.shape[1]

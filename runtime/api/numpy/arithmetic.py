@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -21,7 +22,7 @@ from ...core import (
 )
 from ...kernels import elementwise as k
 from ...kernels import linalg, reductions, shapes
-from ...kernels.arrays import Array, anp, cast, one_of
+from ...kernels.arrays import Array, anp, cast, one_axis, one_of
 from ..ops import extremes, norms, selection, unary
 from ..ops import reductions as totals
 from ..ops.arguments import floats
@@ -47,6 +48,8 @@ def _as_operator(compute: Callable[[Tensor], Array]) -> Callable[[Array], Array]
 for _names, _kernel in {
     "abs absolute fabs": k.absolute,
     "negative": k.neg,
+    "positive": lambda x: x,
+    "radians": _on_floats(k.deg2rad),
     "square": k.square,
     "sign": lambda x: k.sign(floats(x) if at_least(V2_10) else x),
     "floor": _as_operator(unary.floor),
@@ -95,7 +98,7 @@ for _names, _kernel in {
     "hypot": lambda x, y: k.hypot(unary.real_input(wrap(x)), unary.real_input(wrap(y))),
 }.items():
     _binary(_names, _kernel)
-for _name in ("add", "subtract", "power", "maximum", "minimum", "logaddexp", "equal", "less", "greater"):
+for _name in ("add", "subtract", "power", "maximum", "minimum", "logaddexp", "logaddexp2", "equal", "less", "greater"):
     _binary(_name, getattr(k, _name))
 for _name in ("greater_equal", "logical_and", "logical_or", "logical_xor", "bitwise_and", "bitwise_or", "bitwise_xor"):
     _binary(_name, getattr(k, _name))
@@ -152,8 +155,15 @@ def mean(a: Tensor, axis: Any = None, keepdims: bool = False, dtype: Any = None)
 
 
 @function("numpy.average")
-def average(x: Tensor, axis: Any = None) -> Array:
-    return mean(x, axis)
+def average(x: Tensor, axis: Any = None, weights: Any = None, returned: bool = False) -> Any:
+    if weights is None and not returned:
+        return mean(x, axis)
+    values, shares = map(floats, _pair(x, 1 if weights is None else weights))
+    if shares.shape not in ((), x.shape):
+        shares = shapes.reshape(shares, (-1, *[1] * (x.ndim - 1 - one_axis(axis, x.ndim))))
+    total = reductions.reduce_sum(shapes.broadcast_to(shares, x.shape), axis)
+    result = reductions.reduce_sum(values * shares, axis) / total
+    return (result, total) if returned else result
 
 
 @function("numpy.cumprod")
@@ -172,16 +182,36 @@ def norm(x: Tensor, ord: Any = None, axis: Any = None, keepdims: bool = False) -
 
 
 @function("numpy.diff")
-def diff(a: Tensor, n: int = 1, axis: int = -1) -> Array:
-    return anp.diff(array(a), n, axis)
+def diff(a: Tensor, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
+    edge = [1 if item == one_axis(axis, a.ndim) else size for item, size in enumerate(a.shape)]
+    parts = [cast(operand(part), array(a).dtype) for part in (prepend, a, append) if part is not None]
+    return anp.diff(shapes.concat([x if x.ndim else shapes.broadcast_to(x, edge) for x in parts], axis), n, axis)
+
+
+@function("numpy.matrix_power")
+def matrix_power(a: Tensor, n: int) -> Array:
+    if n < 0:
+        raise ValueError(f"the power must not be negative, but got {n}")
+    unit = shapes.broadcast_to(np.eye(a.shape[-1], dtype=array(a).dtype), a.shape)
+    return functools.reduce(linalg.matmul, [array(a)] * n, unit)
+
+
+function("numpy.multi_dot")(lambda arrays: functools.reduce(linalg.dot, promote(*wrap(list(map(operand, arrays))))))
 
 
 function("numpy.dot")(lambda a, b: linalg.dot(*_pair(a, b)))
 function("numpy.outer")(lambda a, b: linalg.outer(*_pair(a, b)))
 function("numpy.inner")(lambda a, b: anp.inner(*_pair(a, b)))
 function("numpy.kron")(lambda a, b: linalg.kron(*_pair(a, b)))
-function("numpy.cross")(lambda a, b: linalg.cross(*_pair(a, b)))
 function("numpy.tensordot")(lambda a, b, axes=2: linalg.tensordot(*_pair(a, b), axes=axes))
+
+
+@function("numpy.cross")
+def cross(a: Any, b: Any) -> Array:
+    """A vector of two elements lies in the plane z = 0."""
+    pair = _pair(a, b)
+    product = linalg.cross(*(shapes.pad(x, [*[(0, 0)] * (x.ndim - 1), (0, int(x.shape[-1] == 2))]) for x in pair))
+    return product[..., 2] if all(x.shape[-1] == 2 for x in pair) else product
 
 
 @function("numpy.correlate")

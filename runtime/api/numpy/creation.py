@@ -42,6 +42,12 @@ def asarray(a: Any, dtype: Any = None) -> Any:
     return array_(a, dtype, copy=False)
 
 
+@function("numpy.asfarray")
+def asfarray(a: Any, dtype: Any = dtypes.float32) -> Any:
+    is_float = converted(np.zeros(()), dtype).dtype.kind == "f"
+    return array_(a, dtype if is_float else dtypes.float32)
+
+
 @function("numpy.array", "numpy.copy")
 def array_(obj: Any, dtype: Any = None, copy: bool = True, ndmin: int = 0) -> Any:
     if isinstance(obj, Tensor) and not copy and dtype in (None, obj.dtype) and ndmin <= obj.ndim:

@@ -9,11 +9,13 @@ import numpy as np
 from ...core import V2_0, NotImplementedInRuntime, Tensor, array, at_least, function, promote, wrap
 from ...kernels import indexing
 from ...kernels import shapes as k
-from ...kernels.arrays import Array, anp, cast, one_axis, require_rank
+from ...kernels.arrays import Array, anp, cast, integers, one_axis, require_rank
+from ...kernels.elementwise import where
 from ..common.views import viewing
 from ..ops import gathering, joining
 from ..ops import shapes as ops
 from ..ops.arguments import arrays, python_value
+from .creation import operand
 
 for _name, _compute in {
     "ravel": viewing(ops.ravel),
@@ -97,6 +99,59 @@ def split(x: Tensor, indices_or_sections: Any, axis: int = 0) -> Any:
     return array_split(x, indices_or_sections, axis)
 
 
+def _splitting(axis: int) -> Any:
+    return lambda x, indices_or_sections: split(x, indices_or_sections, axis)
+
+
+for _name, _axis in {"vsplit": 0, "hsplit": 1, "dsplit": 2}.items():
+    function(f"numpy.{_name}")(_splitting(_axis))
+
+
+@function("numpy.rollaxis")
+def rollaxis(x: Tensor, axis: int, start: int = 0) -> Array:
+    axis, start = one_axis(axis, x.ndim), start + x.ndim * (start < 0)
+    return anp.moveaxis(array(x), axis, start - (axis < start))
+
+
+@function("numpy.broadcast_arrays")
+def broadcast_arrays(*args: Tensor) -> list[Array]:
+    return [k.broadcast_to(array(x), np.broadcast_shapes(*(other.shape for other in args))) for x in args]
+
+
+@function("numpy.choose", "Tensor.choose")
+def choose(a: Tensor, choices: Any, mode: str = "clip") -> Array:
+    options = [wrap(operand(choice)) for choice in choices]
+    index, *spread = broadcast_arrays(a, *wrap(promote(*options)))
+    return indexing.take_along_axis(k.stack(spread), np.arange(len(spread)).take(index, mode=mode)[None], 0)[0]  # type: ignore[call-overload]
+
+
+@function("numpy.select")
+def select(condlist: Any, choicelist: Any, default: Any = 0) -> Array:
+    conditions, choices = operand(condlist), operand(choicelist)
+    result = cast(operand(default), choices.dtype)
+    for position in reversed(range(len(conditions))):
+        result = where(cast(conditions[position], bool), choices[position], result)
+    return result
+
+
+@function("numpy.apply_along_axis")
+def apply_along_axis(func1d: Any, axis: int, arr: Tensor, *args: Any, **kwargs: Any) -> Array:
+    axis = one_axis(axis, arr.ndim)
+    moved = anp.moveaxis(array(arr), axis, -1)
+    rows = k.unstack(anp.reshape(moved, (-1, arr.shape[axis])))
+    results = k.stack([operand(func1d(wrap(row), *args, **kwargs)) for row in rows])
+    joined = anp.reshape(results, (*moved.shape[:-1], *results.shape[1:]))
+    return anp.moveaxis(joined, range(arr.ndim - 1, joined.ndim), range(axis, axis + results.ndim - 1))
+
+
+@function("numpy.apply_over_axes")
+def apply_over_axes(func: Any, a: Tensor, axes: Any) -> Tensor:
+    for axis in integers("axes", axes):
+        result = func(a, axis=axis)
+        a = result if result.ndim == a.ndim else result.expand_dims(axis)
+    return a
+
+
 @function("numpy.diag")
 def diag(v: Tensor, offset: int = 0) -> Array:
     require_rank("diag", array(v), 1, 2)
@@ -108,11 +163,16 @@ def diag(v: Tensor, offset: int = 0) -> Array:
 
 @function("numpy.pad")
 def pad(arr: Tensor, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Array:
-    if mode not in ("constant", "reflect", "symmetric", "edge", "wrap") or not isinstance(
-        constant_values, (int, float)
-    ):
-        raise NotImplementedInRuntime(f"numpy.pad with mode={mode!r} and constant_values={constant_values!r}")
-    return k.pad(array(arr), np.broadcast_to(pad_width, (arr.ndim, 2)).tolist(), mode, constant_values)
+    if mode not in ("constant", "reflect", "symmetric", "edge", "wrap"):
+        raise NotImplementedInRuntime(f"numpy.pad with mode={mode!r}")
+    widths, values = (np.broadcast_to(given, (arr.ndim, 2)).tolist() for given in (pad_width, constant_values))
+    if mode != "constant" or np.ndim(constant_values) == 0:
+        return k.pad(array(arr), widths, mode, constant_values)
+    result = array(arr)
+    for axis, ((before, after), (first, last)) in enumerate(zip(widths, values)):
+        for pair, value in (((before, 0), first), ((0, after), last)):
+            result = k.pad(result, [pair if item == axis else (0, 0) for item in range(arr.ndim)], value=value)
+    return result
 
 
 @function("numpy.take_along_axis")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, in_graph, primitive
-from ...kernels import indexing
+from ...kernels import indexing, shapes
 from ...kernels.arrays import Array, anp, one_axis, one_of, require_rank
 from .arguments import attribute_types, operator, overloaded, python_value
 
@@ -29,6 +29,9 @@ def gather(x: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> 
 @operator("Gather", since=V2_0)
 def _gather(x: Tensor, input_indices: Tensor, axis: int, *, batch_dims: int = 0) -> Array:
     return gather(x, input_indices, axis, batch_dims)
+
+
+operator("SparseGatherV2")(lambda x, indices, axis: gather(x, indices, axis))  # its gradient is dense here
 
 
 @operator("GatherV2")
@@ -177,6 +180,12 @@ def unique(x: Tensor) -> Pair:
 def _unique(x: Tensor) -> Pair:
     require_rank("Unique", array(x), 1)
     return unique(x)
+
+
+@operator("UniqueWithPad unique_with_pad .unique_with_pad")
+def unique_with_pad(x: Tensor, pad_num: Any) -> Pair:
+    values, positions = _unique(x)
+    return shapes.pad(values, [(0, x.size - values.size)], value=python_value(pad_num)), positions
 
 
 @operator("intopk")

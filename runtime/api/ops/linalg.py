@@ -109,6 +109,14 @@ def _inverse(x: Tensor, *, adjoint: bool = False) -> Array:
     return k.inverse(anp.conj(anp.swapaxes(array(x), -1, -2)) if adjoint else array(x))
 
 
+@operator("matrix_solve")
+def matrix_solve(matrix: Tensor, rhs: Tensor, adjoint: bool = False) -> Array:
+    return k.matmul(k.inverse(anp.conj(anp.swapaxes(array(matrix), -1, -2)) if adjoint else array(matrix)), array(rhs))
+
+
+operator("MatrixSolve operations.math_ops.MatrixSolve")(lambda x, rhs, *, adjoint=False: matrix_solve(x, rhs, adjoint))
+
+
 @operator("cdist")
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Array:
     return k.cdist(array(x1), array(x2), p)

@@ -10,6 +10,9 @@ from ...core.arguments import per_axis, typed
 from ...kernels import pooling, sampling
 from ...kernels import resize as k
 from ...kernels.arrays import Array, integers, one_of, require_rank
+from ...kernels.convolution import convolve
+from ...kernels.normalization import per_channel
+from ...kernels.windows import place
 from .arguments import operator, python_value
 
 # The ranks of input that each mode of ops.interpolate takes from 2.0 on.
@@ -155,3 +158,23 @@ def grid_sample(
 @operator("affine_grid")
 def affine_grid(theta: Tensor, size: Any, align_corners: bool = False) -> Array:
     return sampling.affine_grid(array(theta), python_value(size), align_corners)
+
+
+@operator("deformable_conv2d")
+def deformable_conv2d(
+    x: Tensor,
+    weight: Tensor,
+    offsets: Tensor,
+    kernel_size: Any,
+    strides: Any,
+    padding: Any,
+    bias: Any = None,
+    dilations: Any = (1, 1, 1, 1),
+    groups: int = 1,
+    deformable_groups: int = 1,
+) -> Array:
+    """The channels of `offsets` are (x, y or weight; deformable group; tap's row; tap's column)."""
+    window = place(x.shape[2:], tuple(kernel_size), tuple(strides[2:]), tuple(dilations[2:]), tuple(padding))
+    taps = sampling.deformed_taps(array(x), array(offsets), window, deformable_groups)
+    result = convolve(taps, array(weight), place(taps.shape[2:], window.size, window.size), groups)
+    return result if bias is None else result + per_channel(array(bias), result)

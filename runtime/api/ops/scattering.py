@@ -5,16 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from autograd.tracer import isbox
 
-from ...core import V2_5, Tensor, array, as_array, at_least, store, wrap
-from ...kernels import elementwise, shapes
+from ...core import V2_5, V2_10, Tensor, array, as_array, at_least, store, wrap
+from ...kernels import elementwise, linalg
 from ...kernels import indexing as k
 from ...kernels.arrays import Array, cast, integers, one_of, plain
 from .arguments import operator, python_value
 
 
-def _store(variable: Tensor, values: Array) -> Tensor:
-    return store(variable, plain(values))
+def _store(variable: Tensor, values: Array) -> Any:
+    """The variable keeps no gradient, but the result has one."""
+    store(variable, plain(values))
+    return values if isbox(values) else variable
 
 
 def _converted(value: Any, variable: Tensor) -> Array:
@@ -26,13 +29,16 @@ def assign(variable: Tensor, value: Any) -> Array:
     values = _converted(value, variable)
     if values.shape != variable.shape and not values.size == variable.size == 1:
         raise ValueError(f"cannot assign shape {values.shape} to a variable of shape {variable.shape}")
-    return array(_store(variable, shapes.reshape(values, variable.shape)))
+    return array(store(variable, plain(values).reshape(variable.shape)))
 
 
 def _accumulate(kernel: Any, variable: Tensor, value: Any) -> Any:
-    """From 2.5 on the result is the variable's own memory."""
-    total = assign(variable, wrap(kernel(array(variable), _converted(value, variable))))
-    return variable if at_least(V2_5) else total
+    """From 2.5 on the result is the variable's own memory. Only 2.10 gives it a gradient."""
+    total = wrap(kernel(array(variable), _converted(value, variable)))
+    stored = assign(variable, total)
+    if isbox(array(total)) and at_least(V2_10):
+        return total
+    return variable if at_least(V2_5) else stored
 
 
 @operator("AssignAdd assign_add")
@@ -136,3 +142,15 @@ def itemset(x: Tensor, *args: Any) -> Array:
     chosen, position = np.zeros(x.shape, bool), args[0] if len(args) == 2 else 0
     (chosen if isinstance(position, tuple) else chosen.flat)[position] = True
     return elementwise.where(chosen, _converted(args[-1], x), array(x))
+
+
+@operator("SparseToDense")
+def sparse_to_dense(indices: Tensor, values: Tensor, sparse_shape: Any) -> Array:
+    return scatter_nd(indices, values, sparse_shape)
+
+
+@operator("SparseTensorDenseMatmul")
+def sparse_matmul(
+    indices: Tensor, values: Tensor, shape: Any, dense: Tensor, *, adjoint_st: bool = False, adjoint_dt: bool = False
+) -> Array:
+    return linalg.matmul(scatter_nd(indices, values, shape), array(dense), adjoint_st, adjoint_dt)
