@@ -119,6 +119,18 @@ def _networks(value: object) -> list[dict[str, Any]]:
     return value
 
 
+def _command(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError('expected a command line in quotes, such as "train.py --epochs 1"')
+    return value
+
+
+def _steps(value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ValueError("expected a whole number from 1 up")
+    return value
+
+
 # Each key, with the function that checks its value and raises ValueError.
 KEYS: dict[str, Callable[[object], object]] = {
     "from": _release,
@@ -130,6 +142,8 @@ KEYS: dict[str, Callable[[object], object]] = {
     "markdown": _boolean,
     "renames": _renames,
     "networks": _networks,
+    "run": _command,
+    "steps": _steps,
 }
 
 

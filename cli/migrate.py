@@ -1,9 +1,9 @@
 """Port MindSpore 1.x code to 2.x, in place, and report what is left to do by hand.
 
-Your code is only read, never run, unless you pass --verify.
+Your code is only read, never run, unless you pass --verify or --run.
 
-Exit status: 0 if nothing is left to do; 1 if manual findings remain, --check found changes or --verify
-found a difference; 2 for bad usage, or if a file could not be processed (the others still are).
+Exit status: 0 if nothing is left to do; 1 if manual findings remain, --check found changes, or --verify
+or --run found a difference; 2 for bad usage, or if a file could not be processed (the others still are).
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ..migrate_rules.api.findings import Status
@@ -19,8 +20,16 @@ from ..migrate_rules.batch.documents import DocumentMigrator, Task
 from ..migrate_rules.batch.results import Report
 from ..migrate_rules.batch.run import plan, save
 from ..releases import V2_0, V2_10
-from .config import FROM_TARGET, known_rules
+from .config import FROM_TARGET, Config, ConfigFinder, known_rules
 from .errors import UsageError, suggestion
+from .program_options import (
+    DEFAULT_MEMORY,
+    DEFAULT_TIMEOUT,
+    ProgramOptions,
+    add_program_arguments,
+    positive_count,
+    program_options,
+)
 from .reports import FORMATS, print_report
 from .reports.patch import patch_of
 from .settings import SettingsFinder, add_setting_arguments
@@ -28,6 +37,7 @@ from .streams import ignoring_closed_pipe, write_bytes
 from .terminal import progress_bar
 
 if TYPE_CHECKING:
+    from ..rewrite.analysis.observed import Observations
     from .verify_migration import Verification
 
 STDIN = "-"
@@ -44,9 +54,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=FORMATS, default="text", help="the form of the report (default: text)")
     parser.add_argument("-q", "--quiet", action="store_true", help="in the text report, list only what needs a person")
-    parser.add_argument("-j", "--jobs", type=_count, metavar="N", help="use at most N processes (default: all cores)")
+    parser.add_argument(
+        "-j", "--jobs", type=positive_count, metavar="N", help="use at most N processes (default: all cores)"
+    )
     parser.add_argument("--stdin-filename", metavar="PATH", help="the file that standard input stands for")
     add_setting_arguments(parser)
+    group = add_program_arguments(
+        parser, "first EXECUTE this Python command line, port with what it shows, and check the port by the same run"
+    )
+    group.add_argument("--timeout", type=float, metavar="SECONDS", help=f"for each step (default: {DEFAULT_TIMEOUT:g})")
+    group.add_argument("--memory", type=int, metavar="MB", help=f"for each side (default: {DEFAULT_MEMORY})")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -54,6 +71,7 @@ def run(args: argparse.Namespace) -> int:
     known_rules()  # a plug-in that does not load is said once here, not at each file
     preview = args.diff or args.check
     settings = SettingsFinder(args)
+    program = _program(args)
     code = verification = None
     if args.paths == [STDIN]:
         data = sys.stdin.buffer.read()
@@ -61,9 +79,20 @@ def run(args: argparse.Namespace) -> int:
         if not preview:
             code = report.changed[0].new if report.changed else data
     else:
-        with progress_bar("Migrating") as on_progress:
-            report = plan(args.paths, settings, preview=preview, jobs=args.jobs, on_progress=on_progress)
-        if args.verify:
+
+        def migrate(observed: Mapping[str, Observations] | None = None) -> Report:
+            with progress_bar("Migrating") as on_progress:
+                return plan(
+                    args.paths, settings, preview=preview, jobs=args.jobs, on_progress=on_progress, observed=observed
+                )
+
+        if program:
+            from .migrate_program import migrate_with_program  # here, because it imports NumPy
+
+            report, verification = migrate_with_program(migrate, args, settings, program, preview=preview)
+        else:
+            report = migrate()
+        if args.verify and not program:
             from .verify_migration import verify_migration  # here, because it imports NumPy
 
             report, verification = verify_migration(report, args.paths, settings, preview=preview)
@@ -75,12 +104,25 @@ def run(args: argparse.Namespace) -> int:
     return _exit_status(report, check=args.check)
 
 
+def _program(args: argparse.Namespace) -> ProgramOptions | None:
+    """A configured command is used only with --verify, since plain migrating never runs code."""
+    config = Config("", {})
+    if args.verify or args.run is not None:
+        common = os.path.commonpath([os.path.abspath(path) for path in args.paths])
+        config = ConfigFinder().for_folder(common if os.path.isdir(common) else os.path.dirname(common))
+    program = program_options(args, config)
+    if not program and (args.timeout, args.memory) != (None, None):
+        raise UsageError("--timeout and --memory need --run")
+    return program
+
+
 def _check_usage(args: argparse.Namespace) -> None:
     if args.diff and args.format not in ("text", "json"):
         raise UsageError(f"--diff and --format {args.format} both print to standard output: use --check instead")
     if args.paths == [STDIN]:
-        if args.verify:
-            raise UsageError("--verify needs files: it cannot run code from standard input")
+        if args.verify or args.run is not None:
+            option = "--verify" if args.verify else "--run"
+            raise UsageError(f"{option} needs files: it cannot run code from standard input")
         return
     if STDIN in args.paths:
         raise UsageError("- (standard input) must be the only path")
@@ -127,9 +169,3 @@ def _exit_status(report: Report, *, check: bool) -> int:
     if Status.ERROR in statuses:
         return 2
     return 1 if Status.MANUAL in statuses or (check and report.changed) else 0
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a number from 1 up, not {text!r}")
-    return int(text)

@@ -2,6 +2,7 @@
 
 This EXECUTES the modules that define networks, on scratch copies and in processes of their own.
 It needs no MindSpore. With no --net, it finds the networks in the changed files by itself.
+With --run, it executes your training program instead, and compares it step by step.
 
 Exit status: 0 if all are equivalent; 1 if one differs; 2 for bad usage, or if one could not be verified.
 """
@@ -20,10 +21,13 @@ from ..runtime.verify.isolate import CodePair, scratch_folder
 from ..runtime.verify.plan import SKIPPABLE, CheckPlan, NamedNetwork, default_target
 from ..runtime.verify.results import Verdict
 from ..runtime.verify.session import check
-from .config import FROM_TARGET, ConfigFinder
+from ..runtime.verify.training.session import SKIPPABLE_IN_A_RUN
+from .config import FROM_TARGET, Config, ConfigFinder
 from .errors import UsageError
+from .program_options import DEFAULT_TIMEOUT, add_program_arguments, program_options
 from .streams import ignoring_closed_pipe
 from .terminal import print_lines, progress_bar
+from .verify_program import joined, verify_program
 from .verify_report import as_json, as_lines
 from .verify_revision import export_revision
 
@@ -58,21 +62,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="its next input, such as 2,3,32,32 or 2,16:int32:0..100; '[A;B]' is a tuple, and '=5' a Python value",
     )
     parser.add_argument("--argv", metavar="WORD", **ordered, help="the next word of the command line that it parses")
-    parser.add_argument("--skip", action="append", choices=SKIPPABLE, default=[], help="leave out a comparison")
+    skippable = dict.fromkeys((*SKIPPABLE, *SKIPPABLE_IN_A_RUN))
+    parser.add_argument("--skip", action="append", choices=skippable, default=[], help="leave out a comparison")
     parser.add_argument("--old-python", metavar="PYTHON", help="run OLD on the MindSpore of this interpreter")
     parser.add_argument("--new-python", metavar="PYTHON", help="run NEW on the MindSpore of this interpreter")
     parser.add_argument("--seed", type=int, default=defaults.seed, help="of weights and inputs (default: %(default)s)")
     parser.add_argument(
         "--timeout",
         type=float,
-        default=defaults.timeout,
         metavar="SECONDS",
-        help="for each step (default: %(default)s)",
+        help=f"for each step (default: {defaults.timeout:g}, or {DEFAULT_TIMEOUT:g} with --run)",
     )
     parser.add_argument(
         "--memory", type=int, default=defaults.memory, metavar="MB", help="for each side (default: %(default)s)"
     )
     parser.add_argument("--format", choices=("text", "json"), default="text", help="of the report (default: text)")
+    add_program_arguments(parser, "compare by EXECUTING this Python command line, relative to the project")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -81,7 +86,11 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"{args.new}: no such file or folder")
     config = ConfigFinder().for_folder(str(new if new.is_dir() else new.parent))
     networks, inputs = _networks(args.choices)
-    if not args.choices and new.is_dir() and os.path.dirname(config.path) == os.path.abspath(new):
+    if args.choices and args.run is not None:
+        raise UsageError("--run finds the networks and their inputs by itself: leave out --net, --input and --argv")
+    is_configured = not args.choices and new.is_dir() and os.path.dirname(config.path) == os.path.abspath(new)
+    program = program_options(args, config if is_configured else Config("", {}))
+    if is_configured and args.run is None:
         networks = [NamedNetwork(**entry) for entry in config.values.get("networks", ())]
 
     def fill(pair: CodePair) -> None:
@@ -93,11 +102,13 @@ def run(args: argparse.Namespace) -> int:
 
     try:
         source, target = _releases(vars(args)["from"], args.to, config.values)
-        plan = CheckPlan(
-            source, target, args.old_python, args.new_python, args.seed, args.skip, args.timeout, args.memory
-        )
-        with progress_bar("Verifying") as on_progress:
-            report = check(fill, plan, networks, inputs, on_progress)
+        timeout = CheckPlan().timeout if args.timeout is None else args.timeout
+        plan = CheckPlan(source, target, args.old_python, args.new_python, args.seed, args.skip, timeout, args.memory)
+        reports = [verify_program(fill, args.old, new, plan, program)] if program else []
+        if networks or not program:
+            with progress_bar("Verifying") as on_progress:
+                reports.append(check(fill, plan, networks, inputs, on_progress))
+        report = joined(reports)
     except ValueError as error:
         raise UsageError(str(error)) from error
     with ignoring_closed_pipe():

@@ -62,7 +62,7 @@ def verify_migration(
             for path in (result.path, *(site.path for site in (*places, *set(result.ran) - cleared))):
                 blamed.setdefault(path, result)
     kept = [
-        _held_back(file, blamed[portable(file.path)], preview) if portable(file.path) in blamed else file
+        held_back(file, blamed[portable(file.path)], preview) if portable(file.path) in blamed else file
         for file in planned.files
     ]
     return planned._replace(files=tuple(kept)), Verification(report)
@@ -95,14 +95,14 @@ def _check(files: dict[Path, migration.FileResult], paths: Sequence[str], settin
                 )
         except ValueError as error:
             raise UsageError(str(error)) from error
-        yield report.with_paths(lambda path, _, top=top, shown=shown: shown.get(path) or _from_here(top / path))
+        yield report.with_paths(lambda path, _, top=top, shown=shown: shown.get(path) or from_here(top / path))
 
 
-def _from_here(path: Path) -> str:
+def from_here(path: Path) -> str:
     return portable(os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path))
 
 
-def _held_back(file: migration.FileResult, result: Result, preview: bool) -> migration.FileResult:
+def held_back(file: migration.FileResult, result: Result, preview: bool) -> migration.FileResult:
     path, difference = portable(file.path), result.differences[0]
     site = difference.old if difference.old and difference.old.path == path else SourceLine(path, 1)
     outcome = "left as it was" if file.changed else "still to port"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 
 from ..runtime.verify.probe.messages import SourceLine
 from ..runtime.verify.results import NO_NETWORK, Difference, Report, Result, Verdict, list_sites
+from .program_losses import loss_table
 from .terminal import StyledLine
 
 _STYLES = {Verdict.EQUIVALENT: "green", Verdict.NOT_VERIFIED: "yellow", Verdict.DIFFERS: "bold red"}
@@ -16,6 +18,8 @@ _STYLES = {Verdict.EQUIVALENT: "green", Verdict.NOT_VERIFIED: "yellow", Verdict.
 
 def options_of(result: Result) -> list[str]:
     """The options that repeat the check. There are none if it did not get as far as choosing a network."""
+    if result.run:
+        return ["--run", result.run]
     if ":" not in result.network:
         return []
     inputs = [word for item in result.inputs for word in ("--input", item)]
@@ -31,7 +35,7 @@ def as_lines(report: Report, quiet: bool = False) -> Iterator[StyledLine]:
                 (": ", ""),
                 (shlex.join(options_of(result)) or result.network or result.path, "bold"),
             ]
-            yield from ([(f"  {line}", "")] for line in result.details())
+            yield from ([(f"  {line}", "")] for line in (*result.details(), *loss_table(result)))
             yield []
     if report.unchecked:
         yield [("unchecked", "yellow"), (": changed lines that never ran", "")]
@@ -64,12 +68,18 @@ def _result(result: Result) -> dict[str, Any]:
         "options": options_of(result),
         "differences": list(map(_difference, result.differences)),
         "ran": list(map(_site, result.ran)),
+        "losses": [{"old": _finite(old), "new": _finite(new)} for old, new in result.losses],
     }
 
 
 def _difference(difference: Difference) -> dict[str, Any]:
-    size = None if difference.error == float("inf") else difference.error  # JSON has no infinity
+    size = _finite(difference.error)
     return {**difference._asdict(), "old": _site(difference.old), "new": _site(difference.new), "error": size}
+
+
+def _finite(number: float | None) -> float | None:
+    """JSON has no infinity and no NaN."""
+    return number if number is not None and math.isfinite(number) else None
 
 
 def _site(site: SourceLine | None) -> dict[str, Any] | None:

@@ -22,7 +22,7 @@ def compare_on_ends(
     results, remembering = {}, _RememberingSide(old)
     for plan, new in ends:
         results[str(plan.target)] = Comparison(remembering, new, baseline, plan, constants).run(network)
-    return _merged(results)
+    return merge_ends(results)
 
 
 class _RememberingSide:
@@ -46,7 +46,7 @@ class _RememberingSide:
         return self._outcomes[key]
 
 
-def _merged(results: Mapping[str, Result]) -> Result:
+def merge_ends(results: Mapping[str, Result]) -> Result:
     """The worst verdict. What does not hold for every end names its release."""
 
     def said(texts_of: Callable[[Result], Sequence[str]]) -> list[str]:
