@@ -74,7 +74,8 @@ class StepRecorder:
         return self._tracer if self._round == self._order.traced_round else None
 
     def _start_round(self) -> None:
-        seed = self._order.seed + self._round
+        # The same draws in every round: real 1.10 keeps the first dropout mask in the graph that gives its gradients.
+        seed = self._order.seed
         self._randomness.restart(seed, disturbed=self._order.reseed_operators)
         if self._order.reseed_weights:
             np.random.seed(seed + 104_729)  # initialisers take their seeds from here
