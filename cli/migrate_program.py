@@ -14,17 +14,19 @@ from ..releases import V1_10, ReleaseRange
 from ..rewrite.analysis.observed import Observation, Observations, Span
 from ..runtime.verify.discover.changes import FileChange, old_line
 from ..runtime.verify.isolate import CodePair
-from ..runtime.verify.plan import CheckPlan
+from ..runtime.verify.plan import CheckPlan, NamedNetwork
 from ..runtime.verify.probe.messages import SourceLine
 from ..runtime.verify.results import Difference, Report, Result, Verdict
+from ..runtime.verify.session import check
 from ..runtime.verify.training.command import Program
 from ..runtime.verify.training.observing import ObservedRun, observe_program
+from .config import ConfigFinder
 from .errors import UsageError
 from .program_options import ProgramOptions
 from .settings import SettingsFinder
 from .terminal import progress_bar
 from .verify_migration import Verification, from_here, held_back
-from .verify_program import run_check
+from .verify_program import joined, run_check
 
 
 def migrate_with_program(
@@ -37,7 +39,7 @@ def migrate_with_program(
 ) -> tuple[migration.Report, Verification]:
     """`migrate` plans the changes from what was observed."""
     runs = _ProgramMigration(args.paths, settings, options)
-    checked, report = runs.check(migrate(runs.observe()), preview=preview)
+    checked, report = runs.check(migrate(runs.observe()), networks=args.verify, preview=preview)
     return checked, Verification(report)
 
 
@@ -53,7 +55,7 @@ class _ProgramMigration:
         ported = settings(str(self._project)).options
         source, target = ported.source or V1_10, ReleaseRange.of(ported.target)
         self._plan = CheckPlan(source, target, timeout=options.timeout, memory=options.memory)
-        self._observed = ObservedRun([])
+        self._observed = ObservedRun([], [])
 
     def observe(self) -> Mapping[str, Observations]:
         """What the old program's expressions were seen to be, by file. A run that fails shows nothing."""
@@ -68,24 +70,40 @@ class _ProgramMigration:
             observed.setdefault(str(self._project / seen.path), {})[seen.span] = facts
         return observed
 
-    def check(self, planned: migration.Report, *, preview: bool) -> tuple[migration.Report, Report]:
-        """The migration with a finding at each difference, and what the check found."""
+    def check(self, planned: migration.Report, *, networks: bool, preview: bool) -> tuple[migration.Report, Report]:
+        """The migration with a finding at each difference, and what the check found.
+
+        With `networks`, the configured networks, or else those that the run called, are also checked on their own.
+        """
         files = {self._place(file.path): file for file in planned.files}
+        edits = {path: file.new for path, file in files.items() if path.endswith(".py") and file.changed}
         if self._observed.reason:
             command = self._program.command
             result = Result(command, (), Verdict.NOT_VERIFIED, reason=self._observed.reason, run=command)
             report = Report((result,), (), *(f"{side} (NumPy runtime)" for side in self._plan[:2]))
         else:
-            edits = {path: file.new for path, file in files.items() if path.endswith(".py") and file.changed}
             report = run_check(self._fill(edits), self._plan, self._options)
-        result = report.results[0]
-        for difference in result.differences:
-            path = difference.new.path if difference.new else self._program.script_in(self._project) or ""
-            file = files.get(path) or migration.FileResult(from_here(self._project / path))
-            files[path] = _with_difference(file, result, difference, preview)
+        if networks:
+            report = joined([report, self._check_networks(edits)])
+        for result in report.results:
+            for difference in result.differences:
+                path = difference.new.path if difference.new else result.path
+                file = files.get(path) or migration.FileResult(from_here(self._project / path))
+                files[path] = _with_difference(file, result, difference, preview)
         shown = report.with_paths(lambda path, _: from_here(self._project / path) if path else "")
         kept = [files.pop(self._place(file.path), file) for file in planned.files]
         return planned._replace(files=(*kept, *files.values())), shown
+
+    def _check_networks(self, edits: Mapping[str, bytes]) -> Report:
+        """If neither the configuration nor the run names one, they are guessed, as under --verify alone."""
+        config = ConfigFinder().for_folder(str(self._project))
+        listed = config.values.get("networks", ()) if Path(config.path).parent.resolve() == self._project else ()
+        networks = [NamedNetwork(**entry) for entry in listed] or self._observed.networks
+        try:
+            with progress_bar("Verifying") as on_progress:
+                return check(self._fill(edits), self._plan, networks, progress=on_progress)
+        except ValueError as error:
+            raise UsageError(str(error)) from error
 
     def _place(self, path: str) -> str:
         """The path within the project. For a file outside it, one that names no Python file."""
@@ -118,6 +136,6 @@ def _with_difference(
     if file.changed and not is_foreseen and line in FileChange(file.old, file.new).lines:
         here = SourceLine(portable(file.path), old_line(file.old, file.new, line))
         return held_back(file, result._replace(differences=(difference._replace(old=here),)), preview)
-    message = f"after the port, {result.run} differs ({difference.describe()})"
+    message = f"after the port, {result.network} differs ({difference.describe()})"
     finding = Finding(portable(file.path), shown, 1, "verify", message, Status.MANUAL)
     return file._replace(findings=(*file.findings, finding), excerpts=(*file.excerpts, ""))

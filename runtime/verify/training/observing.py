@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..isolate import CodePair
-from ..plan import CheckPlan
+from ..plan import CheckPlan, NamedNetwork
 from ..sides import SideError
 from .command import Program
 from .pacing import Pacing
@@ -17,6 +17,7 @@ from .session import checked_plan
 
 class ObservedRun(NamedTuple):
     sightings: list[Sighting]
+    networks: list[NamedNetwork]
     reason: str = ""
     """Why there are none, if the program failed."""
 
@@ -33,5 +34,7 @@ def observe_program(
             runs.show_step(pacing.steps_taken)
             process.resume(Resume(pacing.round, {}, pacing.is_finishing, pacing.must_stop))
     if pause.failure and not pacing.is_finishing:
-        return ObservedRun([], str(SideError("old", pause.failure)))
-    return ObservedRun(pause.sightings or [])
+        return ObservedRun([], [], str(SideError("old", pause.failure)))
+    argv = program.words[2 if program.words[0] == "-m" else 1 :]  # a network's module may parse the command line
+    networks = [NamedNetwork(seen.net, seen.inputs, argv) for seen in pause.networks or ()]
+    return ObservedRun(pause.sightings or [], networks)

@@ -29,6 +29,8 @@ class ProgramRuns:
         self.same_kernels = not (plan.old_python or plan.new_python)
         self.is_mixed = bool(plan.old_python) != bool(plan.new_python)
         """The runtime and real MindSpore draw other numbers from one seed, also in datasets."""
+        self.script = ""
+        """The file that the program starts with, if it is one of the project's."""
         self.sources: dict[str, tuple[bytes, bytes]] = {}
         """The old and the new text of each changed file."""
 
@@ -73,7 +75,8 @@ class ProgramRuns:
         plan, processes = self.plan, []
         for side in sides:
             sandbox = Sandbox(scratch, pair, side, shared_memory=True)
-            if self.program.words[0] != "-m" and not self.program.script_in(sandbox.code):
+            self.script = self.program.script_in(sandbox.code) or ""
+            if not self.script and self.program.words[0] != "-m":
                 raise ValueError(
                     f"the {side} code has no {self.program.words[0]}; the command is relative to the project"
                 )

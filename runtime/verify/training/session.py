@@ -62,7 +62,7 @@ def _check_end(runs: ProgramRuns) -> Report:
         program.command,
         (),
         verdict,
-        program.words[0] if program.words[0] != "-m" else "",
+        runs.script,
         reason,
         tuple(differences),
         tuple(aspect for aspect in _COMPARED if is_complete and aspect in run.meter.compared - {doubted}),

@@ -117,6 +117,13 @@ class Sighting(NamedTuple):
     """What happened there, such as "index-out-of-range"."""
 
 
+class SeenNetwork(NamedTuple):
+    """A network that the program called, as the values of `--net` and `--input`."""
+
+    net: str
+    inputs: list[str]
+
+
 class Pause(NamedTuple):
     """Besides its own arrays, it holds what happened since the last one."""
 
@@ -135,6 +142,7 @@ class Pause(NamedTuple):
     trace: Trace | None = None
     failure: SideFailure | None = None
     sightings: list[Sighting] | None = None
+    networks: list[SeenNetwork] | None = None
 
 
 class Resume(NamedTuple):
@@ -148,4 +156,4 @@ class Resume(NamedTuple):
     """End now."""
 
 
-register_records(RunOrder, Array, ProgramCall, Readout, OptimiserCall, Stage, Trace, Sighting, Pause, Resume)
+register_records(RunOrder, Array, ProgramCall, Readout, OptimiserCall, Stage, Trace, Sighting, SeenNetwork, Pause, Resume)

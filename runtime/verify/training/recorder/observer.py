@@ -15,8 +15,9 @@ import numpy as np
 
 from ...probe.hooks import UserCode, patch
 from ...probe.values import dtype_name
-from .events import Sighting
+from .events import SeenNetwork, Sighting
 from .expressions import Expression, watch_expressions
+from .networks import SeenNetworks
 
 INDEX_OUT_OF_RANGE = "index-out-of-range"
 _WATCHED = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.IfExp)
@@ -32,9 +33,13 @@ class Observer:
         self._events: dict[Expression, set[str]] = collections.defaultdict(set)
         self._pending: set[str] = set()
         """What has happened in the call or subscript that is about to give its value."""
+        self._networks = SeenNetworks(ms, user, undo)
         watch_expressions(user, undo, _WATCHED, self._saw)
         for module in _GATHERING_MODULES:
             patch(undo, importlib.import_module(module), "take_or_zero", self._gather)
+
+    def networks(self) -> list[SeenNetwork]:
+        return list(self._networks.found.values())
 
     def sightings(self) -> list[Sighting]:
         return [

@@ -63,8 +63,10 @@ class StepRecorder:
 
     def end(self, failure: SideFailure | None = None) -> NoReturn:
         if os.getpid() == self._process:
-            sightings = self._observer.sightings() if self._observer else None
-            self._exchange(self._pause_for(END, [])._replace(failure=failure, sightings=sightings))
+            pause = self._pause_for(END, [])._replace(failure=failure)
+            if self._observer:
+                pause = pause._replace(sightings=self._observer.sightings(), networks=self._observer.networks())
+            self._exchange(pause)
         os._exit(0)  # without waiting for threads that the program left
 
     def _is_outermost(self) -> bool:
