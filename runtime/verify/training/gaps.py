@@ -165,7 +165,8 @@ class GapMeter:
         aspect, name = "update" if parameter.optimised else "state", parameter.name
         a, b = _leaf(old_after), _leaf(new_after)
         if old_after.dtype.kind != "f" or not (np.isfinite(old_after).all() and np.isfinite(new_after).all()):
-            return Gap(aspect, name, error(a, b), tolerance(a, KERNEL_TOLERANCE), f"{name} {_change(a, b)}")
+            size = error(a, b)
+            return Gap(aspect, name, size, tolerance(a, KERNEL_TOLERANCE), f"{name} {_change(a, b)}") if size else None
         is_exact = self._same_kernels and self._forward_is_exact
         moves = [after.astype(np.float64) - before for before, after in (values[:2], values[2:])]
         # What is stored is rounded to the size of the weight, which may be far larger than its update.

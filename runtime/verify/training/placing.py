@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -51,8 +52,15 @@ def _at(difference: Difference, account: str, old: SourceLine | None, new: Sourc
 def _in_layers(
     difference: Difference, old: Sequence[LayerCall], new: Sequence[LayerCall], floor: float
 ) -> Difference | None:
-    found = locate(old, new, floor)
-    return _at(difference, found.account, found.old, found.new)._replace(layer=found.layer) if found else None
+    """A loss may hardly feel what moves the gradients, so outer calls whose results are merely close are peeled off."""
+    while not (found := locate(old, new, floor)):
+        keys, outputs = {call.key for call in old}, {call.key: call.outputs for call in new}
+        outer = [call for call in old if call.caller not in keys and call.key in outputs]
+        close = {call.key for call in outer if any(map(error, call.outputs, outputs[call.key]))}
+        if not close:
+            return None
+        old, new = ([call for call in calls if call.key not in close] for calls in (old, new))
+    return _at(difference, found.account, found.old, found.new)._replace(layer=found.layer)
 
 
 def _in_step(difference: Difference, old: Trace, new: Trace, floor: float) -> Difference | None:
@@ -115,18 +123,28 @@ def _in_pipeline(difference: Difference, item: str, old: Trace, new: Trace, floo
     if old.columns != new.columns and (item.isdecimal() or set(old.columns) != set(new.columns)):
         return _at(difference, f"the columns were {old.columns}, and are {new.columns}", *_reordering(old, new))
     column = new.columns[int(item)] if item.isdecimal() else item
-    # A port may split or merge stages, so the culprit follows the last stage whose rows the old pipeline also has.
-    culprit, counterpart = 0, 0
-    for index, stage in enumerate(new.stages):
-        same = [n for n, other in enumerate(old.stages) if n >= counterpart - 1 and _agree(other, stage, column, floor)]
-        if same:
-            culprit, counterpart = index + 1, min(same[-1], max(same[0], counterpart)) + 1
-    if culprit == len(new.stages) and counterpart == len(old.stages):
+    if not (parted := _first_parted(old.stages, new.stages, column, floor)):
         return None
-    before, after = old.stages[min(counterpart, len(old.stages) - 1)], new.stages[min(culprit, len(new.stages) - 1)]
+    before, after = parted
     sites = _first_own_array(before, after) or before.site, _first_own_array(after, before) or after.site
     was = "" if before.name == after.name else f", which was {before.name}"
     return _at(difference, f"the rows first part in {after.name}{was}", *sites)
+
+
+def _first_parted(old: list[Stage], new: list[Stage], column: str, floor: float) -> tuple[Stage, Stage] | None:
+    """The stages from which `column` is never again the same. A port may split or merge the stages before them."""
+    i = j = 0
+    while i < len(old) and j < len(new):
+        ahead = sorted(itertools.product(range(i, len(old)), range(j, len(new))), key=sum)
+        if same := next(((m, n) for m, n in ahead if _agree(old[m], new[n], column, floor)), None):
+            i, j = same[0] + 1, same[1] + 1
+        elif old[i].name != new[j].name and 0 < j < len(new) - 1 and _agree(new[j - 1], new[j], column, floor):
+            j += 1  # a stage that only one side has, and that leaves the column alone
+        elif old[i].name != new[j].name and 0 < i < len(old) - 1 and _agree(old[i - 1], old[i], column, floor):
+            i += 1
+        else:
+            break
+    return None if (i, j) == (len(old), len(new)) else (old[min(i, len(old) - 1)], new[min(j, len(new) - 1)])
 
 
 def _reordering(old: Trace, new: Trace) -> tuple[SourceLine | None, SourceLine | None]:
@@ -156,5 +174,7 @@ def _agree(old: Stage, new: Stage, column: str, floor: float) -> bool:
 
 def _first_own_array(stage: Stage, other: Stage) -> SourceLine | None:
     """In a stage of the user's own, the first expression to give an array that the other side never has."""
+    if not (stage.is_users and other.is_users):
+        return None
     known = {checksum for _, checksum in other.arrays}
-    return next((site for site, checksum in stage.arrays if checksum not in known), None) if stage.is_users else None
+    return next((site for site, checksum in stage.arrays if checksum not in known), None)

@@ -156,4 +156,6 @@ class Resume(NamedTuple):
     """End now."""
 
 
-register_records(RunOrder, Array, ProgramCall, Readout, OptimiserCall, Stage, Trace, Sighting, SeenNetwork, Pause, Resume)
+register_records(
+    RunOrder, Array, ProgramCall, Readout, OptimiserCall, Stage, Trace, Sighting, SeenNetwork, Pause, Resume
+)
