@@ -89,7 +89,8 @@ class _ProgramMigration:
             for difference in result.differences:
                 path = difference.new.path if difference.new else result.path
                 file = files.get(path) or migration.FileResult(from_here(self._project / path))
-                files[path] = _with_difference(file, result, difference, preview)
+                if not any(finding.rule == "verify" for finding in file.findings):
+                    files[path] = _with_difference(file, result, difference, preview)
         shown = report.with_paths(lambda path, _: from_here(self._project / path) if path else "")
         kept = [files.pop(self._place(file.path), file) for file in planned.files]
         return planned._replace(files=(*kept, *files.values())), shown

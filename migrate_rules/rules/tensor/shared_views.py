@@ -43,6 +43,8 @@ def copy_view(site: Site) -> Outcome:
 
 
 def _write(site: Site, hazard: Hazard) -> str:
+    if hazard.was_observed:
+        return "in the run one of them was written while the other was still read"
     if not isinstance(hazard.write, ast.expr):
         return "training writes to that"
     code = site.resolver.view.module_of(hazard.write).source.code(hazard.write)

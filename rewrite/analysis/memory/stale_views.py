@@ -14,10 +14,11 @@ from ..resolver import Resolver
 from ..values import Method, TensorValue
 from .aliases import ALL_KINDS, Aliases
 from .order import Order
-from .views import ARRAY, INDEX, PIECES, Views
+from .views import ARRAY, INDEX, PIECES, RESHAPE, Views
 from .weights import is_parameter
 from .written import may_be_written
 
+SOURCE_WRITTEN, RESULT_WRITTEN = "source-written", "result-written"
 _TRAINERS = frozenset({"mindspore.nn.Optimizer", "mindspore.nn.TrainOneStepCell"})
 
 
@@ -28,6 +29,7 @@ class Hazard(NamedTuple):
     to_copy: ast.expr | None
     write: ast.AST | None
     """None for a step of training, somewhere else."""
+    was_observed: bool = False
 
 
 class StaleViews:
@@ -35,6 +37,24 @@ class StaleViews:
         self._resolver, self._view = resolver, resolver.view
         self._views, self._aliases, self._order = resolver.ask(Views), resolver.ask(Aliases), resolver.ask(Order)
         self.hazards = {hazard.view: hazard for hazard in map(self._hazard, self._candidates()) if hazard}
+        self.hazards = {**{hazard.view: hazard for hazard in self._observed()}, **self.hazards}
+
+    def _observed(self) -> Iterator[Hazard]:
+        """A run follows a view through containers and calls in which the source loses it."""
+        for node in self._resolver.index.parents if self._resolver.project.observed else ():
+            events = getattr(self._resolver.observation(node), "events", frozenset())
+            view = self._views.of(node) if {SOURCE_WRITTEN, RESULT_WRITTEN} & events else None
+            if not (view and isinstance(node, ast.expr)) or self._is_copied(node):
+                continue
+            if view.kind == INDEX and SOURCE_WRITTEN in events:  # a write to the result reached the source on 1.x too
+                yield Hazard(node, None if RESULT_WRITTEN in events else node, None, was_observed=True)
+            elif view.kind == RESHAPE:
+                yield Hazard(node, node, None, was_observed=True)
+
+    def _is_copied(self, node: ast.expr) -> bool:
+        parent = self._view.parent(node)
+        copier = self._resolver.mindspore_class(parent.func) if isinstance(parent, ast.Call) else None
+        return getattr(parent, "attr", None) == "copy" or copier == "mindspore.ops.Identity"
 
     def _candidates(self) -> Iterator[ast.expr]:
         for root in may_be_written(self._resolver):

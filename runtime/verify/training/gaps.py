@@ -101,6 +101,9 @@ class GapMeter:
         for a, b in zip(old, new):
             if size := error(a, b, 0.25 if self._same_kernels else 0.5):
                 limit = tolerance(a, 0 if self._same_kernels else KERNEL_TOLERANCE)
+                limit /= (
+                    10 if self._same_kernels and aspect == "loss" else 1
+                )  # a mean evens out rounding, and faults too
                 yield Gap(aspect, item + a.label, size, limit, f"the {noun}{a.label} {_change(a, b)}", *sites[:2])
 
     def _batch(self, old: Pause, new: Pause) -> Iterator[Gap]:

@@ -21,6 +21,8 @@ class Expression(NamedTuple):
     span: tuple[int, int, int, int]
     """Line, column, end line and end column, as `ast` gives them."""
     kind: type
+    is_written_to: bool
+    """Whether it is the `x` of `x[index] = value`."""
 
 
 def watch_expressions(
@@ -33,18 +35,18 @@ def watch_expressions(
         watcher(expressions[number], value)
         return value
 
-    def watched(node: Any, path: str) -> Any:
+    def watched(node: Any, path: str, is_written_to: bool = False) -> Any:
         if isinstance(node, list):
             return [watched(item, path) for item in node]
         if not isinstance(node, ast.AST):
             return node
         for name, child in ast.iter_fields(node):
             if name not in _LEFT_ALONE:
-                setattr(node, name, watched(child, path))
+                setattr(node, name, watched(child, path, name == "value" and _is_item_target(node)))
         if not isinstance(node, kinds) or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
             return node
         span: Any = tuple(getattr(node, name, 0) for name in ("lineno", "col_offset", "end_lineno", "end_col_offset"))
-        expressions.append(Expression(path, span, type(node)))
+        expressions.append(Expression(path, span, type(node), is_written_to))
         name, number = ast.Name(_SAW, ast.Load()), ast.Constant(len(expressions) - 1)
         operand: Any = node
         call = ast.Call(ast.copy_location(name, node), [ast.copy_location(number, node), operand], [])
@@ -59,3 +61,7 @@ def watch_expressions(
 
     setattr(builtins, _SAW, saw)
     patch(undo, importlib.machinery.SourceFileLoader, "source_to_code", compile_watched)
+
+
+def _is_item_target(node: ast.AST) -> bool:
+    return isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)

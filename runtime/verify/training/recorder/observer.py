@@ -18,11 +18,11 @@ from ...probe.values import dtype_name
 from .events import SeenNetwork, Sighting
 from .expressions import Expression, watch_expressions
 from .networks import SeenNetworks
+from .views import ViewWatcher
 
 INDEX_OUT_OF_RANGE = "index-out-of-range"
 _WATCHED = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.IfExp)
 _PLAIN_KINDS = (bool, int, float, str, type(None))
-_GATHERING_MODULES = ("msrewrite.runtime.kernels.indexing", "msrewrite.runtime.api.common.subscripts")
 
 
 class Observer:
@@ -33,10 +33,10 @@ class Observer:
         self._events: dict[Expression, set[str]] = collections.defaultdict(set)
         self._pending: set[str] = set()
         """What has happened in the call or subscript that is about to give its value."""
+        self._views = ViewWatcher(ms, undo)
         self._networks = SeenNetworks(ms, user, undo)
         watch_expressions(user, undo, _WATCHED, self._saw)
-        for module in _GATHERING_MODULES:
-            patch(undo, importlib.import_module(module), "take_or_zero", self._gather)
+        patch(undo, importlib.import_module("msrewrite.runtime.kernels.indexing"), "take_or_zero", self._gather)
 
     def networks(self) -> list[SeenNetwork]:
         return list(self._networks.found.values())
@@ -49,7 +49,7 @@ class Observer:
                 sorted({self._kind(kind) for kind, _, _ in seen}),
                 sorted({dtype for _, dtype, _ in seen if dtype}),
                 sorted({"graph" if compiled else "pynative" for _, _, compiled in seen}),
-                sorted(self._events.get(expression, ())),
+                sorted({*self._events.get(expression, ()), *self._views.events.get(expression, ())}),
             )
             for expression, seen in list(self._seen.items())
         ]
@@ -57,7 +57,10 @@ class Observer:
     def _saw(self, expression: Expression, value: Any) -> None:
         kind = type(value)
         has_dtype = issubclass(kind, (self._tensor, np.ndarray, np.generic))
-        self._seen[expression].add((kind, dtype_name(value) if has_dtype else "", self._in_graph()))
+        compiled = self._in_graph()
+        self._seen[expression].add((kind, dtype_name(value) if has_dtype else "", compiled))
+        if issubclass(kind, self._tensor):
+            self._views.saw(expression, value, compiled)
         if self._pending and expression.kind in (ast.Call, ast.Subscript):
             self._events[expression] |= self._pending
             self._pending = set()

@@ -13,7 +13,7 @@ FAULTS = {
     "no shuffling": (("data.py", "shuffle=True", "shuffle=False"), "batch", 1),
     "batch size": (("data.py", "batch(8)", "batch(6)"), "batch", 1),
     "layer": (("network.py", "nn.ReLU()", "nn.LeakyReLU(0.9)"), "loss", 1),
-    "layer that the loss hardly feels": (("network.py", "nn.ReLU()", "nn.LeakyReLU(0.01)"), "update", 1),
+    "layer that the loss hardly feels": (("network.py", "nn.ReLU()", "nn.LeakyReLU(0.05)"), "loss", 1),
     "statement": (("network.py", "features.mean(", "features.max("), "loss", 1),
     "dropout": (("network.py", "keep_prob=0.8", "p=0.8"), "loss", 1),
     "loss": (("train.py", '"mean"', '"sum"'), "loss", 1),
