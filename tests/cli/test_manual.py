@@ -11,6 +11,7 @@ from support import FIXTURES, REPOSITORY
 from support.command import msrewrite, write_files
 
 PAGE = (REPOSITORY / "docs" / "migrating.md").read_text(encoding="utf-8")
+OTHER_PAGES = [REPOSITORY / "docs" / name for name in ("verifying.md", "training-runs.md")]
 
 
 def example(heading):
@@ -48,6 +49,6 @@ def test_library(checkout, capsys):
 
 def test_every_option_and_key_is_described():
     options = set(re.findall(r"^  (?:-\w.*, )?(--[a-z-]+)", msrewrite("migrate", "--help").out, re.MULTILINE))
-    pages = PAGE + "".join(path.read_text(encoding="utf-8") for path in REPOSITORY.glob("docs/verifying.md"))
+    pages = PAGE + "".join(path.read_text(encoding="utf-8") for path in OTHER_PAGES)
     assert len(options) > 10
     assert [name for name in [*options - {"--help"}, *KEYS] if name not in pages] == []

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from ..isolate.import_roots import search_folders
+
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 
 
 class Program(NamedTuple):
@@ -20,16 +23,19 @@ class Program(NamedTuple):
     @property
     def words(self) -> list[str]:
         """The script, or `-m` and a module, and then the arguments. A mistake raises ValueError."""
-        lexer = shlex.shlex(self.command, posix=True, punctuation_chars="|&;<>")
-        lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", "" if os.name == "nt" else "\\"
         try:
-            words = list(lexer)
+            # On Windows, a backslash is part of a path.
+            words = shlex.split(self.command.replace("\\", "\\\\") if os.name == "nt" else self.command)
         except ValueError as error:
             raise self._mistake(str(error).lower()) from None
         if words and PurePath(words[0]).stem.rstrip("0123456789.") == "python" and not words[0].endswith(".py"):
             words = words[1:]
         words = words[words[:1] == ["-u"] :]
-        if operators := [word for word in words if word in ("|", "&", "&&", "||", ";", "<", ">", ">>", ">&")]:
+        if operators := [
+            word
+            for word in _QUOTED.sub("_", self.command).split()
+            if word.lstrip("12").startswith(("|", "&", ";", "<", ">"))
+        ]:
             raise self._mistake(f"no shell runs it, so leave out {operators[0]} and what follows")
         if not (words[:1] == ["-m"] and len(words) > 1) and not (words and words[0].endswith(".py")):
             raise self._mistake("start with a Python script or with -m MODULE, as in 'train.py --epochs 1'")
