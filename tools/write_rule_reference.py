@@ -31,7 +31,8 @@ def reference() -> str:
     for rule in rules:
         lines += ["", f"## {rule.name}", "", f"MindSpore {rule.release}, {kind_of(rule)}.", ""]
         lines += textwrap.wrap(_prose(rule.reason), 120, break_long_words=False, break_on_hyphens=False)
-        lines += ["", "```diff", *(line.rstrip() for line in rule.example.strip("\n").splitlines()), "```"]
+        if rule.example:
+            lines += ["", "```diff", *(line.rstrip() for line in rule.example.strip("\n").splitlines()), "```"]
     return "\n".join(lines) + "\n"
 
 
