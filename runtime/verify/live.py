@@ -62,9 +62,9 @@ def compare_live(
         raise ValueError("give two built networks, two sources or two paths")
     name, user = getattr(old, "__name__", type(old).__name__), UserCode(None)
     with ExitStack() as undo:
-        if (mode := ms.get_context("mode")) != ms.PYNATIVE_MODE:
-            undo.callback(ms.set_context, mode=mode)
-            ms.set_context(mode=ms.PYNATIVE_MODE)
+        if (mode := ms.context.get_context("mode")) != ms.context.PYNATIVE_MODE:
+            undo.callback(ms.context.set_context, mode=mode)
+            ms.context.set_context(mode=ms.context.PYNATIVE_MODE)
         if isinstance(old, ms.nn.Cell) and isinstance(new, ms.nn.Cell) and old.training != new.training:
             # The caller has switched one of them as a whole, which says nothing about its code.
             trained = old if old.training else new

@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+from msrewrite.releases import V2_10, ReleaseRange
+from msrewrite.runtime.verify.plan import CheckPlan, NamedNetwork
+from msrewrite.runtime.verify.session import check
+from support.command import write_files
 from support.verifying import cell
 
 
@@ -140,3 +144,24 @@ SAME = {
         "(self.fc(x) / 3) @ x.swapaxes(1, 2)", inputs="2,16,8",
     ),
 }  # fmt: skip
+
+PAIRS = {**DIFFERENT, **SAME}
+
+
+def file_of(name):
+    return f"{name.replace(' ', '_')}.py"
+
+
+def write_pairs(folder):
+    """The folders of the old and the new side."""
+    return [
+        write_files(folder / side, {file_of(name): pair.sources()[index] for name, pair in PAIRS.items()})
+        for index, side in enumerate(("old", "new"))
+    ]
+
+
+def check_pairs(folders, **options):
+    """The result for each pair, on 2.10."""
+    networks = [NamedNetwork(f"{file_of(name)}:Net()", [pair.inputs]) for name, pair in PAIRS.items()]
+    plan = CheckPlan(V2_10, ReleaseRange.of(V2_10), **options)
+    return dict(zip(PAIRS, check(lambda pair: pair.take_paths(*folders), plan, networks).results))

@@ -21,7 +21,7 @@ def is_broken(failure: SideFailure) -> bool:
 
 def advice_for(failure: SideFailure, options: Sequence[str] = ()) -> str:
     """The end of a message. `options` are those that would replace what we guessed."""
-    if _OTHER_RELEASE.search(failure.cause):
+    if failure.conclusive and _OTHER_RELEASE.search(failure.cause):
         return "; if it is written for another release, pass that as --from"
     if failure.cause == "parses the command line":
         return "; pass its words as --argv, after a --net"

@@ -57,9 +57,10 @@ class NetworkBuilder:
         self._loaded: tuple[str, list[str], list[str]] = ("", [], [])
         self._has_built: set[str] = set()
         self._search_path = list(sys.path)
-        ms.set_context(mode=ms.PYNATIVE_MODE, device_target="CPU")
+        ms.context.set_context(mode=ms.context.PYNATIVE_MODE, device_target="CPU")
         for module in (ms, ms.context):
-            patch(undo, module, "set_context", self._set_context)
+            if hasattr(module, "set_context"):  # early 1.x has it in `context` only
+                patch(undo, module, "set_context", self._set_context)
         patch(undo, ms.nn.Cell, "__init__", self._make_cell)
         patch(undo, ms.Parameter, "__init__", self._make_parameter)
 
@@ -71,9 +72,9 @@ class NetworkBuilder:
         sys.argv[:] = [f"{module}.py", *argv]
         self._randomness.restart(0)
         self._room = float("inf")
-        self._ms.set_context(mode=self._modes.get(module, self._ms.PYNATIVE_MODE))
+        self._ms.context.set_context(mode=self._modes.get(module, self._ms.context.PYNATIVE_MODE))
         loaded = _import(module)
-        self._modes[module] = self._ms.get_context("mode")
+        self._modes[module] = self._ms.context.get_context("mode")
         if not self._user.path(getattr(loaded, "__file__", None) or ""):
             raise Refused(f"has the same name as the installed module {module}")
         self._namespace = {"ms": self._ms, "nn": self._ms.nn, "np": np, **vars(loaded), "Settings": NetworkSettings}

@@ -9,7 +9,7 @@ from .hooks import UserCode
 from .messages import SideFailure, SourceLine
 
 # How Python, SQLite and MindSpore's C++ report that the kernel refused a write.
-_DENIED = re.compile(r"Permission denied|readonly database|[Ee]rrno:? ?13\b")
+_DENIED = re.compile(r"[Pp]ermission\b|readonly database|[Ee]rrno:? ?13\b")
 
 
 class Refused(PermissionError):

@@ -5,33 +5,18 @@ import sys
 
 import pytest
 
-from msrewrite.releases import V2_10, ReleaseRange
 from msrewrite.runtime import running_as, verify_networks
-from msrewrite.runtime.verify.plan import CheckPlan, NamedNetwork
-from msrewrite.runtime.verify.session import check
-from support.command import write_files
-from support.subtle_pairs import DIFFERENT, SAME
-
-PAIRS = {**DIFFERENT, **SAME}
-
-
-def file_of(name):
-    return f"{name.replace(' ', '_')}.py"
+from support.subtle_pairs import DIFFERENT, PAIRS, SAME, check_pairs, file_of, write_pairs
 
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
-    return [
-        write_files(tmp_path_factory.mktemp(side), {file_of(name): pair.sources()[n] for name, pair in PAIRS.items()})
-        for n, side in enumerate(("old", "new"))
-    ]
+    return write_pairs(tmp_path_factory.mktemp("pairs"))
 
 
 @pytest.fixture(scope="module")
 def results(folders):
-    networks = [NamedNetwork(f"{file_of(name)}:Net()", [pair.inputs]) for name, pair in PAIRS.items()]
-    report = check(lambda pair: pair.take_paths(*folders), CheckPlan(V2_10, ReleaseRange.of(V2_10)), networks)
-    return dict(zip(PAIRS, report.results))
+    return check_pairs(folders)
 
 
 @pytest.mark.parametrize("name", DIFFERENT)
