@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -35,6 +36,7 @@ def test_json():
     assert (data["version"], data["class"], data["methods"], data["held"]) == (1, "Head", {}, [])
     assert data["nodes"][1] == {
         "name": "fc",
+        "path": "fc",
         "type": "CallCell",
         "class": "Dense",
         "code": "fc_var = self.fc(features)",
@@ -86,6 +88,12 @@ def test_imports_are_found_under_a_root(tmp_path):
         (["absent.py:Net"], "absent.py: cannot be read"),
         ([str(FIXTURES)], "not a regular file"),
         ([TWIN_NET, "--depth", "-1"], "must not be negative"),
+        ([f"{TWIN_NET}:Head(4, 2, 1.0)"], "a call needs --input"),
+        ([TWIN_NET, "--input", "1,three"], "expected a shape such as"),
+        ([TWIN_NET, "--input", "1,3", "--as", "0.1"], "0.1"),
+        ([f"{TWIN_NET}:Head", "--input", "1,4"], "Head() cannot be built: TypeError"),
+        ([f"{TWIN_NET}:Head(4, 2, 1.0)", "--input", "1,5"], "does not run on --input 1,5"),
+        ([f"{TWIN_NET}:dict()", "--input", "1"], "gives dict, not a Cell"),
         ([TWIN_NET, "--root", "absent"], "--root absent: no such folder"),
     ],
 )
@@ -101,8 +109,24 @@ def test_a_closed_pipe_is_no_error():
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-def test_the_example_of_the_guide(monkeypatch):
-    (example,) = fences("docs/symboltree.md", "console")
+def test_a_run_adds_shapes_and_costs():
+    arguments = f"{TWIN_NET}:Head(4, 2, 1.0)", "--input", "3,4", "--format"
+    data = json.loads(show(*arguments, "json"))
+    dense = 3 * 2 * (2 * 4 + 1)
+    assert (data["parameters"], data["flops"]) == (10, dense + 3 * 2)
+    assert data["nodes"][1]["profile"] == {
+        "shapes": [[3, 2]],
+        "dtypes": ["float32"],
+        "parameters": 10,
+        "flops": dense,
+        "calls": 1,
+    }
+    assert "fc: Dense<br>3x2 float32<br>10 parameters, 54 FLOPs" in show(*arguments, "mermaid")
+    assert r"fc: Dense\n3x2 float32\n10 parameters, 54 FLOPs" in show(*arguments, "dot")
+
+
+@pytest.mark.parametrize("example", fences("docs/symboltree.md", "console"))
+def test_the_examples_of_the_guide(monkeypatch, example):
     arguments, _, expected = example.removeprefix("$ msrewrite tree ").partition("\n")
     monkeypatch.chdir(FIXTURES / "symboltree")
-    assert show(*arguments.split()) == expected
+    assert show(*shlex.split(arguments)) == expected

@@ -106,7 +106,7 @@ def test_helper_methods_and_layers_that_no_call_names():
     tree = SymbolTree.from_source(module(cell("return self.head(self.cells[0](x))", init) + helper))
     assert list(tree.get_methods()) == ["construct", "head"]
     assert named(tree.get_held_nodes()) == ["cells"]
-    assert [node.get_attribute("out_channels") for node in tree.find_nodes("Dense")] == [3, 4]
+    assert [node.get_attribute("out_channels") for node in tree.find_nodes("Dense")] == [4, 3]
 
 
 def test_sub_cells_are_followed_into_other_files():

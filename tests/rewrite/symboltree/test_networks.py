@@ -4,7 +4,6 @@ These tests run on the reference runtime, and test_real_mindspore.py runs them a
 values come from NumPy, or from the untouched layers called one by one.
 """
 
-import contextlib
 import doctest
 import importlib
 import importlib.util
@@ -19,69 +18,17 @@ from msrewrite.rewrite import (
     Node,
     NodeType,
     RewriteError,
+    RewriteWarning,
     SymbolTree,
     fold_conv_bn,
     replace_layers,
     wrap_layers,
 )
-from support import FIXTURES, fences
+from support import fences
+from support.live_trees import IMAGES, X, check, filled, forget_project, load, parameter_names, run
 from support.trees import cell, changes, constant, follow, layer, like, module, named, names
 
-X = np.array([[-1.5, 0.5, 2.0], [3.0, -0.25, -2.0]], np.float32)
-IMAGES = np.random.RandomState(0).normal(size=(2, 2, 3, 4, 4)).astype(np.float32)
-HALF = """from mindspore import nn
-
-class Half(nn.Cell):
-    def __init__(self, inner):
-        super().__init__()
-        self.inner = inner
-
-    def construct(self, x):
-        return self.inner(x) * 0.5
-"""
 BLOCK = cell("return self.act(self.fc(x))", name="Block")
-
-
-@pytest.fixture
-def ms(tmp_path, monkeypatch):
-    """MindSpore in eager mode, in an empty working directory from which the fixture network can be imported."""
-    if importlib.util.find_spec("mindspore"):
-        session = contextlib.nullcontext(importlib.import_module("mindspore"))
-    else:
-        session = importlib.import_module("msrewrite.runtime").running_as("2.10")
-    for file in (FIXTURES / "symboltree").glob("*.py"):
-        (tmp_path / file.name).write_bytes(file.read_bytes())
-    (tmp_path / "half.py").write_text(HALF)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    with session as mindspore:
-        mindspore.set_context(mode=mindspore.PYNATIVE_MODE, device_target="CPU")
-        yield mindspore
-    forget_project()
-
-
-def forget_project():
-    for name in ("net", "half", "parts", "twin_net"):
-        sys.modules.pop(name, None)
-    importlib.invalidate_caches()
-
-
-def load(*parts):
-    if parts:
-        with open("net.py", "w") as stream:
-            stream.write(module(*parts))
-    forget_project()
-    return importlib.import_module("net")
-
-
-def filled(ms, network):
-    """Weights that depend only on the place of a layer, wrapped or not."""
-    for path, parameter in network.parameters_and_names():
-        generator = np.random.RandomState(list(path.replace("inner.", "").encode()))
-        low = 0.5 if path.endswith(("variance", "temperature")) else -1
-        parameter.set_data(ms.Tensor(generator.uniform(low, 1, parameter.shape).astype(np.float32)))
-    return network
 
 
 def dense(fc, x):
@@ -90,21 +37,6 @@ def dense(fc, x):
 
 def block(part, x, activation=lambda x: np.maximum(x, 0)):
     return activation(dense(part.fc, x))
-
-
-def parameter_names(network):
-    return sorted(parameter.name for parameter in network.get_parameters())
-
-
-def run(ms, network, *inputs):
-    outputs = network(*map(ms.Tensor, inputs))
-    return np.concatenate([each.asnumpy().ravel() for each in (outputs if isinstance(outputs, tuple) else [outputs])])
-
-
-def check(ms, network, expected, *inputs):
-    for mode in (ms.GRAPH_MODE, ms.PYNATIVE_MODE):
-        ms.set_context(mode=mode)
-        np.testing.assert_allclose(run(ms, network, *(inputs or [X])), np.ravel(expected), rtol=1e-4, atol=1e-5)
 
 
 def twin_net_by_hand(ms, net):
@@ -322,6 +254,9 @@ def test_an_edited_network_can_be_opened_again(ms):
     second = SymbolTree.create(first.get_network())
     follow(second, "act", ms.nn.Tanh(), "last")
     check(ms, second.get_network(), np.tanh(np.maximum(-dense(net.fc, X), 0)))
+    assert "Tanh" not in first.get_code()
+    second.save()
+    check(ms, filled(ms, load().Net()), np.tanh(np.maximum(-dense(net.fc, X), 0)))
 
 
 def test_a_container_as_the_network(ms):
@@ -346,9 +281,11 @@ def test_folding(ms):
     init += "self.conv = nn.Conv2d(2, 2, 1)\nself.bn = nn.BatchNorm2d(2)"
     body = "x = self.conv(self.unit(self.stem(x)))\nreturn self.bn(x) + x"
     net = filled(ms, load("from parts import ConvUnit", cell(body, init)).Net())
-    assert fold_conv_bn(SymbolTree.create(net.set_train())) == 0
+    with pytest.warns(RewriteWarning, match="2 because it uses the statistics of each batch"):
+        assert fold_conv_bn(SymbolTree.create(net.set_train())) == 0
     tree = SymbolTree.create(net.set_train(False))
-    assert fold_conv_bn(tree) == 2
+    with pytest.warns(RewriteWarning, match=r"1 because the convolution's result has other users.*\(bn\)"):
+        assert fold_conv_bn(tree) == 2
     new = tree.get_network()
     check(ms, new, run(ms, net, IMAGES[0]), IMAGES[0])
     assert [name for name in parameter_names(new) if name.startswith(("stem", "unit"))] == [

@@ -59,17 +59,18 @@ def test_wrapping_follows_each_assignment():
     init = "self.fc = None\nif wide:\n    self.fc = nn.Dense(3, 9)"
     tree = SymbolTree.from_source(module(WRAP, cell("return x if self.fc is None else self.fc(x)", init)))
     wrap_layers(tree, "Dense", "Wrap")
-    assert "            self.fc = nn.Dense(3, 9)\n            self.fc_1 = Wrap(self.fc)\n" in tree.get_code()
+    assert changes(tree) == ["-self.fc = nn.Dense(3, 9)", "+self.fc = Wrap(nn.Dense(3, 9))"]
 
 
-@pytest.mark.parametrize("annotation", ["", ": nn.Cell"])
-def test_a_wrapper_under_a_new_name_renames_the_assignment(annotation):
-    tree = SymbolTree.from_source(module(WRAP, cell("return self.fc(x)", f"self.fc{annotation} = nn.Dense(3, 3)")))
+def test_a_layer_that_may_be_missing_is_wrapped_only_if_it_is_there():
+    init = "self.fc = None\nif wide:\n    self.fc = nn.Dense(3, 9)"
+    tree = SymbolTree.from_source(module(WRAP, cell("return self.fc(x)", init)))
     old = tree.get_node("fc")
-    tree.replace(
-        old, [Node.create_call_cell("Wrap(L)", old.get_targets(), old.get_args(), name="w", layers={"L": old})]
+    new = Node.create_call_cell("Wrap(L)", old.get_targets(), old.get_args(), name="w", layers={"L": old})
+    tree.replace(old, [new])
+    assert '+if getattr(self, "fc", None) is not None:\n+self.w = Wrap(self.fc)\n+del self.fc' in "\n".join(
+        changes(tree)
     )
-    assert changes(tree)[1::2] == [f"+self.w{annotation} = Wrap(nn.Dense(3, 3))", "+return self.w(x)"]
 
 
 @pytest.mark.parametrize(
@@ -115,8 +116,12 @@ def test_a_constructor_that_returns_early():
     [
         (lambda tree: follow(tree, "seq.0"), "nn.Dense(3, 3),  # first\nnn.Tanh(),\nnn.ReLU(),"),
         (
+            lambda tree: tree.insert(tree.before("seq.1"), layer("nn.Tanh()")),
+            "nn.Dense(3, 3),  # first\nnn.Tanh(),\nnn.ReLU(),",
+        ),
+        (
             lambda tree: tree.insert(tree.before("seq.0"), layer("nn.Tanh()")),
-            "nn.Tanh(),\nnn.Dense(3, 3),  # first\nnn.ReLU(),",
+            '("0_1", nn.Tanh()),\n("0", nn.Dense(3, 3)),  # first\n("1", nn.ReLU()),',
         ),
         (lambda tree: swap(tree, "seq.1"), "nn.Dense(3, 3),  # first\nnn.Tanh(),"),
         (lambda tree: tree.erase("seq.Dense"), "nn.ReLU(),"),
@@ -130,9 +135,9 @@ def test_members_of_a_list(edit, expected):
 
 
 def test_members_keep_their_index_where_code_depends_on_it():
-    tree = tree_of("return self.seq[1](x)", "self.seq = nn.CellList([nn.Dense(3, 3), nn.ReLU()])")
+    tree = tree_of("return self.seq[1](x)", "self.seq = nn.CellList([nn.Sigmoid(), nn.ReLU()])")
     follow(tree, "seq.0")
-    assert changes(tree)[1] == "+self.seq = nn.CellList([nn.SequentialCell([nn.Dense(3, 3), nn.Tanh()]), nn.ReLU()])"
+    assert changes(tree)[1] == "+self.seq = nn.CellList([nn.SequentialCell([nn.Sigmoid(), nn.Tanh()]), nn.ReLU()])"
     with pytest.raises(RewriteError, match="only Cells"):
         follow(tree, "seq.ReLU", "ops.Neg()")
 
@@ -143,7 +148,7 @@ def test_a_member_made_by_a_shared_helper_is_reached_by_path():
         module(helper, cell("return self.b(self.a(x))", "self.a = stage()\nself.b = stage()"))
     )
     swap(tree, "b.1")
-    assert changes(tree) == ["+self.b[1] = nn.Tanh()", '+self.b.update_parameters_name("b.")']
+    assert changes(tree) == ["+self.b[1] = nn.Tanh()"]
 
 
 def test_what_the_source_cannot_single_out_is_refused():
@@ -182,15 +187,11 @@ def test_a_class_that_another_network_uses_is_copied():
     assert tree.get_code().startswith(module(BLOCK)) and other in tree.get_code()
 
 
-def test_an_inherited_constructor_is_extended_not_changed():
+def test_an_inherited_constructor_changes_if_nothing_else_uses_it():
     net = "class Net(Block):\n    def construct(self, x):\n        return self.act(x)\n"
     tree = SymbolTree.from_source(module(BLOCK, net), "Net")
     swap(tree, "act")
-    assert changes(tree) == [
-        "+def __init__(self, *args, **kwargs):",
-        "+super().__init__(*args, **kwargs)",
-        "+self.act = nn.Tanh()",
-    ]
+    assert changes(tree) == ["-self.act = nn.ReLU()", "+self.act = nn.Tanh()"]
 
 
 def test_an_inherited_method_is_not_changed_for_the_siblings():

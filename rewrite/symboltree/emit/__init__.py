@@ -1,0 +1,1 @@
+"""Turns an edited model into changes of LibCST nodes, which LibCST prints."""

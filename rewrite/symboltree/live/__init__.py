@@ -1,0 +1,1 @@
+"""Makes and runs networks: the edited one, and those that check what is about to be saved."""

@@ -1,0 +1,1 @@
+"""What a tree is made of: graphs of methods, layers, and the source and the live objects behind them."""

@@ -1,0 +1,1 @@
+from support.live_trees import ms  # noqa: F401

@@ -1,0 +1,98 @@
+"""Values from inside a network, and what each node costs. Also run on real MindSpore."""
+
+import numpy as np
+import pytest
+
+from msrewrite.rewrite import RewriteError, SymbolTree, replace_layers
+from support.live_trees import IMAGES, X, check, filled, load
+from support.trees import cell, construct_of
+
+BLOCK = cell("y = self.fc(x)\ny += x\nreturn self.act(y)", name="Block")
+HELPER = "\n    def features(self, x):\n        return self.block(x), x\n"
+BLOCKS = "[Block(), Block()]"
+PLACES = {
+    "a sub-Cell": ("self.block = Block()", "return self.block(x)", "block.fc"),
+    "a helper method": ("self.block = Block()", "y, _ = self.features(x)\nreturn y", "block.fc"),
+    "a SequentialCell": (f"self.seq = nn.SequentialCell({BLOCKS})", "return self.seq(x)", "seq.0.fc"),
+    "nested containers": (
+        f"self.seq = nn.SequentialCell(nn.SequentialCell({BLOCKS}))",
+        "return self.seq(x)",
+        "seq.0.0.fc",
+    ),
+    "a loop": (f"self.seq = nn.CellList({BLOCKS})", "for each in self.seq:\n    x = each(x)\nreturn x", "seq.0.fc"),
+    "an index": (f"self.seq = nn.CellList({BLOCKS})", "return self.seq[1](self.seq[0](x))", "seq.0.fc"),
+    "either of two calls": (
+        f"self.seq = nn.SequentialCell({BLOCKS})\nself.skip = False",
+        "if self.skip:\n    return x + self.seq(x)\nreturn self.seq(x)",
+        "seq.0.fc",
+    ),
+    "one arm": ("self.block = Block()\nself.on = True", "if self.on:\n    x = self.block(x)\nreturn x", "block.fc"),
+}
+
+
+@pytest.mark.parametrize(("init", "body", "path"), PLACES.values(), ids=PLACES)
+def test_any_node_can_be_returned(ms, init, body, path):
+    net = filled(ms, load(BLOCK, cell(body, init) + HELPER * ("features" in body)).Net())
+    tree = SymbolTree.create(net)
+    node = tree.get_node(path)
+    fc = node.get_instance()
+    expected = [net(ms.Tensor(X)).asnumpy(), X @ fc.weight.asnumpy().T + fc.bias.asnumpy()]
+    tree.append_output(node)
+    assert node.get_path() == path
+    check(ms, tree.get_network(), expected)
+    tree.save()
+    check(ms, filled(ms, load().Net()), expected)
+
+
+def test_several_nodes_in_place_of_the_result(ms):
+    net = filled(ms, load(BLOCK, cell("return self.seq(x)", f"self.seq = nn.SequentialCell({BLOCKS})")).Net())
+    tree = SymbolTree.create(net)
+    tree.set_output(0, tuple(map(tree.get_node, ["seq.1.act", "seq.0", "seq"])))
+    whole = net(ms.Tensor(X)).asnumpy()
+    check(ms, tree.get_network(), [whole, net.seq[0](ms.Tensor(X)).asnumpy(), whole])
+    with pytest.raises(RewriteError, match="before adding outputs"):
+        replace_layers(tree, "Block", "nn.Tanh()")
+
+
+def test_from_source_only_the_lines_on_the_way_change(ms):
+    load(BLOCK, cell("x = self.block(x)  # first\nreturn x", "self.block = Block()"))
+    tree = SymbolTree.from_file("net.py")
+    tree.append_output(tree.get_node("block.act"))
+    assert construct_of(tree) == "x, act_out = self.block(x)  # first\nreturn x, act_out"
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("return [each(x) for each in self.seq]", "does not tell which member"),
+        ("for each in self.seq:\n    x = each(x) + x\nreturn x", "does more than call each member"),
+    ],
+)
+def test_a_member_that_no_call_singles_out_is_refused(ms, body, cause):
+    tree = SymbolTree.create(load(BLOCK, cell(body, f"self.seq = nn.CellList({BLOCKS})")).Net())
+    with pytest.raises(RewriteError, match=cause):
+        tree.append_output(tree.get_node("seq.0.fc"))
+    assert tree.diff() == ""
+
+
+def test_shapes_parameters_and_operations(ms):
+    stem = "nn.SequentialCell([nn.Conv2d(3, 6, 3, 2, group=3, has_bias=True), nn.BatchNorm2d(6), nn.ReLU()])"
+    init = f"self.stem = {stem}\nself.block = Block()\nself.unused = nn.Dense(1, 1)"
+    body = "x = self.stem(x).reshape(-1, 3)\ny = self.block(self.block(x))\nreturn ops.matmul(y, x.T), x > 0"
+    net = load(BLOCK, cell(body, init)).Net().set_train()
+    tree = SymbolTree.create(net)
+    found = {node.get_path(): each for node, each in tree.profile(ms.Tensor(IMAGES[0])).items()}
+    values = 2 * 6 * 2 * 2
+    assert found["input_x"].shapes == ((2, 3, 4, 4),) and "unused" not in found
+    assert found["stem.0"] == (((2, 6, 2, 2),), ("float32",), 6 * 9 + 6, values * (2 * 9 + 1), 1)
+    assert found["stem"][2:] == (60 + 4 * 6, values * (19 + 2 + 1), 1)
+    assert found["block.fc"][2:] == (12, 2 * values * (2 * 3 + 1), 2)
+    assert found["block"].flops == found["block_1"].flops == values * (7 + 1 + 1)
+    assert (found["matmul"].shapes, found["matmul"].flops, found["reshape"].flops) == (((16, 16),), 16 * 16 * 2 * 3, 0)
+    assert found["return"].dtypes == ("float32", "bool")
+    assert net.training and not np.any(net.stem[1].moving_mean.asnumpy())
+
+
+def test_shapes_need_a_run():
+    with pytest.raises(RewriteError, match="live tree"):
+        SymbolTree.from_source("from mindspore import nn\n" + BLOCK).profile()
