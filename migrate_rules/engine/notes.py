@@ -33,36 +33,9 @@ DIFFERENCES = (
         "moving-variance",
         V2_10,
         r"BatchNorm",
-        "On 2.10 the CPU kernel of BatchNorm accumulates the n - 1 variance where it used the n variance, "
-        "so moving_variance differs slightly after training.",
-    ),
-    Difference(
-        "integer-tensors",
-        V2_10,
-        r"\.(u?int\d+|Cell)$",
-        "On 2.10 `/` on integer Tensors gives float32, and sum() gives int64. Both are ported where the dtype shows in "
-        "the code; check those whose dtype comes from the data.",
-    ),
-    Difference(
-        "compiled-python",
-        V2_0,
-        r"\.(GRAPH_MODE|ms_function)$",
-        "Graph mode now does as Python does. On 1.x, `/` of Python integers gave an integer (ported where the code "
-        "shows it), `%` could be negative, and a returned list or dict came out as a tuple, without its Nones.",
-    ),
-    Difference(
-        "scalar-promotion",
-        V2_10,
-        r"\.float16$",
-        "On 2.10 a float16 Tensor multiplied or divided by a float32 Tensor of shape () stays float16, where it became "
-        "float32. Cast it first where the result may overflow, as with a loss scale.",
-    ),
-    Difference(
-        "mixed-precision",
-        V2_0,
-        r"\.float16$",
-        "In PyNative mode, a step that the code casts to float32 inside a Cell under to_float(float16) now runs in "
-        "float16 and may overflow. It stayed float32 on 1.x, and still does in graph mode.",
+        "On CPU, BatchNorm now accumulates the n - 1 variance where it used the n variance. After training, "
+        "moving_variance is n / (n - 1) times as large, where n is the number of values of a channel in a batch: "
+        "20% more for n = 6, and 0.1% more for n = 1,000. Results in evaluation change with it.",
     ),
     Difference(
         "gather-range",
@@ -70,18 +43,6 @@ DIFFERENCES = (
         r"\.ops\.(Gather|GatherV2|gather)$",
         "On 2.10 the CPU kernel of Gather raises for an index past the end, where it gave zeros. "
         "Clip or mask indices that stand for padding.",
-    ),
-    Difference(
-        "flatten-vector",
-        V2_0,
-        r"\.ops\.flatten$",
-        "ops.flatten of a vector gave shape (n, 1) and now leaves it as it is; ops.Flatten has not changed.",
-    ),
-    Difference(
-        "gradient-ties",
-        V2_0,
-        r"(?i)\.ops\.(maximum|minimum)$",
-        "Where the inputs of Maximum or Minimum are equal, the gradient is now shared between them.",
     ),
     Difference(
         "cpu-kernels",

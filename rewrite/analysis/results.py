@@ -31,6 +31,7 @@ Resolve = Callable[[ast.expr], Value]
 _DTYPE = re.compile(r"(?:(?:mindspore|numpy)(?:\.[\w.]+)?\.)?(u?int\d+|float\d+|bool)_?")
 _PYTHON_DTYPES = {"builtins.int": "int64", "builtins.float": "float", "builtins.bool": "bool"}
 _TENSOR_MAKERS = {TENSOR, "mindspore.Parameter", "mindspore.common.initializer.initializer"}
+OPTIMIZER = "mindspore.nn.Optimizer"
 _OPERATOR_HOMES = ("mindspore.ops.", "mindspore.numpy.")
 
 
@@ -49,14 +50,21 @@ _RESULT_DTYPES = _table(
     bool="equal notequal greater greaterequal less lessequal logicaland logicalor logicalnot isnan isinf isfinite all "
     "any reduceall reduceany",
     int32="argmax argmin",
+    int64="nonzero tensorshape dynamicshape",
+    int="searchsorted multinomial randperm uniformint",
     float="exp log log1p sqrt rsqrt sigmoid tanh softmax logsoftmax softplus sin cos erf norm lpnorm std var "
-    "l2normalize standardnormal conv1d conv2d conv3d dense batchnorm1d batchnorm2d layernorm",
+    "l2normalize standardnormal conv1d conv2d conv3d dense batchnorm1d batchnorm2d layernorm conv2dtranspose "
+    "groupnorm embedding gelu resizebilinear resizebilinearv2 softmaxcrossentropywithlogits crossentropyloss bceloss "
+    "sigmoidcrossentropywithlogits bcewithlogitsloss binarycrossentropy smoothl1loss",
     same="reshape view transpose flatten ravel squeeze expanddims tile repeat copy abs neg sum reducesum cumsum prod "
     "gather gathernd slice stridedslice broadcastto oneslike zeroslike stopgradient swapaxes relu square mean "
-    "reducemean reducemax reducemin clipbyvalue clip concat stack t",
-    promoted="add tensoradd sub mul maximum minimum matmul batchmatmul floordiv realdiv pow",
+    "reducemean reducemax reducemin clipbyvalue clip concat stack t gatherd gatherelements maskedselect "
+    "floor round pad split unstack tensorscatterupdate",
+    promoted="add tensoradd sub mul maximum minimum matmul batchmatmul floordiv realdiv pow div tensordiv mod floormod",
     given="cast astype zeros ones fill full eye array asarray arange scalartotensor",
 )
+# Operators that give the values and their int32 indices, by the position of the indices.
+_WITH_INDICES = {"topk": 1, "sort": 1, "unique": 1, "argmaxwithvalue": 0, "argminwithvalue": 0}
 _BUILTIN_RESULTS = _table(int="int len", float="float", bool="bool isinstance", str="str repr", other="open set range")
 _DATASET_METHODS = frozenset(
     "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
@@ -78,6 +86,22 @@ _CELL_RESULTS: dict[str, Value] = {
 def operator_key(dotted: str) -> str:
     """The last part of a name, in lower case without underscores: one key for `P.ReduceSum` and `reduce_sum`."""
     return dotted.rpartition(".")[2].replace("_", "").lower()
+
+
+def operator_call(call: ast.Call, resolve: Resolve) -> tuple[str, list[ast.expr]]:
+    """The key of the operator, function or method of MindSpore's or NumPy's that is called, and its inputs."""
+    callee = resolve(call.func)
+    name = callee.canonical if isinstance(callee, Name) else callee.cls if isinstance(callee, Instance) else ""
+    if name.startswith(("mindspore.", "numpy.")):
+        return operator_key(name), call.args
+    if isinstance(call.func, ast.Attribute) and isinstance(resolve(call.func.value), TensorValue):
+        return operator_key(call.func.attr), [call.func.value, *call.args]
+    return "", []
+
+
+def dtype_rule(key: str) -> str | None:
+    """The dtype that an operator gives, or "same", "promoted" or "given" for one that depends on its arguments."""
+    return _RESULT_DTYPES.get(key)
 
 
 def dtype_named(node: ast.expr, resolve: Resolve) -> str | None:
@@ -122,7 +146,7 @@ def promoted(operands: Sequence[Value]) -> str | None:
     if None in dtypes or not any(is_integer(tensor_dtype(operand)) for operand in operands):
         return None
     integers = set(filter(is_integer, arrays))
-    return integers.pop() if len(integers) == 1 else None
+    return integers.pop() if len(integers) == 1 else "int"
 
 
 def _is_number(value: Value) -> bool:
@@ -157,6 +181,8 @@ def tensor_attribute(tensor: TensorValue, name: str) -> Value:
 
 
 def instance_attribute(cls: str, name: str) -> Value:
+    if name == "global_step" and OPTIMIZER in lineage(cls):
+        return TensorValue("int32")
     is_weight = name in ("weight", "bias", "gamma", "beta") and CELL in lineage(cls)
     return TensorValue("float") if is_weight else Method(cls, name)
 
@@ -188,6 +214,8 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
             return _operator_result(name, call, [call.func.value, *call.args], resolve)
         if DATASET in lineage(callee.cls) and name in _DATASET_METHODS:
             return Instance(DATASET)
+        if name == "get_lr" and OPTIMIZER in lineage(callee.cls):
+            return TensorValue("float")
         if name == "predict" and MODEL in lineage(callee.cls):
             return TensorValue()
         return resolve(call.func.value) if name in RETURNS_SELF else None
@@ -245,6 +273,9 @@ def _operator_result(name: str, call: ast.Call, inputs: Sequence[ast.expr], reso
     if key in _NOT_TENSORS:
         kind = _NOT_TENSORS[key]
         return None if kind == "other" else Plain(kind)
+    if key in _WITH_INDICES and not name.startswith("mindspore.numpy."):
+        values, indices = TensorValue(tensor_dtype(resolve(inputs[0])) if inputs else None), TensorValue("int32")
+        return tuple_of(values, indices) if _WITH_INDICES[key] else tuple_of(indices, values)
     rule = _RESULT_DTYPES.get(key)
     if rule == "given" or any(keyword.arg == "dtype" for keyword in call.keywords):
         return TensorValue(_given_dtype(call, resolve))

@@ -49,7 +49,7 @@ class TensorValue(NamedTuple):
     """A Tensor or Parameter, or a tuple of them from an operator with several outputs."""
 
     dtype: str | None = None
-    """Such as "int32" or "bool"; "float" for a float of unknown width."""
+    """Such as "int32" or "bool"; "float" or "int" where the width is not known."""
 
 
 class Items(NamedTuple):
@@ -120,7 +120,8 @@ def _merge_two(first: Value, second: Value) -> Value:
         known = first.origins and second.origins
         return Instance(first.cls, tuple(dict.fromkeys(first.origins + second.origins)) if known else ())
     if isinstance(first, TensorValue) and isinstance(second, TensorValue):
-        return TensorValue("float" if is_float(first.dtype) and is_float(second.dtype) else None)
+        families = {"float": is_float, "int": is_integer}
+        return TensorValue(next((name for name, fits in families.items() if fits(first[0]) and fits(second[0])), None))
     if isinstance(first, Items) and isinstance(second, Items):
         each = map(merge, zip(first.each, second.each)) if len(first.each) == len(second.each) else ()
         return Items(merge([first.item, second.item]), tuple(each))

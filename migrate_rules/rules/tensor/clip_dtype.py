@@ -4,7 +4,7 @@ from ....releases import V2_10
 from ....rewrite.analysis.results import dtype_of
 from ....rewrite.analysis.values import TensorValue, is_integer
 from ...api.porting import has_float, is_cast, is_kind
-from ...api.rule import Outcome, Rule, fix, manual
+from ...api.rule import Outcome, Rule, fix, manual, review
 from ...api.site import CallSite
 
 CLIP_DTYPE = Rule(
@@ -31,4 +31,6 @@ def keep_clip_dtype(site: CallSite) -> Outcome | None:
     is_narrower = has_float(site, bounds) if is_integer(dtype) else dtype == "float16" and bool(tensors)
     if not is_narrower or is_cast(site, site.node):
         return None
+    if dtype == "int":
+        return review(f"{CLIP_DTYPE.reason} Cast the result to the Tensor's dtype.")
     return fix(site.append(site.node, f".astype({site.spell(str(dtype))})"))

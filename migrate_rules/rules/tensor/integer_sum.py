@@ -1,9 +1,10 @@
 from __future__ import annotations
 
 from ....releases import V2_10
-from ....rewrite.analysis.values import TensorValue, is_integer
+from ....rewrite.analysis.dtypes import COLUMN, PossibleDtypes, is_whole
+from ....rewrite.analysis.values import TensorValue, is_float
 from ...api.porting import is_cast, pin_defaults
-from ...api.rule import Outcome, Rule
+from ...api.rule import Outcome, Rule, review
 from ...api.site import CallSite
 
 SUM = Rule(
@@ -21,8 +22,15 @@ SUM = Rule(
 @SUM.on_call("numpy.sum")
 @SUM.on_method("Tensor.sum")
 def keep_sum_dtype(site: CallSite) -> Outcome | None:
-    value = site.value(site.receiver or site.arg("a"))
-    dtype = value.dtype if isinstance(value, TensorValue) else None
-    if dtype == "int64" or not (dtype == "bool" or is_integer(dtype)) or is_cast(site, site.node):
+    tensor = site.receiver or site.arg("a")
+    value = site.value(tensor)
+    if tensor is None or not isinstance(value, TensorValue) or is_float(value.dtype) or is_cast(site, site.node):
         return None
-    return pin_defaults(site, {"dtype": site.spell("int32" if dtype == "bool" else str(dtype))}, SUM.reason)
+    possible = {value.dtype} if value.dtype else site.resolver.ask(PossibleDtypes).of(tensor)
+    if "dtype" in site.passed or not any(it == COLUMN or (is_whole(it) and it != "int64") for it in possible):
+        return None
+    if value.dtype and value.dtype != "int":
+        return pin_defaults(site, {"dtype": site.spell("int32" if value.dtype == "bool" else value.dtype)}, SUM.reason)
+    if value.dtype == "int" and site.is_pure(tensor):
+        return pin_defaults(site, {"dtype": f"{site.operand(tensor)}.dtype"}, SUM.reason)
+    return review(f"{SUM.reason} If `{site.code(tensor)}` holds such numbers, pass the old dtype as `dtype=`.")
