@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from .fixed_point import Fact, Solver
 from .names import DATASET, lineage
-from .origins import Origin, origins
+from .origins import Calls, Origin, origins
 from .resolver import Resolver
 from .results import dtype_named, dtype_rule, operator_call
 from .values import Instance, Items, Plain, TensorValue, is_integer, is_kind
@@ -43,16 +43,21 @@ def wider(first: str, second: str) -> str:
 class PossibleDtypes:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self.of: Fact[ast.AST, Dtypes] = Fact(Solver(), self._of, start=Dtypes(), unknown=Dtypes({UNKNOWN}))
+        self._in_calls: Fact[tuple[ast.AST, Calls], Dtypes] = Fact(
+            Solver(), self._of, start=Dtypes(), unknown=Dtypes({UNKNOWN})
+        )
 
-    def named_by(self, node: ast.expr) -> Dtypes:
+    def of(self, node: ast.AST, calls: Calls = ()) -> Dtypes:
+        return self._in_calls((node, calls))
+
+    def named_by(self, node: ast.expr, calls: Calls = ()) -> Dtypes:
         """The dtypes that an expression such as `ms.float16`, `self.compute_type` or `x.dtype` may name."""
         found = set()
-        for origin in origins(self._resolver, node, stop=lambda each: self._name(each) is not None):
+        for origin in origins(self._resolver, node, stop=lambda each: self._name(each) is not None, calls=calls):
             if name := self._name(origin.node):
                 found.add(name)
             elif isinstance(origin.node, ast.Attribute) and origin.node.attr == "dtype":
-                found.update(self.of(origin.node.value))
+                found.update(self.of(origin.node.value, origin.calls))
             else:
                 found.add(UNKNOWN)
         return Dtypes(found)
@@ -66,10 +71,11 @@ class PossibleDtypes:
     def _name(self, node: ast.AST) -> str | None:
         return dtype_named(node, self._resolver.value) if isinstance(node, ast.expr) else None
 
-    def _of(self, node: ast.AST) -> Dtypes:
+    def _of(self, subject: tuple[ast.AST, Calls]) -> Dtypes:
+        node, calls = subject
         if (observation := self._resolver.observation(node)) and observation.dtypes:
             return observation.dtypes
-        return Dtypes().union(*map(self._made_by, origins(self._resolver, node, stop=self._is_set_layer_call)))
+        return Dtypes().union(*map(self._made_by, origins(self._resolver, node, self._is_set_layer_call, calls)))
 
     def _is_set_layer_call(self, node: ast.AST) -> bool:
         return isinstance(node, ast.Call) and self._is_layer(node.func) and bool(self.precision_of(node.func))
@@ -89,7 +95,7 @@ class PossibleDtypes:
             return [dtype]
         if self._is_dataset(node):
             return [COLUMN]
-        found = self._computed(node) if not is_kind(value, "array") else None
+        found = self._computed(node, origin.calls) if not is_kind(value, "array") else None
         if found is None:
             return [dtype or (INPUT if isinstance(node, ast.arg) and isinstance(value, TensorValue) else UNKNOWN)]
         return [each if is_fractional(each) else "float" for each in found] if dtype else found
@@ -99,36 +105,40 @@ class PossibleDtypes:
         is_iterator = isinstance(node, ast.Call) and getattr(node.func, "attr", "").endswith("_iterator")
         return is_iterator or (isinstance(value, Instance) and DATASET in lineage(value.cls))
 
-    def _computed(self, node: ast.AST) -> Dtypes | None:
+    def _computed(self, node: ast.AST, calls: Calls) -> Dtypes | None:
         if isinstance(node, ast.BinOp):
-            is_float = isinstance(node.op, ast.Div) and self.of(node.left) | self.of(node.right) <= {WHOLE, REAL}
-            return Dtypes({REAL}) if is_float else self._promoted(node.left, node.right)
+            found = _promoted(self.of(node.left, calls), self.of(node.right, calls))
+            return Dtypes(REAL if each == WHOLE and isinstance(node.op, ast.Div) else each for each in found)
         if isinstance(node, ast.UnaryOp):
-            return self.of(node.operand)
+            return self.of(node.operand, calls)
         if isinstance(node, ast.Name) and isinstance(update := self._resolver.view.parent(node), ast.AugAssign):
-            before = Dtypes().union(*map(self.of, self._resolver.storage.binders(node)))
-            return Dtypes(wider(first, second) for first in before for second in self.of(update.value))
+            before = self._any(self._resolver.storage.binders(node), calls)
+            return _promoted(before, self.of(update.value, calls)) if node is update.target else None
         if isinstance(node, ast.Attribute) and node.attr in ("T", "data"):
-            return self.of(node.value)
+            return self.of(node.value, calls)
         if isinstance(node, ast.Attribute) and node.attr == "global_step":  # of an optimizer that is not known as one
             return Dtypes({"int32"})
-        return self._result(node) if isinstance(node, ast.Call) else None
+        if isinstance(node, (ast.Tuple, ast.List)) and node.elts:
+            return self._any(node.elts, calls)
+        return self._result(node, calls) if isinstance(node, ast.Call) else None
 
-    def _result(self, call: ast.Call) -> Dtypes | None:
+    def _result(self, call: ast.Call, calls: Calls) -> Dtypes | None:
         key, inputs = operator_call(call, self._resolver.value)
         rule, named = dtype_rule(key), [keyword.value for keyword in call.keywords if keyword.arg == "dtype"]
         if not inputs:
             return None
         if named or (key in ("cast", "astype", "tensor") and len(inputs) > 1):
-            return self.named_by((named or inputs[1:])[0])
+            return self.named_by((named or inputs[1:])[0], calls)
         if key in ("tensor", "parameter"):
-            return Dtypes({WHOLE: "int64", REAL: "float32"}.get(dtype, dtype) for dtype in self.of(inputs[0]))
-        if rule == "promoted" and len(inputs) > 1:
-            return self._promoted(*inputs[:2])
-        if rule in ("same", "float"):
-            found = self.of(inputs[0])
-            return found | Dtypes().union(*map(self.of, getattr(inputs[0], "elts", ())))
-        return None
+            return Dtypes({WHOLE: "int64", REAL: "float32"}.get(dtype, dtype) for dtype in self.of(inputs[0], calls))
+        if (rule == "promoted" and len(inputs) > 1) or (key in ("select", "where") and len(inputs) == 3):
+            left, right = inputs[:2] if rule else inputs[1:]
+            return _promoted(self.of(left, calls), self.of(right, calls))
+        return self.of(inputs[0], calls) if rule in ("same", "float") else None
 
-    def _promoted(self, left: ast.expr, right: ast.expr) -> Dtypes:
-        return Dtypes(wider(first, second) for first in self.of(left) for second in self.of(right))
+    def _any(self, nodes: Iterable[ast.AST], calls: Calls) -> Dtypes:
+        return Dtypes().union(*(self.of(node, calls) for node in nodes))
+
+
+def _promoted(left: Dtypes, right: Dtypes) -> Dtypes:
+    return Dtypes(wider(first, second) for first in left for second in right)

@@ -108,17 +108,32 @@ class Modes:
     @cached_property
     def program_modes(self) -> frozenset[str]:
         """The modes of the programs that the module is part of. A library that none imports may run in either."""
-        project, found = self._view.project, set()
+        shown, are_all = self._shown_modes
+        return shown if shown and are_all else shown | _EITHER
+
+    def is_likely_eager(self, node: ast.AST) -> bool:
+        """Whether the code may run in PyNative mode, leaving out scripts that show no mode if others show one."""
+        if PYNATIVE not in self.modes_at(node):
+            return False
+        shown, observation = self._shown_modes[0], self._resolver.observation(node)
+        return PYNATIVE in shown or not shown or bool(observation and observation.modes)
+
+    @cached_property
+    def _shown_modes(self) -> tuple[frozenset[str], bool]:
+        """The modes that the module's programs show, and whether each of them shows one."""
+        project, found, are_all = self._view.project, set(), True
         for path in project.with_importers(self._resolver.module.path):
             entry = self._view.module(path)
             if entry is None:
-                return _EITHER
+                return _EITHER, False
             if entry.is_script or not project.importers(path):
                 settings = self.settings(entry)
                 found.update(*map(self._modes_set, settings or ()))
-                if not settings:
-                    found.update([DEFAULT] if settings is not None and self.starts(entry) else _EITHER)
-        return frozenset(found) or _EITHER
+                if settings == [] and self.starts(entry):
+                    found.add(DEFAULT)
+                elif not settings:
+                    are_all = False
+        return frozenset(found), are_all
 
     def starts(self, entry: Module) -> list[ast.stmt]:
         """Where a module begins to run networks: a statement of its own, or else the functions that a runner calls."""

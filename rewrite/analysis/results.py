@@ -59,7 +59,7 @@ _RESULT_DTYPES = _table(
     same="reshape view transpose flatten ravel squeeze expanddims tile repeat copy abs neg sum reducesum cumsum prod "
     "gather gathernd slice stridedslice broadcastto oneslike zeroslike stopgradient swapaxes relu square mean "
     "reducemean reducemax reducemin clipbyvalue clip concat stack t gatherd gatherelements maskedselect "
-    "floor round pad split unstack tensorscatterupdate",
+    "addn floor round pad split unstack tensorscatterupdate",
     promoted="add tensoradd sub mul maximum minimum matmul batchmatmul floordiv realdiv pow div tensordiv mod floormod",
     given="cast astype zeros ones fill full eye array asarray arange scalartotensor",
 )

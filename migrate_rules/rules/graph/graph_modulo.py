@@ -51,7 +51,7 @@ def _is_compared_with_zero(site: Site) -> bool:
 
 def _may_be_negative(site: Site, node: ast.AST, depth: int = 3) -> bool:
     """Whether a minus sign leads to the number."""
-    for made, _ in origins(site.resolver, node) if depth else ():
+    for made, *_ in origins(site.resolver, node) if depth else ():
         update = site.resolver.view.parent(made)
         if isinstance(made, ast.UnaryOp) and isinstance(made.op, ast.USub):
             return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from collections.abc import Iterator
 
 from ....releases import V2_0
@@ -66,9 +67,10 @@ def keep_tuple(site: Site) -> Outcome | None:
         return None
     others = [*uses, *(use for call in inside for use in _uses(site, call))]
     code = None if any(_needs_own_form(site, kind, use) for use in others) else _old_form(site, kind)
-    if code is None or (kind != LIST and (inside or PYNATIVE in modes.modes_at(site.node))):
-        where = f"line {needed.lineno} of its caller" if needed else "`Model.eval`"
-        return review(f"this {kind} may be used as a plain tuple by {where}; convert it there. {RESULTS.reason}")
+    if code is None or (kind != LIST and (inside or modes.is_likely_eager(site.node))):
+        path = os.path.basename(site.resolver.view.module_of(needed).path) if needed else ""
+        where = f"line {needed.lineno} of {path or 'this file'}" if needed else "`Model.eval`"
+        return review(f"this {kind} may be used as a plain tuple by {where}; if so, convert it there. {RESULTS.reason}")
     return fix(site.replace(site.node, code))
 
 

@@ -5,7 +5,7 @@ import ast
 from ....releases import V2_0
 from ....rewrite.analysis.flow import reads_of, stored_in
 from ....rewrite.analysis.half_precision import HalfPrecision
-from ....rewrite.analysis.modes import PYNATIVE, Modes
+from ....rewrite.analysis.modes import Modes
 from ....rewrite.analysis.resolver import Resolver
 from ....rewrite.analysis.results import dtype_named, operator_call
 from ...api.rule import Outcome, Rule, review
@@ -49,7 +49,7 @@ def _is_cast_to_float32(resolver: Resolver, call: ast.Call) -> bool:
     if "cast" not in name and name != "astype":
         return False
     modes = resolver.ask(Modes)
-    if not modes.is_in_network(call) or PYNATIVE not in modes.modes_at(call):
+    if not modes.is_in_network(call) or not modes.is_likely_eager(call):
         return False
     key, _ = operator_call(call, resolver.value)
     return key in ("cast", "astype") and dtype_named(call.args[-1], resolver.value) == "float32"

@@ -36,7 +36,8 @@ def _may_be_integers(site: Site, operands: list[ast.expr], *, any_input: bool = 
     if not tensors:
         return False
     possible = {operand: site.resolver.ask(PossibleDtypes).of(operand) for operand in operands}
-    if any(dtypes and all(map(is_fractional, dtypes)) for dtypes in possible.values()):
+    known = [dtypes - {UNKNOWN} for dtypes in possible.values()]
+    if any(dtypes and all(map(is_fractional, dtypes)) for dtypes in known):
         return False
     for tensor in tensors:
         if any(map(is_whole, possible[tensor])):

@@ -41,7 +41,8 @@ def _keep_width(site: Site, operands: list[ast.expr]) -> Outcome | None:
         if Rank.SCALAR not in ranks.of(scalar) or ranks.of(tensor) == {Rank.SCALAR}:
             continue
         own, other = dtypes.of(tensor), dtypes.of(scalar)
-        wide = next((it for it in sorted(other) if any(_is_narrower(dtype, it) for dtype in own)), None)
+        # Where both may have one dtype, a setting such as `compute_type` chooses it for both.
+        wide = next((it for it in sorted(other) if any(_is_narrower(dtype, it) for dtype in own - other)), None)
         half = site.resolver.ask(HalfPrecision)
         if wide is None or (wide == "float32" and half.is_known_at(site.node)):  # there, the scalar is cast too
             continue
