@@ -22,7 +22,7 @@ from .sides import SideError
 
 
 class _LiveSide:
-    is_separate = False
+    is_separate, lines = False, None
 
     def __init__(self, side: str, runner: NetworkRunner, user: UserCode, undo: ExitStack) -> None:
         self._side, self.runner, self._user = side, runner, user

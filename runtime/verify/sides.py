@@ -33,6 +33,11 @@ class Side(Protocol):
         """Whether it has a process of its own, in which it can be built afresh."""
         ...
 
+    @property
+    def lines(self) -> set[SourceLine] | None:
+        """Those that have run for this network, if that is known."""
+        ...
+
     def build(self, seed: int, disturbed: bool = False, fresh: bool = False) -> BuiltNetwork:
         """`disturbed`: from other random numbers, where the sides share none. `fresh`: from modules imported anew."""
         ...

@@ -84,6 +84,9 @@ DIFFERENT = {
         "self.drop = nn.Dropout(p=0.5).set_train(False)",
     ),
     "batch of 1 squeezed": Pair("return ops.squeeze(self.fc(x)[:, None], 1)", "None], 1)", "None])", "a batch of 1"),
+    "batch of 1 squeezed in training": Pair(
+        "if self.training:\n    return ops.squeeze(x[:, None], 1)\nreturn x * 2", "None], 1)", "None])", "a batch of 1"
+    ),
     "batch size fixed": Pair("return self.fc(x).reshape(x.shape[0], 2, 4)", "x.shape[0]", "4", "raises"),
     "pooling of odd sizes": Pair(
         "return self.pool(self.conv(x))", "'valid'", "'same'", "other sizes",

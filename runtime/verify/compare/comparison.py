@@ -14,7 +14,7 @@ from .locate import layer_name
 from .parameters import compare_declarations, compare_starts, paired, starts_alike
 from .passes import Differs, Leniency, PassJudge, Unsteady
 from .tolerances import tolerance, typical_size
-from .variations import variations
+from .variations import second_inputs, variations
 
 _FEW_NUMBERS = 64
 _HARSH_TOLERANCE = 1e-2
@@ -103,21 +103,22 @@ class Comparison:
             self._judge.compare("outputs", self._trial)
         else:
             self._judge.judge("outputs", self._trial, baseline.outcome, self._new.perform("run", self._trial))
-        self._try(self._trial._replace(again=draw(baseline.inputs, self._seed, 4)), "", Leniency(self._sizes))
-        for alternatives in (
-            variations(baseline.inputs, self._seed, self._constants) if is_random(baseline.inputs) else ()
-        ):
-            for variation in alternatives:
-                trial = self._trial._replace(inputs=variation.values, exact=variation.exact)
-                leniency = Leniency(self._sizes, _HARSH_TOLERANCE * variation.is_harsh, variation.is_harsh)
-                if self._try(trial, variation.context, leniency):
-                    break
+        self._try(self._trial._replace(again=second_inputs(baseline.inputs, self._seed)), "", Leniency(self._sizes))
+        self._vary("outputs", self._trial)
         floats = [value.data for value in baseline.outcome.values if value.data is not None and tolerance(value)]
         labels = [value.data for value in baseline.outcome.values if value.data is not None and not tolerance(value)]
         if is_random(baseline.inputs) and labels and not floats and sum(data.size for data in labels) < _FEW_NUMBERS:
             for turn in range(5, 21):
                 self._try(self._trial._replace(inputs=draw(baseline.inputs, self._seed, turn)), "", Leniency())
         self._as_built()
+
+    def _vary(self, aspect: str, base: PassRequest) -> None:
+        for alternatives in variations(self._baseline.inputs, self._seed, self._constants):
+            for variation in alternatives:
+                trial = base._replace(inputs=variation.values, exact=variation.exact)
+                leniency = Leniency(self._sizes, _HARSH_TOLERANCE * variation.is_harsh, variation.is_harsh)
+                if self._try(trial, variation.context, leniency, aspect):
+                    break
 
     def _share_random_tables(self) -> bool:
         """Frozen values stay as built. Where chance made the two sides' differ, both get the old side's."""
@@ -152,20 +153,20 @@ class Comparison:
     def _has_folded_norms(self) -> bool:
         return self._own_weights and self._baseline.blueprint.batch_norms != self._new_blueprint.batch_norms
 
-    def _try(self, trial: PassRequest, context: str, leniency: Leniency) -> bool:
+    def _try(self, trial: PassRequest, context: str, leniency: Leniency, aspect: str = "outputs") -> bool:
         """Inputs that the old code rejects, indexes past a table with, or is unsteady on, are no evidence."""
         try:
             old, new = self._judge.start_both(lambda side: side.perform("run", trial))
             if old.index_limit and not self._baseline.outcome.index_limit:
                 return False
-            self._judge.judge("outputs", trial, old, new.result(), context, leniency)
+            self._judge.judge(aspect, trial, old, new.result(), context, leniency)
         except Unsteady:
             return False
         except SideError as problem:
             if problem.side == "old":
                 return False
             if problem.failure.conclusive:
-                raise Differs(_raising("outputs", problem.failure, context)) from None
+                raise Differs(_raising(aspect, problem.failure, context)) from None
             raise
         return True
 
@@ -176,7 +177,10 @@ class Comparison:
     def _training(self) -> None:
         if self._has_folded_norms():
             self._remarks.append("batch normalisation was folded away, so it stayed in evaluation mode throughout")
+        evaluated = self._new.lines
         self._judge.compare("training", self._training_trial()._replace(again=self._trial.inputs))
+        if evaluated is None or self._new.lines != evaluated:  # some code runs in training only
+            self._vary("training", self._training_trial())
 
     def _gradients(self) -> None:
         if not any(value.dtype.startswith(("float", "bfloat")) for value in self._baseline.outcome.values):

@@ -28,7 +28,7 @@ def compare_on_ends(
 class _RememberingSide:
     """Spares the old code the passes that it has made for the other end. A closer look is always made anew."""
 
-    is_separate = True
+    is_separate, lines = True, None
 
     def __init__(self, side: Side) -> None:
         self._side = side

@@ -38,9 +38,12 @@ def variations(inputs: Sequence[Input], seed: int, constants: Sequence[float]) -
     def others(*forms: list[Input]) -> list[list[Input]]:
         return [form for index, form in enumerate(forms) if form not in (list(inputs), *forms[:index])]
 
+    if _batch_size(values := draw(inputs, seed, 2)) > 1:
+        yield [Variation("with a batch of 1, ", _rows(values, _batch_size(values), slice(1)))]
     tensors = tensors_of(inputs)
+    if not tensors:
+        return  # which other values a given array may hold is not known
     yield [vary("extreme values in", form, _extreme) for form in [*others(_oblong(inputs)), inputs]]
-    yield [vary("a batch of 1 in", form) for form in others(_with_batch(inputs, 1))]
     rank = len(tensors[0].shape)
     odd_batch = _with_batch(inputs, tensors[0].shape[0] + 1) if rank and tensors[0].shape[0] < 8 else list(inputs)
     image = [_odd_image(odd_batch), _odd_image(inputs), _odd_image(inputs, square=True)] if rank > 3 else []
@@ -56,6 +59,25 @@ def variations(inputs: Sequence[Input], seed: int, constants: Sequence[float]) -
         if any(_fitting(tensor, numbers) for tensor in tensors):
             words = f"{', '.join(f'{number:g}' for number in numbers)} among the values of"
             yield [vary(words, inputs, _planted(numbers), is_harsh=not is_ordinary, exact=numbers)]
+
+
+def second_inputs(inputs: Sequence[Input], seed: int) -> list[Any]:
+    """For a second call. Arrays that were given can only change the order of their rows."""
+    values = draw(inputs, seed, 4)
+    return values if tensors_of(inputs) else _rows(values, _batch_size(values), slice(None, None, -1))
+
+
+def _batch_size(value: Any) -> int:
+    """That of the first array; 0 if there is none."""
+    if isinstance(value, np.ndarray):
+        return len(value) if value.ndim else 0
+    return next(filter(None, map(_batch_size, value)), 0) if type(value) in (tuple, list) else 0
+
+
+def _rows(value: Any, batch: int, rows: slice) -> Any:
+    if isinstance(value, np.ndarray):
+        return value[rows].copy() if value.shape[:1] == (batch,) else value
+    return type(value)(_rows(item, batch, rows) for item in value) if type(value) in (tuple, list) else value
 
 
 def _is_float(tensor: RandomTensor) -> bool:

@@ -15,7 +15,7 @@ from ..syntax import last_name, parse
 
 _COMPARES = re.compile(
     r"clip|clamp|equal|greater|less|^(eq|ne|ge|gt|le|lt)$|isclose|max|min(imum)?$|where|select|thresh|hard|shrink"
-    r"|floor|ceil|round|sign$|relu|softplus|huber|smoothl1|loss|entropy|embedding|onehot|one_hot|bucket|heaviside",
+    r"|floor|ceil|round|sign$|relu|softplus|huber|smoothl1|bucket|heaviside|ignore_|padding_idx",
     re.IGNORECASE,
 )
 _ROUNDS = re.compile(r"round|rint|floor|ceil|trunc", re.IGNORECASE)
@@ -33,7 +33,8 @@ def compared_numbers(old: bytes, new: bytes) -> list[float]:
         changed = [sides[0][start:end], sides[1][first:last]] if tag != "equal" else []
         nodes = [node for side, parts in zip(sides, changed) for node in _related(parts, side)]
         called = [last_name(node.func) for node in nodes if isinstance(node, ast.Call)]
-        if any(isinstance(node, ast.Compare) for node in nodes) or any(map(_COMPARES.search, called)):
+        keywords = [node.arg or "" for node in nodes if isinstance(node, ast.keyword)]
+        if any(isinstance(node, ast.Compare) for node in nodes) or any(map(_COMPARES.search, called + keywords)):
             numbers += _numbers(nodes)
         numbers += _TIES * any(map(_ROUNDS.search, called))
     return limited(numbers)

@@ -3,6 +3,7 @@
 import importlib.util
 import sys
 
+import numpy as np
 import pytest
 
 from msrewrite.runtime import running_as, verify_networks
@@ -37,6 +38,14 @@ def test_built_networks_get_the_same_verdict(folders, name, load_module):
         old, new = (load_module(folder / file_of(name)).Net() for folder in folders)
         report = verify_networks(old, new, inputs=[PAIRS[name].inputs])
     assert report.verdict == ("differs" if name in DIFFERENT else "equivalent"), str(report)
+
+
+@pytest.mark.parametrize("name", ["batch of 1 squeezed", "first result cached", "input overwritten"])
+def test_a_given_array_shows_these_too(folders, name, load_module):
+    with running_as("2.10"):
+        old, new = (load_module(folder / file_of(name)).Net() for folder in folders)
+        report = verify_networks(old, new, inputs=[np.arange(1, 33, dtype=np.float32).reshape(4, 8)])
+    assert report.verdict == "differs"
 
 
 @pytest.fixture
