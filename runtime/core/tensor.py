@@ -17,6 +17,7 @@ from ..kernels.arrays import cast
 from ..state import at_least, in_graph, release, sessions
 from . import dtypes
 from .memory import Deferred, Memory, Place, is_exposed, with_values
+from .one_element import lenient_with_one_element
 from .registry import lookup, member
 
 _FLOAT_AS_SCIENTIFIC: Any = {"float_kind": lambda value: f"{value: .8e}"}
@@ -120,6 +121,7 @@ class Tensor(metaclass=_TensorClass):
             self.init = None
         return self
 
+    @lenient_with_one_element
     def asnumpy(self) -> Any:
         """The result is this tensor's memory, as on MindSpore's CPU backend. That of a view is a copy, and before 2.7
         so is that of an operator's result.

@@ -69,14 +69,6 @@ def model(net, **settings):
     return ms.Model(net, nn.MSELoss(), nn.Momentum(net.trainable_params(), 0.1, 0.9), **settings)
 
 
-def with_loss_scale(net, scale, x):
-    """One step. Only the GPU's way to find an overflow has CPU kernels."""
-    step = nn.TrainOneStepWithLossScaleCell(nn.WithLossCell(net, nn.MSELoss()), nn.SGD(net.trainable_params()), scale)
-    step.gpu_target = True
-    _, overflow, scale = step(x, x[:, :1])
-    return overflow, scale * 1, weights(net)
-
-
 def precisions(convert):
     """The dtype that leaves each layer, and the network, after `convert`."""
     seen = []

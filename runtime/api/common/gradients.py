@@ -31,7 +31,8 @@ from ...core import (
 )
 from ...core.arguments import whole
 from ...core.tensor import view_of
-from ...kernels.arrays import cast
+from ...kernels.arrays import cast, plain
+from ...state import session
 from .compilation import Mutable, is_jit
 from .compiled_code import as_compiled, compiled, compiled_result
 from .context import GRAPH_MODE, mode
@@ -88,6 +89,8 @@ def _linearise(compute: Callable[[list[Any]], list[Any]], arrays: list[Any]) -> 
         gradients = transpose(traced_tuple([*seeds, tuple(zeros[position] for position in variable)]))
         for n, position in enumerate(variable):
             zeros[position] = cast(gradients[n], arrays[position].dtype)
+        if session().overflowed is False:
+            session().overflowed = not all(np.isfinite(plain(gradient)).all() for gradient in zeros)
         return zeros
 
     return [next(floats) if varies(values) else values for values in results], pullback

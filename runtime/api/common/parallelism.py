@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core import V2_0, V2_10, NotImplementedInRuntime, at_least, constant, export
 from ...core.arguments import typed
-from ...core.registry import Namespace
+from ...core.registry import Namespace, member
 from ...kernels.arrays import one_of
 from ...state import session
 from .compilation import jit
@@ -90,3 +90,25 @@ def shard(
     typed("out_strategy", out_strategy, tuple, type(None) if at_least(V2_0) else tuple)
     typed("parameter_plan", parameter_plan, dict, type(None))
     return jit(fn)
+
+
+class _ParallelContext:
+    """The object behind the parallel settings, which programs ask directly."""
+
+    def get_device_num_is_set(self) -> bool:
+        return "device_num" in session().context.get("parallel", {})
+
+    def get_parallel_mode(self) -> str:
+        return get_auto_parallel_context("parallel_mode")
+
+    def get_pipeline_stages(self) -> int:
+        return get_auto_parallel_context("pipeline_stages")
+
+    def set_all_reduce_fusion_split_indices(self, indices: list[int], group: str = "") -> None:
+        """How gradients are bundled on their way does not change them."""
+
+    def __getattr__(self, name: str) -> Any:
+        return member("parallel._auto_parallel_context._AutoParallelContext", name)
+
+
+export("parallel._auto_parallel_context.auto_parallel_context")(lambda: _ParallelContext())
