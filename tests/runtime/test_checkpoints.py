@@ -58,3 +58,16 @@ ms.save_checkpoint(net, "real.ckpt", append_dict={"epoch": int(loaded["epoch"].a
         loaded = ms.load_checkpoint(str(tmp_path / "real.ckpt"))
         np.testing.assert_array_equal(loaded["weight"].asnumpy(), net.weight.asnumpy())
         assert (int(loaded["epoch"]), loaded["note"]) == (8, "模型")
+
+
+def test_a_checksum_finds_a_changed_value_and_shuts_out_old_releases(tmp_path):
+    path = tmp_path / "net.ckpt"
+    with running_as("2.10") as ms:
+        ms.save_checkpoint([{"name": "w", "data": ms.Tensor([1.0])}], str(path), crc_check=True)
+        assert float(ms.load_checkpoint(str(path), crc_check=True)["w"]) == 1
+        path.write_bytes(path.read_bytes().replace(np.float32(1).tobytes(), np.float32(2).tobytes()))
+        assert float(ms.load_checkpoint(str(path))["w"]) == 2
+        with pytest.raises(ValueError, match=r"net\.ckpt.*checksum does not match"):
+            ms.load_checkpoint(str(path), crc_check=True)
+    with running_as("2.0") as ms, pytest.raises(ValueError, match="saved with crc_check"):
+        ms.load_checkpoint(str(path))

@@ -98,6 +98,7 @@ constant("ops.composite.matmul", lambda *args, **kwargs: ops.matmul(*args, **kwa
 constant("ops.composite.uniform", lambda *args, **kwargs: ops.uniform(*args, **kwargs))
 constant("ops.operations._inner_ops.issubclass_", dtypes.is_subtype)
 primitive("Partial")(lambda fn, *args: functools.partial(fn, *args))
+primitive("operations.identity")(lambda x: x)
 primitive("Depend")(lambda value, expr: value)
 for _name, _implementation in {
     "partial": functools.partial,

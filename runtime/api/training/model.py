@@ -227,6 +227,14 @@ class Model:
 adapt_methods(Model, "Model", "train", "fit", "eval", "build")
 
 
+@export("ConvertModelUtils")
+class ConvertModelUtils:
+    @staticmethod
+    def convert_to_thor_model(model: Model, *args: Any, **settings: Any) -> Model:
+        """Only a Model with the optimiser `nn.thor`, which the runtime lacks, would be converted."""
+        return model
+
+
 @export("export")
 def export_network(net: Any, *inputs: Any, file_name: str, file_format: str = "AIR", **options: Any) -> None:
     """Every format holds the compiler's graph, and the runtime has no compiler. AIR needs Ascend besides."""
