@@ -114,8 +114,8 @@ def test_the_traceback_of_a_failed_map_ends_in_the_function():
 
 @pytest.mark.parametrize(("module", "package"), [("cv2", "OpenCV"), ("PIL.Image", "Pillow")])
 def test_a_missing_image_package_is_named_with_the_extra(monkeypatch, module, package):
-    monkeypatch.setitem(sys.modules, module, None)
     with running_as("2.0") as ms:
+        monkeypatch.setitem(sys.modules, module, None)
         vision = ms.dataset.vision
         data = ms.dataset.NumpySlicesDataset([IMAGE]).map([vision.RandomCrop(4, 1), vision.RandomHorizontalFlip()])
         assert data.output_shapes() == [[4, 4, 3]]

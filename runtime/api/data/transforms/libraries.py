@@ -41,7 +41,7 @@ def need(module: str) -> Any:
 
 def is_picture(value: Any) -> bool:
     """Whether it is a Pillow image. There is none before Pillow has been imported."""
-    return "PIL.Image" in sys.modules and isinstance(value, sys.modules["PIL.Image"].Image)
+    return isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ()))
 
 
 constant("dataset.vision.Inter", Inter)
