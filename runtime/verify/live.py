@@ -52,6 +52,14 @@ def _set_modes(modes: Sequence[tuple[Any, bool]]) -> None:
             layer.set_train(training)
 
 
+def _level_modes(old: Any, new: Any, undo: ExitStack) -> None:
+    """The caller may have switched one of them to training as a whole, which says nothing about its code."""
+    if old.training != new.training:
+        trained = old if old.training else new
+        undo.callback(_set_modes, [(layer, layer.training) for _, layer in trained.cells_and_names()])
+        trained.set_train(False)
+
+
 def compare_live(
     old: Any, new: Any, inputs: Sequence[Input], seed: int, skip: Collection[str], own_weights: bool
 ) -> Result:
@@ -65,11 +73,8 @@ def compare_live(
         if (mode := ms.context.get_context("mode")) != ms.context.PYNATIVE_MODE:
             undo.callback(ms.context.set_context, mode=mode)
             ms.context.set_context(mode=ms.context.PYNATIVE_MODE)
-        if isinstance(old, ms.nn.Cell) and isinstance(new, ms.nn.Cell) and old.training != new.training:
-            # The caller has switched one of them as a whole, which says nothing about its code.
-            trained = old if old.training else new
-            undo.callback(_set_modes, [(layer, layer.training) for _, layer in trained.cells_and_names()])
-            trained.set_train(False)
+        if isinstance(old, ms.nn.Cell) and isinstance(new, ms.nn.Cell):
+            _level_modes(old, new, undo)
         instruments = Instruments.install(ms, user, undo)
         networks = {"old": old, "new": new}
         sides = [_LiveSide(side, NetworkRunner(net, instruments), user, undo) for side, net in networks.items()]

@@ -136,8 +136,9 @@ def _oblong(inputs: Sequence[Input]) -> list[Input]:
     """Small square images twice as wide, since a square hides a swap of height and width."""
 
     def widen(shape: tuple[int, ...]) -> Sequence[int]:
-        is_small_square = len(shape) >= 4 and 1 < shape[-1] == shape[-2] <= _LARGEST_WIDENED
-        return (*shape[:-1], 2 * shape[-1]) if is_small_square else shape
+        if len(shape) >= 4 and 1 < shape[-1] == shape[-2] <= _LARGEST_WIDENED:
+            return (*shape[:-1], 2 * shape[-1])
+        return shape
 
     return _reshaped(inputs, widen)
 

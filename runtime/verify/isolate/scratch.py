@@ -33,7 +33,7 @@ class Scratch:
         with self._lock:
             if self._closed:  # a thread may still be at work when the check is interrupted
                 raise OSError("the check has ended")
-            process = subprocess.Popen(command, start_new_session=True, **options)
+            process: subprocess.Popen[Any] = subprocess.Popen(command, start_new_session=True, **options)
             self._running.add(process)
             self._tell_janitor(process.pid)
         return process

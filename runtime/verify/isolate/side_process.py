@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....releases import Release
+from ...importer import supported
 from ..plan import CheckPlan
 from ..probe.messages import BuiltNetwork, PassRequest, PassResult, SideFailure, SourceLine
 from ..sides import SideError
@@ -25,6 +26,12 @@ class SideProcess:
         self._sandbox, self._side, self._top = sandbox, sandbox.side, sandbox.code
         self._release, self._python, self._plan = release, python, plan
         self._process: Channel | None = None
+        self._obstacle = ""
+        try:
+            if not python:
+                supported(release)
+        except ValueError as error:
+            self._obstacle = f"cannot be run: {error}, or give `verify` a real interpreter as --{self._side}-python"
         self._starting = False
         self._module: tuple[str, list[str], list[str]] = ("", [], [])
         self._loaded: object = None
@@ -47,7 +54,7 @@ class SideProcess:
 
     def launch(self) -> None:
         """Start the process, without waiting for it."""
-        if self._process:
+        if self._process or self._obstacle:
             return
         self._process = Channel(self._sandbox, self._python, _SCRIPT, self._plan.memory)
         search_path = [] if self._python else own_search_path()
@@ -75,6 +82,8 @@ class SideProcess:
         self._pass_lines = set()
 
     def load(self) -> None:
+        if self._obstacle:
+            raise SideError(self._side, SideFailure(self._obstacle))
         self.launch()
         if self._starting:
             self._starting = False

@@ -50,6 +50,7 @@ def test_an_end_that_cannot_be_run_is_no_pass():
     result = only_result(cell("return x * 2"), cell("return x + x"), target="2.0..2.3", **INPUT)
     assert result.verdict == "not verified"
     assert result.reason.startswith("on 2.3: the new code cannot be run")
+    assert result.reason.endswith("--new-python")
 
 
 def test_new_code_that_raises_differs():
