@@ -36,7 +36,14 @@ def test_a_folder_imports_only_those_below_it(folder):
     assert used - {folder} <= MAY_IMPORT[folder]
 
 
-@pytest.mark.parametrize("folder", ["migrate_rules", "rewrite/analysis", "rewrite/source"])
+@pytest.mark.parametrize("folder", ["migrate_rules", "rewrite/analysis", "rewrite/source", "rewrite/symboltree"])
 def test_no_modules_import_each_other(folder):
     imports = imports_in(folder)
     assert set(imports) <= set(graphlib.TopologicalSorter(imports).static_order())
+
+
+def test_the_folders_of_the_symboltree_import_those_before_them():
+    order = ["model", "building", "edit", "emit", "live", "api"]
+    for number, folder in enumerate(order):
+        names = {name for found in imports_in(f"rewrite/symboltree/{folder}").values() for name in found}
+        assert {name.split(".")[3] for name in names if ".symboltree." in name} <= {*order[: number + 1]}

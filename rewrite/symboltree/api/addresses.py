@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..build.cells import model_of
+from ..building.cells import model_of
 from ..model.cell import CellModel
 from ..model.graph import Block, Op
-from ..model.layers import Layer, Members
+from ..model.layers import Layer
+from ..model.members import Members
 
 
 def at_path(model: CellModel, path: str) -> Op | None:

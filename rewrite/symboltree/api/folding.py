@@ -10,7 +10,8 @@ from typing import Any
 from ..edit.settings import set_weights
 from ..model import objects
 from ..model.errors import RewriteError, RewriteWarning
-from ..model.layers import Layer, Members
+from ..model.layers import Layer
+from ..model.members import Members
 from .node import Node
 from .passes import out_of_reach, some_of
 from .patterns import PatternEngine, substitute

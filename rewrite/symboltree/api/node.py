@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..build.cells import model_of, share
-from ..build.origins import Origins
+from ..building.cells import model_of, share
+from ..building.origins import Origins
 from ..edit import settings, statements
 from ..edit.operands import assign, check_reads, value_of
 from ..emit.summary import one_line
@@ -15,13 +15,11 @@ from ..model import flow, objects
 from ..model.errors import RewriteError
 from ..model.graph import Block, Op, Slot
 from ..model.language import is_identifier, parse_expression
-from ..model.layers import Layer, Members
+from ..model.layers import Layer
+from ..model.members import Members
 from ..model.values import NodeType, ScopedValue, ValueType, naming_value
 from .addresses import path_of
 from .transactions import transaction
-
-if TYPE_CHECKING:
-    from .tree import SymbolTree
 
 NoneType = type(None)
 
@@ -310,19 +308,21 @@ class Node:
         _check_key(key)
         self._op.tags[key] = value
 
-    def get_symbol_tree(self) -> SymbolTree | None:
-        """The tree that the node is in."""
+    def get_symbol_tree(self) -> Any:
+        """The SymbolTree that the node is in, or None."""
         return self._op.owner.model.network.tree_of(self._op.owner.model) if self._is_placed() else None
 
-    def get_sub_tree(self, shared: bool = False) -> SymbolTree:
-        """The tree of the Cell that a Tree node calls. With `shared`, its edits go to every instance of the class."""
+    def get_sub_tree(self, shared: bool = False) -> Any:
+        """The SymbolTree of the Cell that a Tree node calls. With `shared`, its edits go to the class."""
         if self._op.kind is not NodeType.Tree or not self._is_placed():
             raise TypeError(f"{self.get_name()!r} is {self._op.kind.name}; only a Tree node in a tree has a sub-tree")
         network = self._op.owner.model.network
         model = model_of(self._layer())
         assert model is not None
-        with self._editing():
-            return network.tree_of(share(model) if shared else model)
+        if shared:
+            with self._editing():
+                model = share(model)
+        return network.tree_of(model)
 
     def get_body(self) -> list[Node]:
         """The nodes directly inside: the body of a branch or loop, a container's members, or lazy operands."""

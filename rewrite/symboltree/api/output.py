@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from ...source.errors import SourceError
 from ...source.files import StrPath, read_bytes, unified_patch, write_atomically
-from ..build.cells import without_collection
+from ..building.cells import without_collection
 from ..emit.in_place import InPlacePlanner
 from ..emit.modules import ModuleWriter
 from ..emit.naming import name_from_source
-from ..emit.users import other_cells_using
+from ..emit.users import other_callers, other_cells_using
 from ..live.copying import build_network
 from ..live.importing import PrivateImporter, import_roots
 from ..live.trials import plan_source
@@ -61,6 +61,7 @@ def _draft(network: NetworkModel, values: dict[str, Any] | None = None) -> Draft
         name_from_source(network, plan)
     if network.all_variants and (others := other_cells_using(network)):
         plan.notes.append(f"the class {network.root.name} is edited, and with it {', '.join(others)}")
+    plan.notes += [] if plan.builder else other_callers(network)
     writer = ModuleWriter(network, plan, values)
     return Draft(writer.texts(), [*network.gaps, *writer.gaps], plan.notes, plan.builder)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -10,7 +11,9 @@ from ..edit.checks import misfit
 from ..model import objects
 from ..model.cell import CellModel
 from ..model.errors import RewriteError, RewriteWarning
-from ..model.layers import CHOICE, Layer, Members
+from ..model.layers import CHOICE, Layer
+from ..model.members import Members
+from ..model.objects import CELL_LIST, SEQUENTIAL
 from ..model.values import NodeType
 from .node import Node, check_kind
 from .tree import SymbolTree, check_tree
@@ -112,11 +115,8 @@ def _hidden_in_source(node: Node) -> str | None:
         return "the source does not show what it is" if is_unknown else None
     if layer.kind is NodeType.Unknown and (not layer.members or layer.flavour == CHOICE):
         return "the source does not show what it is"
-    if (
-        layer.kind is NodeType.CallCell
-        and layer.definition
-        and layer.definition not in [m.classes[0] for m in (model, *model.ancestors())]
-    ):
+    is_recursive = any(layer.definition is each.classes[0] for each in (model, *model.ancestors()))
+    if layer.kind is NodeType.CallCell and layer.definition and not is_recursive and _may_hold_layers(layer):
         return f"{layer.type_name} has no construct method of its own"
     is_composite = (
         layer.library_name
@@ -124,6 +124,14 @@ def _hidden_in_source(node: Node) -> str | None:
         and any(word in layer.type_name for word in ("BnAct", "Transformer", "Attention"))
     )
     return f"{layer.type_name} is one of MindSpore's own layers" if is_composite else None
+
+
+def _may_hold_layers(layer: Layer) -> bool:
+    for owner in layer.definition.chain if layer.definition else ():
+        statements = (owner.module.index.parents[target] for found in owner.assignments.values() for target in found)
+        if any(isinstance(getattr(each, "value", None), ast.Call) for each in statements):
+            return True
+    return SEQUENTIAL in layer.lineage or CELL_LIST in layer.lineage
 
 
 def _dynamic_attributes(model: CellModel) -> Iterator[str]:

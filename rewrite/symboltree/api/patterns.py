@@ -12,7 +12,7 @@ from ..edit.checks import has_effects
 from ..model import flow
 from ..model.errors import RewriteError
 from ..model.graph import Op, walk
-from ..model.layers import Members
+from ..model.members import Members
 from ..model.values import NodeType
 from .node import Node, check_kind, operands
 from .tree import SymbolTree, check_tree, new_op

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...source.files import StrPath
-from ..build import opening
-from ..build.cells import model_of
+from ..building import opening
+from ..building.cells import model_of
 from ..edit import checks, features, statements
 from ..edit.operands import check_reads
 from ..live import comparing, profiling, resuming

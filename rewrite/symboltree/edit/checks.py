@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from ...analysis.names import TENSOR, is_mindspore
-from ..build.cells import model_of
+from ..building.cells import model_of
 from ..model import flow, library, objects
 from ..model.errors import RewriteError
 from ..model.graph import Graph, Op, walk

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ..build.cells import model_of
+from ..building.cells import model_of
 from ..model.errors import RewriteError
 from ..model.graph import Op
-from ..model.layers import CELL_KINDS, ITSELF, Layer, Members
+from ..model.layers import CELL_KINDS, ITSELF, Layer
+from ..model.members import Members
 from ..model.values import NodeType
 from .new_nodes import name_node, prepare_layer
 

@@ -6,14 +6,15 @@ import ast
 from collections.abc import Iterator
 
 from ...source.syntax import literal
-from ..build.cells import all_layers
+from ..building.cells import all_layers
 from ..model import flow
 from ..model.cell import CellModel
 from ..model.errors import RewriteError
 from ..model.graph import Graph, Op, Slot
 from ..model.language import dotted_name
-from ..model.layers import CHOICE, FIELDS, Layer, Members, Repeated, is_sequence
+from ..model.layers import CHOICE, FIELDS, Layer, Repeated, is_sequence
 from ..model.markers import PART, marker
+from ..model.members import Members
 from ..model.objects import SEQUENTIAL
 from ..model.values import NodeType, ScopedValue, naming_value
 from .new_nodes import name_node

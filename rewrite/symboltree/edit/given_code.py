@@ -12,7 +12,7 @@ from libcst.helpers import get_full_name_for_node
 
 from ...analysis.values import Name
 from ...editing.cst import parsing
-from ..build.declarations import DeclarationReader
+from ..building.declarations import DeclarationReader
 from ..model import library
 from ..model.cell import CellModel
 from ..model.errors import RewriteError

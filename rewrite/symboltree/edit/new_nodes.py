@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..build.live_layers import live_layer
+from ..building.live_layers import live_layer
 from ..model import objects
 from ..model.cell import CellModel
 from ..model.errors import RewriteError

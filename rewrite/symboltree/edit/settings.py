@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...editing.cst import parsing
-from ..build.declarations import RETURNS_ITSELF
+from ..building.declarations import RETURNS_ITSELF
 from ..model import library, objects, reflection
 from ..model.cell import CellModel
 from ..model.errors import RewriteError

@@ -9,7 +9,7 @@ from ..model.errors import RewriteError
 from ..model.graph import Block, Graph, Op, Slot, walk
 from ..model.journal import Journal
 from ..model.language import snake_case
-from ..model.layers import Members
+from ..model.members import Members
 from ..model.nesting import Nesting
 from ..model.values import NodeType, naming_value
 from . import containers

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Optional, Union
+from typing import Any, Optional, Union, cast
 
 import libcst as cst
 
@@ -95,7 +95,7 @@ class _Changer(cst.CSTTransformer):
         return self._first(node, NewMethod) is None
 
     def on_leave(self, original_node: Any, updated_node: Any) -> Any:
-        node = updated_node
+        node: Any = updated_node
         if isinstance(node, (cst.List, cst.Call)):
             node = self._with_elements(original_node, node)
         elif isinstance(node, (cst.IndentedBlock, cst.SimpleStatementSuite)):
@@ -108,7 +108,7 @@ class _Changer(cst.CSTTransformer):
             elif isinstance(change, NamedArguments):
                 node = _with_named_arguments(node)
             elif isinstance(change, NewMethod):
-                node = change.node
+                node = cast(Any, change.node)
             elif isinstance(change, LastLines):
                 node = with_last_lines(self._syntax, node, change.lines)
         return node

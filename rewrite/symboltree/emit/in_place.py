@@ -12,13 +12,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..build.cells import all_layers, model_of
-from ..build.locating import Locator
-from ..build.origins import Origins
+from ..building.cells import all_layers, model_of
+from ..building.locating import Locator
+from ..building.origins import Origins
 from ..model.cell import CellModel
 from ..model.errors import NotInPlaceError
 from ..model.language import literal_code
-from ..model.layers import Layer, Members, parts_of
+from ..model.layers import Layer, parts_of
+from ..model.members import Members
 from ..model.network import NetworkModel
 from ..model.new_code import recompute_code
 from ..model.sources import ClassSource
@@ -27,7 +28,8 @@ from .definitions import Definitions
 from .layer_codes import LayerCodes
 from .patches import Patcher
 from .sites import Demand, SiteRules, SiteSearch, layers_under, recomputes_itself
-from .users import Users, Variants
+from .users import Users
+from .variants import Variants
 
 
 @dataclass
@@ -239,7 +241,7 @@ class InPlacePlanner:
         return [((function, METHOD), change) for function, change in found.items()]  # type: ignore[misc]
 
     def _has_variants(self) -> bool:
-        return not self.network.is_live or self.network.service(Variants).takes_arguments
+        return not self.network.is_live or self.network.service(Variants).can_differ_in_layers
 
     def _last_lines(self, model: CellModel, changed: dict[str, list[Layer] | None]) -> list[str]:
         names = [name for name in changed if name not in model.attributes]

@@ -173,7 +173,7 @@ class MethodWriter:
 
         def lead(statement: ast.stmt) -> list[cst.EmptyLine]:
             node = self.syntax.node(statement)
-            line = node if isinstance(node, cst.BaseCompoundStatement) else self.syntax.parents[node]
+            line = self.syntax.parents[node] if isinstance(node, cst.BaseSmallStatement) else node
             is_first = node is not without_lead and (line is node or line.body[0] is node)
             return list(getattr(line, "leading_lines", ())) if is_first else []
 

@@ -44,7 +44,7 @@ class ModuleWriter:
         for unit in (unit for unit in units if self.sources.module_of(unit) is file.syntax):
             syntax = self.network.service(Syntaxes).of(source, unit)
             node = self._filled(changed_unit(syntax, units[unit]), references, unit)
-            edits.append(Edit(*syntax.span, syntax.text([node])))
+            edits.append(Edit(syntax.span[0], syntax.span[1], syntax.text([node])))
         for after, _, node in (each for each in self.plan.definitions.added if each.after.module is file):
             syntax = self.plan.definitions.syntax(after)
             text = syntax.text([self._filled(node, references, after.node)])

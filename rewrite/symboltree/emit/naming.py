@@ -6,12 +6,13 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..build.cells import all_layers
+from ..building.cells import all_layers
 from ..edit.call_arguments import positional_names
 from ..edit.given_code import declared_layer, with_marked_names
 from ..model.language import dotted_name, literal_code
-from ..model.layers import KEPT, Layer, parts_of
+from ..model.layers import Layer, parts_of
 from ..model.markers import BORROWED, marker, markers_in
+from ..model.members import KEPT
 from ..model.network import NetworkModel
 from .in_place import SourcePlan
 

@@ -6,14 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ..build.cells import model_of
+from ..building.cells import model_of
 from ..model import objects
 from ..model.cell import CellModel
 from ..model.errors import NotInPlaceError
 from ..model.graph import NamePool
 from ..model.language import is_identifier, literal_code, snake_case
-from ..model.layers import CHOICE, FIELDS, ITSELF, Layer, Members
+from ..model.layers import CHOICE, FIELDS, ITSELF, Layer
 from ..model.markers import OLD, marker
+from ..model.members import Members
 from ..model.new_code import NOTHING, Refer, recompute_code, remaking_lines, sequence_code, with_precision
 from ..model.objects import SEQUENTIAL
 from .definitions import Definitions

@@ -7,15 +7,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..build.cells import model_of
-from ..build.following import GROWS
-from ..build.origins import Declared, Origins
+from ..building.cells import model_of
+from ..building.following import GROWS
+from ..building.origins import Declared, Origins
 from ..edit.call_arguments import obstacle, positional_names
 from ..model.cell import CellModel
 from ..model.errors import NotInPlaceError
 from ..model.language import literal_code, parse_expression
-from ..model.layers import CHOICE, FIELDS, Arrangement, Layer, Members, Origin, parts_of
+from ..model.layers import CHOICE, FIELDS, Layer, Origin, parts_of
 from ..model.markers import OLD, marker
+from ..model.members import Arrangement, Members
 from ..model.new_code import NOTHING, recompute_code, sequence_code, with_precision
 from .changes import (
     ARGUMENTS,

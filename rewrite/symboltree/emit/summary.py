@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
+from typing import Any, cast
 
 import libcst as cst
 
@@ -11,8 +11,8 @@ from ...editing.cst.parsing import code_of
 from ...editing.cst.whitespace import NO_SPACE, SPACE
 from ..edit.operands import value_of
 from ..model.graph import Op
-from ..model.layers import Members
 from ..model.markers import substitute
+from ..model.members import Members
 from ..model.values import NodeType
 from .methods import MethodWriter
 
@@ -57,7 +57,7 @@ def one_line(op: Op) -> str:
         node = writer.statement(op) if is_statement else writer.value(op)
         if not (is_statement or isinstance(node, (cst.Tuple, cst.GeneratorExp))):
             node = node.with_changes(lpar=[], rpar=[])
-        lines = code_of(node.visit(_OnOneLine())).splitlines()
+        lines = code_of(cast(Any, node).visit(_OnOneLine())).splitlines()
         code = " ".join(line.strip().removesuffix("\\").strip() for line in lines[: -1 if op.body else None]).rstrip(
             "; "
         )

@@ -13,7 +13,8 @@ from ..model import objects, reflection
 from ..model.cell import CellModel
 from ..model.errors import RewriteError
 from ..model.graph import NamePool
-from ..model.layers import FIELDS, ITSELF, Arrangement, Layer, Members
+from ..model.layers import FIELDS, ITSELF, Layer
+from ..model.members import Arrangement, Members
 from ..model.network import NetworkModel
 from ..model.objects import SEQUENTIAL
 from .compiling import edited_class

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import libcst as cst
 
 from ...editing.cst.parsing import parse_expression
-from ..build.cells import all_layers, model_of
+from ..building.cells import all_layers, model_of
 from ..emit.methods import MethodWriter
 from ..emit.syntax import as_block, filled, is_atom, parenthesised
 from ..model import objects
 from ..model.cell import CellModel
 from ..model.errors import RewriteError
 from ..model.graph import Op, Slot
-from ..model.layers import Layer, Members
+from ..model.layers import Layer
 from ..model.markers import OLD, marker
+from ..model.members import Members
 from ..model.values import NodeType
 from .compiling import edited_class
 from .copying import CellCopier

@@ -11,12 +11,13 @@ from ...editing.cst.parsing import code_of
 from ..emit.builder import plan_builder
 from ..emit.in_place import InPlacePlanner, SourcePlan
 from ..emit.naming import Wrapping, has_kept_members, keeping_names, renaming, unwrapping, wrappers
-from ..emit.users import Variants
+from ..emit.variants import Variants
 from ..model import objects, reflection
 from ..model.errors import NotInPlaceError, RewriteError
 from ..model.language import is_identifier
-from ..model.layers import KEPT, parts_of
+from ..model.layers import parts_of
 from ..model.markers import MARKER_FUNCTION, NEW_CLASS, UNKNOWN_VALUE, marker
+from ..model.members import KEPT
 from ..model.network import NetworkModel
 from .compiling import run_code
 from .copying import CellCopier, build_network, copy_unedited
@@ -33,7 +34,7 @@ def plan_source(network: NetworkModel) -> SourcePlan:
         _name_in_place(network, plan)
     except NotInPlaceError as error:
         plan = _checked_builder(network)
-        module, name = network.root.classes[0].module, network.root.name
+        module, name = plan.definitions.added[-1].after.module, network.root.name
         plan.notes.append(
             f"{name} stays as it is, because {error}. The edits are in a new function of {module.label}: "
             f"build the edited network with {plan.builder}({name}(...)), or pass it what your own builder returns"

@@ -11,7 +11,8 @@ from typing import Any
 
 from . import objects
 from .graph import Graph, NamePool, Op
-from .layers import CHOICE, FIELDS, ITSELF, Layer, Members, Repeated, members_below
+from .layers import CHOICE, FIELDS, ITSELF, Layer, Repeated
+from .members import Members, members_below
 from .network import NetworkModel
 from .objects import CELL_LIST, SEQUENTIAL
 from .sources import ClassSource

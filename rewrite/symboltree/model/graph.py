@@ -10,15 +10,12 @@ import ast
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .journal import Journal
+from .layers import Layer
+from .sources import ClassSource, ModuleFile
 from .values import NodeType, ScopedValue
-
-if TYPE_CHECKING:
-    from .cell import CellModel
-    from .layers import Layer
-    from .sources import ClassSource, ModuleFile
 
 
 class NamePool:
@@ -149,7 +146,7 @@ class Block:
         return self._graph
 
     @property
-    def model(self) -> CellModel:
+    def model(self) -> Any:
         return self.graph.model
 
     def __iter__(self) -> Iterator[Op]:
@@ -192,9 +189,9 @@ def walk(op: Op) -> Iterator[Op]:
 
 
 class Graph:
-    """One method of one Cell."""
+    """One method of one Cell. `model` is that Cell's CellModel, which is built on graphs."""
 
-    def __init__(self, model: CellModel, owner: ClassSource, function: ast.FunctionDef) -> None:
+    def __init__(self, model: Any, owner: ClassSource, function: ast.FunctionDef) -> None:
         self.model, self.owner, self.function = model, owner, function
         self.body = Block(self)
         self.receiver = "self"

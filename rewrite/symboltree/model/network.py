@@ -6,7 +6,7 @@ import ast
 import importlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import library, objects
 from .errors import RewriteError
@@ -15,20 +15,17 @@ from .layers import Layer
 from .markers import marker
 from .sources import Sources
 
-if TYPE_CHECKING:
-    from .cell import CellModel
-
 
 class NetworkModel:
-    root: CellModel
-    tree_of: Callable[[CellModel], Any]  # makes the public view of a Cell
+    root: Any  # the CellModel of the outermost Cell; that class is built on this one
+    tree_of: Callable[[Any], Any]  # makes the public view of a Cell
 
     def __init__(self, roots: Sequence[Path], leaves: Sequence[type | str], instance: Any = None) -> None:
         self.sources = Sources(roots)
         self.is_live = instance is not None
         self.all_variants = not self.is_live  # whether edits are meant for the class, however it is called
         self.journal = Journal()
-        self.shared: dict[object, CellModel] = {}
+        self.shared: dict[object, Any] = {}
         self.symbols: dict[str, Any] = {}
         self.saved_file_name = "./network_define.py"
         self.needs_check = False  # an edit of this transaction may have no spelling in the source
@@ -56,7 +53,7 @@ class NetworkModel:
             if parameter.name != name:
                 parameter.name, parameter.is_init = name, initialised
 
-    def note_edit(self, model: CellModel, of_layers: bool = False) -> None:
+    def note_edit(self, model: Any, of_layers: bool = False) -> None:
         chain = [model, *model.ancestors()]
         if any(each.superseded for each in chain):
             raise RewriteError(f"this tree of {model.name} is out of date: get it from its node again")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from msrewrite.rewrite import RewriteError, SymbolTree, replace_layers
+from msrewrite.rewrite import RewriteError, RewriteWarning, SymbolTree, replace_layers
 from support.live_trees import IMAGES, X, check, filled, load
 from support.trees import cell, construct_of
 
@@ -52,6 +52,15 @@ def test_several_nodes_in_place_of_the_result(ms):
     check(ms, tree.get_network(), [whole, net.seq[0](ms.Tensor(X)).asnumpy(), whole])
     with pytest.raises(RewriteError, match="before adding outputs"):
         replace_layers(tree, "Block", "nn.Tanh()")
+
+
+def test_other_callers_of_a_helper_method_are_reported(ms):
+    net = cell("return self.features(x)[0]", "self.block = Block()") + HELPER
+    load(BLOCK, net, "def embed(net, x):\n    return net.features(x)\n")
+    tree = SymbolTree.from_file("net.py")
+    tree.append_output(tree.get_node("block"))
+    with pytest.warns(RewriteWarning, match=r"Net.features now returns more, and net.py:\d+ may call it"):
+        tree.save()
 
 
 def test_from_source_only_the_lines_on_the_way_change(ms):

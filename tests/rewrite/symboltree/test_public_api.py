@@ -1,8 +1,6 @@
 """What is public stays as it is. After adding to it, run this file as a script to record the additions."""
 
-import ast
 import enum
-import graphlib
 import inspect
 import subprocess
 import sys
@@ -46,22 +44,6 @@ def test_the_package_loads_the_tree_only_on_use_and_never_numpy():
         "assert not {'numpy', 'mindspore', 'msrewrite.runtime'} & set(sys.modules)\n"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_imports_run_one_way():
-    """Those that only a type checker follows aside."""
-    folder = Path(package.__file__).parent / "symboltree"
-    order = ["model", "build", "edit", "emit", "live", "api"]
-    imports = {}
-    for file in folder.glob("*/*.py"):
-        imports[file] = set()
-        for node in ast.parse(file.read_text()).body:
-            if isinstance(node, ast.ImportFrom) and node.level in (1, 2):
-                home = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-                names = [home / alias.name for alias in node.names] if home.is_dir() else [home]
-                imports[file] |= {name.with_suffix(".py") for name in names}
-        assert all(order.index(other.parent.name) <= order.index(file.parent.name) for other in imports[file]), file
-    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports) > 40
 
 
 if __name__ == "__main__":

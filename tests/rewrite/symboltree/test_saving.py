@@ -107,6 +107,23 @@ def test_what_counts_as_another_user(ms, user, is_in_place):
     assert ("nn.ReLU()" not in tree.get_code()) is is_in_place is (tree.get_builder_name() is None)
 
 
+@pytest.mark.parametrize(("count", "is_in_place"), [("2", True), ("width", False), ("self.width - 1", False)])
+def test_a_path_goes_into_the_constructor_only_if_its_arguments_cannot_move_it(ms, count, is_in_place):
+    init = f"self.width = width\nself.seq = nn.SequentialCell([nn.Dense(width, width * 1) for _ in range({count})])"
+    tree = SymbolTree.create(load(cell("return self.seq(x)", init).replace("(self):", "(self, width=3):")).Net())
+    tree.replace("seq.1", [like(tree.get_node("seq.1"), "nn.Tanh()")])
+    assert ("+self.seq[1] = nn.Tanh()" in changes(tree)) is is_in_place is (tree.get_builder_name() is None)
+
+
+@pytest.mark.filterwarnings("ignore::msrewrite.rewrite.RewriteWarning")
+def test_a_network_inside_one_of_mindspores_cells(ms):
+    loaded = load(cell("return self.act(x)"))
+    tree = SymbolTree.create(ms.nn.SequentialCell([loaded.Net()]))
+    replace_layers(tree, "ReLU", "nn.Tanh()")
+    tree.save()
+    check(ms, load().edit_sequential_cell(ms.nn.SequentialCell([loaded.Net()])), np.tanh(X))
+
+
 def test_all_variants_may_be_asked_for(ms):
     tree = SymbolTree.create(load(STACK, LARGE).Net(), all_variants=True)
     replace_layers(tree, "ReLU", "nn.Tanh()")

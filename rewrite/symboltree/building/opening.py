@@ -36,7 +36,9 @@ def open_network(instance: Any, leaves: Leaves) -> CellModel:
             cause = f"{cls.__name__} has no construct method"
         else:
             cause = f"{cls.__name__} has no source: it was made by exec, at a prompt, or in compiled code"
-        below = [(path, cell) for path, cell in objects.descendants(instance) if path and not objects.is_library(type(cell))]
+        below = [
+            (path, cell) for path, cell in objects.descendants(instance) if path and not objects.is_library(type(cell))
+        ]
         raise CellNotFoundError(
             cause, (f"{path[:-1]} ({type(c).__name__})" for path, c in below if locator.has_source(c))
         )

@@ -29,7 +29,9 @@ class DeclarationReader:
         self.follower = Follower(network)
         self._open: set[tuple[ast.AST, Frame]] = set()
 
-    def attributes(self, classes: list[ClassSource], calls: Sequence[tuple[ast.Call, Frame]] | None) -> dict[str, Layer]:
+    def attributes(
+        self, classes: list[ClassSource], calls: Sequence[tuple[ast.Call, Frame]] | None
+    ) -> dict[str, Layer]:
         cell, found = CellFrames(classes, calls), dict[str, Layer]()
         for name in dict.fromkeys(name for owner in reversed(classes) for name in owner.assignments):
             values = list(self.follower.assigned(name, cell))
@@ -52,7 +54,9 @@ class DeclarationReader:
         terms = [term._replace(alone=term.alone and alone) for term in self.follower.terms(node, frame)]
         return self._options(node if alone else None, terms, ())
 
-    def _options(self, whole: ast.expr | None, terms: list[Term], reads: Sequence[tuple[ast.expr, Frame]]) -> list[Layer]:
+    def _options(
+        self, whole: ast.expr | None, terms: list[Term], reads: Sequence[tuple[ast.expr, Frame]]
+    ) -> list[Layer]:
         options = []
         for term in (term for term in terms if not _is_none(term)):
             for layer in self._layers_of(term):
@@ -97,7 +101,7 @@ class DeclarationReader:
             if function := self.follower.function_of(callee):
                 found += self._results(function, call, callee, term)
             elif callee.node and (layer := self.instance_of(self.sources.analysis.symbols.value(callee.node))):
-                mention = None if callee.frame.is_outside and self.network.is_live else callee.node
+                mention = callee.node if not callee.frame.is_outside or self._may_change_caller(callee) else None
                 layer.origins = [Origin(None, None if term.frame.is_outside else call, mention)]
                 layer.calls, layer.literals = [(call, term.frame)], library.literal_arguments(layer, call)
                 if layer.flavour:
@@ -106,6 +110,12 @@ class DeclarationReader:
             else:
                 found.append(_unknown())
         return found or [_unknown()]
+
+    def _may_change_caller(self, callee: Term) -> bool:
+        """Whether a class that is passed to the outermost Cell goes nowhere else, in a tree made from source."""
+        reads = [dotted_name(read) for read, frame in dict.fromkeys(callee.variables) if frame.is_outside]
+        is_notebook = callee.node is not None and self.sources.module_of(callee.node).path.endswith(".ipynb")
+        return not (self.network.is_live or is_notebook) and len(reads) == len(set(reads))
 
     def _callees(self, function: ast.expr, frame: Frame) -> list[Term]:
         found = []
@@ -199,18 +209,20 @@ class DeclarationReader:
 def function_layer(value: Value) -> Layer | None:
     if isinstance(value, Name):
         return Layer(NodeType.CallFunction, (value.canonical.rpartition(".")[2],), library_name=value.canonical)
-    is_function = isinstance(value, Defined) and isinstance(value.node, ast.FunctionDef)
-    return Layer(NodeType.CallFunction, (value.node.name,)) if isinstance(value, Defined) and is_function else None
+    node = value.node if isinstance(value, Defined) else None
+    return Layer(NodeType.CallFunction, (node.name,)) if isinstance(node, ast.FunctionDef) else None
 
 
 def merged(options: list[Layer]) -> Layer:
     """One layer for a place that may hold any of several."""
     kinds: dict[object, Layer] = {}
-    for option in (each for option in options for each in _alternatives(option)):
+    for option in (each for given in options for each in _alternatives(given)):
         first = kinds.setdefault(option if option.flavour else (option.definition, option.lineage), option)
         if first is not option:
             first.origins, first.calls = [*first.origins, *option.origins], [*first.calls, *option.calls]
-            first.literals = {name: value for name, value in first.literals.items() if option.literals.get(name, ...) == value}
+            first.literals = {
+                name: value for name, value in first.literals.items() if option.literals.get(name, ...) == value
+            }
     found = list(kinds.values())
     if len(found) == 1:
         return found[0]

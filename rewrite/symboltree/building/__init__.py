@@ -1,0 +1,1 @@
+"""Makes the model, from source or from a live network."""
