@@ -19,6 +19,7 @@ from . import dtypes
 from .memory import Deferred, Memory, Place, is_exposed, with_values
 from .one_element import lenient_with_one_element
 from .registry import lookup, member
+from .tracing import without_finished_traces
 
 _FLOAT_AS_SCIENTIFIC: Any = {"float_kind": lambda value: f"{value: .8e}"}
 
@@ -74,6 +75,8 @@ class Tensor(metaclass=_TensorClass):
 
     @property
     def _held(self) -> Any:
+        if isinstance(self._own, Box):
+            self._own = without_finished_traces(self._own)
         place = self._place
         if place is not None and self._version != place.memory.version:
             self._own, self._version = with_values(self._own, place.read()), place.memory.version
@@ -144,7 +147,7 @@ class Tensor(metaclass=_TensorClass):
 
     def _placed(self) -> Place:
         if self._place is None:
-            held = self.init_data()._own
+            held = self.init_data()._held
             values = held if type(held) is Deferred else np.asarray(getval(held), order="C")
             self._own, self._place, self._version = with_values(held, values), Place(Memory(values)), 0
         return self._place

@@ -31,6 +31,7 @@ from ...core import (
 )
 from ...core.arguments import whole
 from ...core.tensor import view_of
+from ...core.tracing import new_trace
 from ...kernels.arrays import cast, plain
 from ...state import session
 from .compilation import Mutable, is_jit
@@ -80,7 +81,8 @@ def _linearise(compute: Callable[[list[Any]], list[Any]], arrays: list[Any]) -> 
         # The inputs are results too, so that autograd sees a dependence even where there is none.
         return traced_tuple([*filter(varies, results), boxes])
 
-    transpose, found = make_vjp(traced)(traced_tuple([arrays[position] for position in variable]))
+    with new_trace():
+        transpose, found = make_vjp(traced)(traced_tuple([arrays[position] for position in variable]))
     floats = iter([found[n] for n in range(len(found) - 1)])
 
     def pullback(sensitivities: Sequence[Any]) -> list[Any]:

@@ -94,6 +94,13 @@ def _with_item(x: Tensor, index: Any, value: Any) -> Tensor:
 
 
 def _set(x: Tensor, index: Any, value: Any) -> None:
+    _assign(x, index, value)
+    while x._indexed_from:
+        (x, index), value = x._indexed_from, x
+        _assign(x, index, value)
+
+
+def _assign(x: Tensor, index: Any, value: Any) -> None:
     changed, components = array(_with_item(x, index, value)), _numpy_index(index)
     if slices_are_views():
         in_place = _is_basic(components) and not any(index is whole for whole in (None, ..., True))
@@ -105,8 +112,6 @@ def _set(x: Tensor, index: Any, value: Any) -> None:
         x._rebind(changed)
     if index is Ellipsis and slices_are_views() and _is_like(value, x) and not isbox(changed):
         x.assign_value(value)
-    if x._indexed_from:
-        _set(*x._indexed_from, x)
 
 
 def _is_like(value: Any, x: Tensor) -> bool:
