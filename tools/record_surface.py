@@ -24,6 +24,7 @@ from types import ModuleType
 from typing import Any
 
 import mindspore
+from mindspore import context, nn, ops
 
 PRELOADED = frozenset(sys.modules)
 # Compiler internals, generated code and scripts: that they exist is recorded, but not what is in them.
@@ -150,8 +151,8 @@ def signature_text(function: Any, bound: bool = False) -> str:
 def context_signature(setter: Any) -> str:
     """The context setters take **kwargs and check them later, so each word of their source is tried as a keyword."""
     accepted = []
-    for word in sorted(set(re.findall(r"\b[a-z][a-z0-9_]{2,}\b", inspect.getsource(mindspore.context)))):
-        if not isinstance(getattr(mindspore.context._Context, word, property()), property):
+    for word in sorted(set(re.findall(r"\b[a-z][a-z0-9_]{2,}\b", inspect.getsource(context)))):
+        if not isinstance(getattr(context._Context, word, property()), property):
             continue  # the setter would overwrite that member of the context and fail from then on
         try:
             setter(**{word: None})
@@ -168,7 +169,7 @@ def attributes(cls: type) -> list[str]:
     for member in vars(cls).values():
         if inspect.isfunction(member) and inspect.isfunction(function := undecorated(member)):
             names |= {op.argval for op in dis.get_instructions(function) if op.opname == "STORE_ATTR"}
-    if cls is mindspore.nn.Cell:
+    if cls is nn.Cell:
         names |= set(vars(cls()))
     return sorted(name for name in names if not name.startswith("__") and name.isidentifier())
 
@@ -180,7 +181,7 @@ def class_rows(path: str, cls: type, canonical: dict[int, tuple[str, Any]]) -> I
     merged = [cls, *(base for base in ancestors if id(base) not in canonical and is_ours(base))]
     members = sorted(
         {name for base in merged for name in attributes(base) if not PRIMITIVE_PLUMBING.match(name)}
-        if issubclass(cls, mindspore.ops.Primitive)
+        if issubclass(cls, ops.Primitive)
         else {n for base in merged for n in attributes(base)}
     )
     constructor = cls.__init__
@@ -206,7 +207,7 @@ def definition_rows(canonical: dict[int, tuple[str, Any]]) -> Iterator[list[str]
             continue
         if inspect.isclass(value):
             yield from class_rows(path, value, canonical)
-        elif value is mindspore.set_context or value is mindspore.set_auto_parallel_context:
+        elif value is context.set_context or value is context.set_auto_parallel_context:
             yield [path, "function", context_signature(value)]
         elif inspect.isroutine(value):
             yield [path, "function", signature_text(value, bound=inspect.ismethod(value))]
@@ -234,7 +235,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).resolve().parents[1] / "releases" / "surfaces")
     out = parser.parse_args().out
     warnings.simplefilter("ignore")
-    mindspore.set_context(device_target="CPU")
+    context.set_context(device_target="CPU")
     spaces = load_modules()
     canonical = canonical_names(spaces)
     rows = [module_row(module, space, canonical) for module, space in sorted(spaces.items())]

@@ -1,6 +1,9 @@
-"""List the calls whose result on MindSpore 2.0 or 2.10 is not that of 1.10, leaving out those in known.tsv.
+"""List the calls whose result changes from one MindSpore release to the next, leaving out those in known.tsv.
 
 Run `python -m compare_releases` in tools/, after install_mindspore.sh. Exits with 1 if it lists anything.
+
+Each release is compared with the one before it in the list, on the calls that the earlier one offers and runs. So API
+that came with 2.0 is covered, and each difference is dated.
 """
 
 from __future__ import annotations
@@ -20,7 +23,7 @@ from .known import load_known
 from .probe import Probe
 
 LAB = Path(os.environ.get("MSREWRITE_LAB", Path.home() / ".cache" / "msrewrite-lab"))
-SOURCE, TARGETS = "1.10", ("2.0", "2.10")
+DEFAULT_RELEASES = ["1.10", "2.0", "2.7", "2.10"]
 
 
 def call_worker(release: str, *arguments: str | Path) -> None:
@@ -49,40 +52,50 @@ def outcomes(release: str, probes: list[Probe], folder: Path) -> dict[Probe, dic
     return held
 
 
-def compare(folder: Path, only: re.Pattern[str], show_known: bool) -> int:
-    call_worker(SOURCE, "plan", folder / "plan.json")
-    planned = dict.fromkeys(Probe(*row) for row in json.loads((folder / "plan.json").read_text()))
-    probes = [probe for probe in planned if only.search(probe.api)]
-    if not probes:
-        sys.exit(f"no API matches {only.pattern!r}")
-    old = outcomes(SOURCE, probes, folder)
+def planned(release: str, folder: Path, only: re.Pattern[str]) -> list[Probe]:
+    plan = folder / f"plan-{release}.json"
+    if not plan.exists():
+        call_worker(release, "plan", plan)
+    probes = dict.fromkeys(Probe(*row) for row in json.loads(plan.read_text()))
+    return [probe for probe in probes if only.search(probe.api)]
+
+
+def compare(earlier: str, later: str, probes: list[Probe], folder: Path, show_known: bool) -> int:
+    """Print the differences, and give the number of those that are not known."""
+    old = outcomes(earlier, probes, folder)
     probes = [probe for probe in probes if "value" in old[probe]]
-    new = {release: outcomes(release, probes, folder) for release in TARGETS}
-    known = load_known()
+    new, known = outcomes(later, probes, folder), load_known()
     differing = unknown = 0
     for probe in probes:
-        for release in TARGETS:
-            if found := difference(old[probe], new[release][probe]):
-                cover = next((row.covered_by for row in known if row.matches(probe, release, found)), None)
-                differing += 1
-                unknown += cover is None
-                if cover is None or show_known:
-                    print(probe.api, release, found.kind, probe.title, found.detail, cover or "new", sep="\t")
+        if found := difference(old[probe], new[probe]):
+            cover = next((row.covered_by for row in known if row.matches(probe, later, found)), None)
+            differing += 1
+            unknown += cover is None
+            if cover is None or show_known:
+                print(probe.api, later, found.kind, probe.title, found.detail, cover or "new", sep="\t")
     apis = len({probe.api for probe in probes})
-    print(f"{len(probes)} calls of {apis} APIs run on {SOURCE}: {differing} differences, {unknown} new")
-    return 1 if unknown else 0
+    print(f"{earlier} to {later}: {len(probes)} calls of {apis} APIs, {differing} differences, {unknown} new")
+    return unknown
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="compare_releases", description=__doc__)
+    parser.add_argument("releases", nargs="*", default=DEFAULT_RELEASES, metavar="RELEASE", help="oldest first")
     parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="APIs to probe, such as ^nn.Conv")
     parser.add_argument("--all", action="store_true", help="list known differences too")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep outcomes here, and reuse them")
     args = parser.parse_args()
+    if len(args.releases) < 2:
+        parser.error("name at least two releases")
     with tempfile.TemporaryDirectory() as scratch:
         folder = (args.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        return compare(folder, args.only, args.all)
+        unknown = 0
+        for earlier, later in zip(args.releases, args.releases[1:]):
+            if not (probes := planned(earlier, folder, args.only)):
+                sys.exit(f"no API of {earlier} matches {args.only.pattern!r}")
+            unknown += compare(earlier, later, probes, folder, args.all)
+        return 1 if unknown else 0
 
 
 if __name__ == "__main__":

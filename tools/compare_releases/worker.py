@@ -14,6 +14,7 @@ from typing import Any
 
 import mindspore as ms
 import numpy as np
+from mindspore import context
 
 from . import namespace
 from .introspected import introspected_probes
@@ -39,7 +40,7 @@ def evaluate(probe: Probe, number: int) -> Any:
     module = sys.modules[path.stem] = type(sys)(path.stem)
     vars(module).update(scope, __name__=path.stem, __file__=str(path))
     linecache.checkcache(str(path))
-    ms.set_context(mode=ms.GRAPH_MODE if probe.mode == "graph" else ms.PYNATIVE_MODE)
+    context.set_context(mode=context.GRAPH_MODE if probe.mode == "graph" else context.PYNATIVE_MODE)
     exec(compile(path.read_text(), str(path), "exec"), vars(module))
     return summarise(module.result)
 
@@ -75,7 +76,7 @@ def run(probes: list[Probe], results: Path) -> None:
 
 def main(command: str, *paths: str) -> None:
     warnings.simplefilter("ignore")
-    ms.set_context(device_target="CPU")
+    context.set_context(device_target="CPU")
     if command == "plan":
         Path(paths[0]).write_text(json.dumps([*listed_probes(), *introspected_probes()]))
     else:
