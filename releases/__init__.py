@@ -25,10 +25,13 @@ from .release import (
     Release,
     ReleaseRange,
 )
+from .release import BY_PRECEDENCE as BY_PRECEDENCE
 from .release import MEASURED as MEASURED
+from .release import describe as describe
 from .release import RELEASES as RELEASES
 from .signature import Signature as Signature
 from .surface import Surface as Surface
+from .surface import releases_with as releases_with
 from .surface import surface as surface
 
 __all__ = [

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,16 +21,11 @@ class Release(NamedTuple):
         """Read "2.10" or "2.2.14"; a patch release counts as its minor release."""
         match = re.fullmatch(r"([0-9]{1,3})\.([0-9]{1,3})(\.[0-9]+(rc[0-9]+)?)?", text.strip())
         release = cls(int(match[1]), int(match[2])) if match else None
-        if release is None or not (cls(1, 0) <= release <= V1_10 or V2_0 <= release <= V2_10):
-            raise ValueError(f"unknown MindSpore release {text!r}: use one from 1.0 to {V1_10} or {V2_0} to {V2_10}")
+        if release is None or not (release in RELEASES or cls(1, 0) <= release < RELEASES[0]):
+            raise ValueError(
+                f"unknown MindSpore release {text!r}: use one from 1.0 to {V1_10} or {V2_0} to {RELEASES[-1]}"
+            )
         return release
-
-    @property
-    def neighbours(self) -> tuple[Release, ...]:
-        """The measured releases that stand for this one: itself, or the nearest on each side."""
-        below = [release for release in MEASURED if release <= self][-1:]
-        above = [release for release in MEASURED if release >= self][:1]
-        return tuple(dict.fromkeys(below + above))
 
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}"
@@ -72,8 +69,24 @@ class ReleaseRange:
         return "..".join(map(str, self.ends))
 
 
-RELEASES = (*(Release(1, minor) for minor in range(11)), *(Release(2, minor) for minor in range(11)))
+def _recorded() -> tuple[Release, ...]:
+    with open(os.path.join(os.path.dirname(__file__), "recorded.tsv"), encoding="utf-8") as file:
+        return tuple(Release(*map(int, line.partition("\t")[0].split("."))) for line in list(file)[1:])
+
+
+def describe(releases: Iterable[Release]) -> str:
+    """Releases in words, such as "2.0 to 2.2 and 2.7"."""
+    chosen = set(releases)
+    runs = [list(run) for is_chosen, run in itertools.groupby(RELEASES, chosen.__contains__) if is_chosen]
+    return " and ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+RELEASES = _recorded()
+"""Every release whose API is recorded, oldest first."""
 V1_2, V1_3, V1_4, V1_5, V1_6, V1_7, V1_8, V1_9, V1_10 = (Release(1, minor) for minor in range(2, 11))
 V2_0, V2_1, V2_2, V2_3, V2_4, V2_5, V2_6, V2_7, V2_8, V2_9, V2_10 = (Release(2, minor) for minor in range(11))
 EVERY_2X = ReleaseRange(V2_0, RELEASES[-1])
 MEASURED = (V1_10, V2_0, V2_10)
+"""The releases that the runtime can stand in for."""
+BY_PRECEDENCE = tuple(dict.fromkeys((*MEASURED, *EVERY_2X, *reversed(RELEASES))))
+"""The order in which releases are asked what a name stands for."""

@@ -1,11 +1,12 @@
-"""The modules, names and signatures of a release, as tools/record_surface.py recorded them from its wheel.
+"""The modules, names and signatures of each release, as tools/record_surface.py recorded them.
 
-A surface file has one tab-separated row per module or definition. A name that starts with "." is under "mindspore".
+surfaces.tsv has one sorted, tab-separated row for each form that a module or definition has had. A name that starts
+with "." is under "mindspore". RELEASES are those that have the row, such as "1.5..2.2,2.7..".
 
-    NAME  module|lazy-module  HOME:member member|HOME:...   "?" if the content is not recorded
-    NAME  class               SIGNATURE  ANCESTORS  ATTRIBUTES
-    NAME  function            SIGNATURE                     empty for compiled code
-    NAME  instance                       CLASS
+    NAME  RELEASES  module|lazy-module  HOME:member member|HOME:...   "?" if the content is not recorded
+    NAME  RELEASES  class               SIGNATURE  ANCESTORS  ATTRIBUTES
+    NAME  RELEASES  function            SIGNATURE                     empty for compiled code
+    NAME  RELEASES  instance                       CLASS
 
 An object has one canonical name, however many modules export it. A member's is HOME.member, or HOME.other when it is
 written member=other; a leading "-" means that `import *` leaves it out. A lazy module is one that `import mindspore`
@@ -18,13 +19,13 @@ import bisect
 import os
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from .release import MEASURED, Release
+from .release import RELEASES, Release, ReleaseRange
 from .signature import Signature, parse_signature
 
 ROOT = "mindspore"
-_Value = TypeVar("_Value")
+_MODULE_KINDS = ("module", "lazy-module")
 
 
 class Member(NamedTuple):
@@ -48,60 +49,75 @@ def _expand(name: str) -> str:
     return ROOT + name if name.startswith(".") else name
 
 
-class _LazyTable(Mapping[str, _Value]):
-    """Finds an entry in recorded text when it is first asked for: a run needs a few hundred of many thousands."""
+@cache
+def _lines() -> list[str]:
+    with open(os.path.join(os.path.dirname(__file__), "surfaces.tsv"), "rb") as file:
+        return file.read().decode().split("\n")[:-1]
 
-    def __init__(self) -> None:
-        self._cached = cache(self._find)
 
-    def _find(self, name: str) -> _Value | None:
-        raise NotImplementedError
+@cache
+def _releases_in(spans: str) -> frozenset[Release]:
+    ends = (span.split("..") for span in spans.split(","))
+    ranges = (ReleaseRange(Release.parse(first), Release.parse(last) if last else RELEASES[-1]) for first, last in ends)
+    return frozenset(release for releases in ranges for release in releases)
+
+
+@cache
+def _history(name: str, of_module: bool) -> dict[Release, str]:
+    """The row of a module, or of a definition, on each release that has it. The two may share a name."""
+    lines, key = _lines(), (name[len(ROOT) :] if name.startswith(f"{ROOT}.") else name) + "\t"
+    rows: dict[Release, str] = {}
+    for line in lines[bisect.bisect_left(lines, key) : bisect.bisect_left(lines, f"{key}~")]:
+        _, spans, row = line.split("\t", 2)
+        if row.startswith(_MODULE_KINDS) == of_module:
+            rows.update(dict.fromkeys(_releases_in(spans), row))
+    return rows
+
+
+class _Rows(Mapping[str, str]):
+    """The rows of one release's modules, or those of its definitions."""
+
+    def __init__(self, release: Release, *, of_modules: bool) -> None:
+        self._release, self._of_modules = release, of_modules
 
     def __contains__(self, name: object) -> bool:
-        return self._cached(name) is not None
+        return self._release in _history(name, self._of_modules)
 
-    def __getitem__(self, name: str) -> _Value:
-        if (value := self._cached(name)) is None:
-            raise KeyError(name)
-        return value
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-
-class _Rows(_LazyTable[str]):
-    """The rows of the modules, or those of the definitions, among the sorted lines of a file."""
-
-    def __init__(self, lines: list[str], *, of_modules: bool) -> None:
-        super().__init__()
-        self._lines, self._of_modules = lines, of_modules
-
-    def _is_mine(self, row: str) -> bool:
-        return row.startswith(("module", "lazy-module")) == self._of_modules
-
-    def _find(self, name: str) -> str | None:
-        key = (name[len(ROOT) :] if name.startswith(f"{ROOT}.") else name) + "\t"
-        first = bisect.bisect_left(self._lines, key)
-        for line in self._lines[first : first + 2]:  # a module and a definition may share a name
-            if line.startswith(key) and self._is_mine(line[len(key) :]):
-                return line[len(key) :]
-        return None
+    def __getitem__(self, name: str) -> str:
+        return _history(name, self._of_modules)[self._release]
 
     @cached_property
     def _names(self) -> list[str]:
-        rows = (line.partition("\t") for line in self._lines if line)
-        return [_expand(name) for name, _, row in rows if self._is_mine(row)]
+        return [
+            _expand(name)
+            for name, spans, row in (line.split("\t", 2) for line in _lines())
+            if self._release in _releases_in(spans) and row.startswith(_MODULE_KINDS) == self._of_modules
+        ]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
 
+    def __len__(self) -> int:
+        return len(self._names)
 
-class _Members(_LazyTable[Member]):
-    """The names in the row of a module."""
+
+class _Members(Mapping[str, Member]):
+    """The names in the row of a module. Each is found when it is first asked for: a run needs few of them."""
 
     def __init__(self, listing: str) -> None:
-        super().__init__()
         self._listing = listing
+        self._cached = cache(self._find)
+
+    def __contains__(self, name: object) -> bool:
+        return self._cached(name) is not None
+
+    def __getitem__(self, name: str) -> Member:
+        if (member := self._cached(name)) is None:
+            raise KeyError(name)
+        return member
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
     def _find(self, name: str) -> Member | None:
         listing, start = self._listing, 0
@@ -121,12 +137,24 @@ class _Members(_LazyTable[Member]):
             yield from (entry.lstrip("-").partition("=")[0] for entry in group.partition(":")[2].split())
 
 
+@cache
+def _parse_members(row: str) -> Mapping[str, Member] | None:
+    listing = row.partition("\t")[2]
+    return None if listing == "?" else _Members(listing)
+
+
+@cache
+def _parse_definition(row: str) -> Definition:
+    kind, signature, ancestors, attributes = [*row.split("\t"), "", "", ""][:4]
+    parsed = parse_signature(signature) if signature else None
+    return Definition(kind, parsed, tuple(map(_expand, ancestors.split())), frozenset(attributes.split()))
+
+
 class Surface:
     """Answers what one release has. All names are dotted and start with "mindspore"."""
 
-    def __init__(self, text: str) -> None:
-        lines = sorted(text.split("\n"))
-        self._modules, self._definitions = _Rows(lines, of_modules=True), _Rows(lines, of_modules=False)
+    def __init__(self, release: Release) -> None:
+        self._modules, self._definitions = _Rows(release, of_modules=True), _Rows(release, of_modules=False)
         self.members = cache(self._members)
         self.definition = cache(self._definition)
         self.canonical = cache(self._canonical)
@@ -150,19 +178,10 @@ class Surface:
 
     def _members(self, module: str) -> Mapping[str, Member] | None:
         """A module's names; None if there is no such module or its content is not recorded."""
-        listing = self._modules.get(module, "\t?").partition("\t")[2]
-        return None if listing == "?" else _Members(listing)
+        return _parse_members(self._modules[module]) if module in self._modules else None
 
     def _definition(self, canonical: str) -> Definition | None:
-        if canonical not in self._definitions:
-            return None
-        kind, signature, ancestors, attributes = [*self._definitions[canonical].split("\t"), "", "", ""][:4]
-        return Definition(
-            kind,
-            parse_signature(signature) if signature else None,
-            tuple(map(_expand, ancestors.split())),
-            frozenset(attributes.split()),
-        )
+        return _parse_definition(self._definitions[canonical]) if canonical in self._definitions else None
 
     def _canonical(self, dotted: str) -> str | None:
         """The canonical name of what `dotted` reaches, or None if the release lacks it.
@@ -210,8 +229,11 @@ class Surface:
 
 @cache
 def surface(release: Release) -> Surface:
-    """The surface of a measured release."""
-    if release not in MEASURED:
-        raise ValueError(f"MindSpore {release} is not recorded; these are: {', '.join(map(str, MEASURED))}")
-    with open(os.path.join(os.path.dirname(__file__), "surfaces", f"{release}.tsv"), encoding="utf-8") as file:
-        return Surface(file.read())
+    """The surface of a release. The oldest recorded one stands for those before it."""
+    return Surface(max(release, RELEASES[0]))
+
+
+@cache
+def releases_with(dotted: str) -> frozenset[Release]:
+    """The releases that have a name."""
+    return frozenset(release for release in RELEASES if surface(release).canonical(dotted))

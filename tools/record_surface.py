@@ -1,4 +1,4 @@
-"""Record the API surface of the installed MindSpore into releases/surfaces/RELEASE.tsv.
+"""Record the API surface of the installed MindSpore in releases/surfaces.tsv.
 
     ~/.cache/msrewrite-lab/bin/python-2.0 tools/record_surface.py
 
@@ -25,8 +25,10 @@ from typing import Any
 
 import mindspore
 from mindspore import context, nn, ops
+from surface_history import add_recording
 
 PRELOADED = frozenset(sys.modules)
+IS_STAGED = "mindspore._staging" in PRELOADED  # by stage_tagged_source.py
 # Compiler internals, generated code and scripts: that they exist is recorded, but not what is in them.
 OPAQUE = re.compile(
     r"\._(op_impl|akg|vmap|grad|grad_experimental|mindspore_offline_debug|c_dataengine|c_mindrecord|packfunc)(\.|$)"
@@ -48,7 +50,7 @@ def module_names() -> Iterator[str]:
     root = Path(mindspore.__file__).parent
     for file in sorted(root.rglob("*.py")):
         parts = file.relative_to(root.parent).with_suffix("").parts
-        if all(part.isidentifier() for part in parts):
+        if all(part.isidentifier() for part in parts) and parts[-1] != "_staging":
             yield ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
     yield "mindspore._c_expression"
     yield "mindspore._c_expression.typing"
@@ -222,7 +224,7 @@ def module_row(module: str, space: dict[str, Any] | None, canonical: dict[int, t
     groups = defaultdict(list)
     exported = space.get("__all__")
     for name, value in sorted(space.items()):
-        if name.startswith("__") and name != "__version__":
+        if (name.startswith("__") and name != "__version__") or name == "_staging":
             continue
         home, _, real_name = canonical.get(id(value), (f"{module}.{name}",))[0].rpartition(".")
         star = name in exported if exported is not None else not name.startswith("_")
@@ -232,7 +234,7 @@ def module_row(module: str, space: dict[str, Any] | None, canonical: dict[int, t
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--out", type=Path, default=Path(__file__).resolve().parents[1] / "releases" / "surfaces")
+    parser.add_argument("--out", type=Path, default=Path(__file__).resolve().parents[1] / "releases")
     out = parser.parse_args().out
     warnings.simplefilter("ignore")
     context.set_context(device_target="CPU")
@@ -240,9 +242,8 @@ def main() -> None:
     canonical = canonical_names(spaces)
     rows = [module_row(module, space, canonical) for module, space in sorted(spaces.items())]
     rows += definition_rows(canonical)
-    text = "".join("\t".join(row).rstrip("\t") + "\n" for row in rows)
-    release = ".".join(mindspore.__version__.split(".")[:2])
-    (out / f"{release}.tsv").write_text(re.sub(r"(?<![\w.'])mindspore\.", ".", text), encoding="utf-8")
+    lines = [re.sub(r"(?<![\w.'])mindspore\.", ".", "\t".join(row).rstrip("\t")) for row in rows]
+    add_recording(out, mindspore.__version__, "tagged source" if IS_STAGED else "wheel", lines)
     print(f"MindSpore {mindspore.__version__}: {len(spaces)} modules, {len(rows) - len(spaces)} definitions")
 
 
