@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..releases import Release
+from ..releases import Release, ReleaseRange
 from ..rewrite.source.errors import SourceError
 from ..rewrite.source.files import decode_source, read_bytes
 from .errors import UsageError, suggestion
@@ -72,12 +72,12 @@ def rule_names(value: object) -> frozenset[str]:
     return frozenset(names)
 
 
-def _release(value: object) -> Release:
+def _release_text(value: object) -> str:
     if isinstance(value, _Number):
         raise ValueError(f'write "{value.text}" in quotes: as TOML numbers, 2.10 and 2.1 are the same')
     if not isinstance(value, str):
         raise ValueError('expected a release in quotes, such as "2.0"')
-    return Release.parse(value)
+    return value
 
 
 def _strings(value: object) -> list[str]:
@@ -133,8 +133,8 @@ def _steps(value: object) -> int:
 
 # Each key, with the function that checks its value and raises ValueError.
 KEYS: dict[str, Callable[[object], object]] = {
-    "from": _release,
-    "to": _release,
+    "from": lambda value: Release.parse(_release_text(value)),
+    "to": lambda value: ReleaseRange.parse(_release_text(value)),
     "select": rule_names,
     "ignore": rule_names,
     "exclude": _strings,

@@ -19,8 +19,7 @@ from ..migrate_rules.batch.discovery import is_excluded
 from ..migrate_rules.batch.documents import DocumentMigrator, Task
 from ..migrate_rules.batch.results import Report
 from ..migrate_rules.batch.run import plan, save
-from ..releases import V2_0, V2_10
-from .config import FROM_TARGET, Config, ConfigFinder, known_rules
+from .config import Config, ConfigFinder, known_rules
 from .errors import UsageError, suggestion
 from .program_options import (
     DEFAULT_MEMORY,
@@ -100,7 +99,7 @@ def run(args: argparse.Namespace) -> int:
             report = save(report)
 
     with ignoring_closed_pipe():
-        _print_results(args, report, code, _next_step(args, settings), verification)
+        _print_results(args, report, code, verification)
     return _exit_status(report, check=args.check)
 
 
@@ -145,7 +144,7 @@ def _migrate_stdin(data: bytes, path: str, settings_for: SettingsFinder, *, prev
 
 
 def _print_results(
-    args: argparse.Namespace, report: Report, code: bytes | None, next_step: str, verification: Verification | None
+    args: argparse.Namespace, report: Report, code: bytes | None, verification: Verification | None
 ) -> None:
     """Code or a patch has standard output to itself, and the report then goes to standard error."""
     patch = patch_of(report, args.paths) if args.diff else None
@@ -155,13 +154,7 @@ def _print_results(
         sys.stdout.flush()
     stream = sys.stdout if product is None else sys.stderr
     extra = verification.announce(args.format, stream, args.quiet) if verification else None
-    print_report(report, args.format, stream, patch=patch, quiet=args.quiet, next_step=next_step, extra=extra)
-
-
-def _next_step(args: argparse.Namespace, settings: SettingsFinder) -> str:
-    if vars(args)["from"] == FROM_TARGET or {options.target for options in settings.options_used} != {V2_0}:
-        return ""
-    return f"To go on to MindSpore {V2_10} once this works on {V2_0}, run again with --from {V2_0} --to {V2_10}."
+    print_report(report, args.format, stream, patch=patch, quiet=args.quiet, extra=extra)
 
 
 def _exit_status(report: Report, *, check: bool) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 from ..migrate_rules.batch.patterns import Exclusions
 from ..migrate_rules.batch.settings import Settings
 from ..migrate_rules.engine.options import Options
-from ..releases import V1_10, V2_0, Release
+from ..releases import EVERY_2X, V1_10, Release, ReleaseRange
 from .config import FROM_TARGET, KEYS, Config, ConfigFinder, rule_names
 from .errors import UsageError
 
@@ -19,14 +19,17 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the flags. Each defaults to None, which leaves the choice to the configuration."""
     group = parser.add_argument_group("settings", "Each overrides the key of the same name in [tool.msrewrite].")
     group.add_argument(
-        "--to", metavar="RELEASE", type=_checked(Release.parse), help=f"the release to port to (default: {V2_0})"
+        "--to",
+        metavar="RELEASE",
+        type=_checked(ReleaseRange.parse),
+        help=f"the release to port to, or a range of them (default: {EVERY_2X})",
     )
     group.add_argument(
         "--from",
         metavar="RELEASE",
         type=_checked(lambda text: text if text == FROM_TARGET else Release.parse(text)),
         help=f"the release that the code was written for, or `{FROM_TARGET}` for the same as --to "
-        f"(default: {V1_10}, unless a file shows otherwise)",
+        "(default: what each project's dependency and API show)",
     )
     rules: dict[str, Any] = {"metavar": "RULE,...", "action": "extend", "type": _checked(_rule_list)}
     group.add_argument("--select", **rules, help="run only these rules")
@@ -53,23 +56,17 @@ class SettingsFinder:
             self._by_config[config.path] = self._combine(config)
         return self._by_config[config.path]
 
-    @property
-    def options_used(self) -> set[Options]:
-        """The options of all folders that were asked about."""
-        return {settings.options for settings in self._by_config.values()}
-
     def _combine(self, config: Config) -> Settings:
         values = {**config.values, **self._flags}
 
         def origin(key: str) -> str:
             return f"`{key}` in {config.path}" if key in config.values and key not in self._flags else f"--{key}"
 
-        target, source = values.get("to", V2_0), values.get("from")
-        source = target if source == FROM_TARGET else source
-        if target < V1_10:
+        target, source = values.get("to", EVERY_2X), values.get("from")
+        if target.first < V1_10:
             raise UsageError(f"{origin('to')} is {target}, but must be {V1_10} or later")
-        if source and target < source:
-            hint = "; 2.1 comes before 2.10" if target == Release(2, 1) else ""
+        if isinstance(source, Release) and target.last < source:
+            hint = "; 2.1 comes before 2.10" if target.last == Release(2, 1) else ""
             raise UsageError(
                 f"{origin('to')} is {target}, which is before {origin('from')}, {source}: "
                 f"code is only ported forward, so use --to {source} or later{hint}"
@@ -77,7 +74,16 @@ class SettingsFinder:
         ignore = frozenset(values.get("ignore", ()))
         if "ignore" not in self._flags:
             ignore -= frozenset(self._flags.get("select", ()))
-        options = Options(target, source, frozenset(values.get("select", ())), ignore, values.get("renames", ()))
+        options = Options(
+            target,
+            None if source == FROM_TARGET else source,
+            frozenset(values.get("select", ())),
+            ignore,
+            values.get("renames", ()),
+            from_target=source == FROM_TARGET,
+            source_origin=f"--from {FROM_TARGET}" if source == FROM_TARGET else origin("from"),
+            target_origin=origin("to") if "to" in values else "",
+        )
 
         base = os.curdir if "exclude" in self._flags else os.path.dirname(config.path)
         try:

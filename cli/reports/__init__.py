@@ -20,12 +20,11 @@ def print_report(
     *,
     patch: bytes | None = None,
     quiet: bool = False,
-    next_step: str = "",
     extra: Mapping[str, object] | None = None,
 ) -> None:
     """Print the report in one of the FORMATS. `patch` is the one that was asked for, if any; `extra` is for JSON."""
     if form == "text":
-        lines = text_report(report, list_fixes=patch is None and not quiet, advise=not quiet, next_step=next_step)
+        lines = text_report(report, list_fixes=patch is None and not quiet, advise=not quiet)
         print_lines(lines, stream)
         return
     if isinstance(stream, io.TextIOWrapper):  # programs read these, whatever the console's encoding is

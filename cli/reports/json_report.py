@@ -21,6 +21,7 @@ def json_report(report: Report, patch: bytes | None = None, extra: Mapping[str, 
         by_rule[finding.rule][finding.status.value] += 1
     document: dict[str, Any] = {
         "version": JSON_VERSION,
+        "releases": [{key: str(value) for key, value in choice._asdict().items()} for choice in report.releases],
         "findings": [_finding_json(finding) for finding in report.findings],
         "notes": [note._asdict() for note in report.notes],
         "summary": {

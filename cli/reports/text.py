@@ -15,7 +15,7 @@ _LONGEST_EXCERPT = 160
 _SITE = re.compile(r"[\w.]+|.?")
 
 
-def text_report(report: Report, *, list_fixes: bool, advise: bool, next_step: str) -> Iterator[StyledLine]:
+def text_report(report: Report, *, list_fixes: bool, advise: bool) -> Iterator[StyledLine]:
     """The lines of the report. The sites come in order of urgency, so the worst stand nearest to the summary."""
     sites = [site for file in report.files for site in zip(file.findings, file.excerpts)]
     for status in Status:
@@ -24,8 +24,9 @@ def text_report(report: Report, *, list_fixes: bool, advise: bool, next_step: st
             yield from _site(finding, excerpt, report)
         if listed:
             yield []
-    notes = [("note: ", note.message) for note in report.notes] if advise else []
-    remarks = notes + [("skipped: ", sentence) for sentence in report.skipped if advise]
+    notes = [("note: ", note.message) for note in report.notes]
+    remarks = [*_releases(report), *notes] if advise else []
+    remarks += [("skipped: ", sentence) for sentence in report.skipped if advise]
     for label, message in remarks:
         yield [(label, "cyan" if sites else ""), (message, "")]
     if remarks:
@@ -34,8 +35,20 @@ def text_report(report: Report, *, list_fixes: bool, advise: bool, next_step: st
         yield from _by_rule(report)
         yield []
     yield [(_verdict(report), "bold" if sites else "")]
-    if advise and next_step and report.files:
-        yield [(next_step, "")]
+
+
+def _releases(report: Report) -> Iterator[tuple[str, str]]:
+    """Which source and target were taken, and why. Projects are named only where they differ."""
+    for label, describe in (
+        ("source: ", lambda choice: f"{choice.source} ({choice.source_reason})"),
+        ("target: ", lambda choice: f"{choice.target} ({choice.target_reason})"),
+    ):
+        projects: dict[str, dict[str, None]] = {}
+        for choice in report.releases:
+            projects.setdefault(describe(choice), {})[choice.project] = None
+        for words, (first, *others) in projects.items():
+            more = f" and {_counted(len(others), 'other project')}" if others else ""
+            yield label, words if len(projects) == 1 else f"{words}, in {first}{more}"
 
 
 def location(finding: Finding) -> str:

@@ -47,7 +47,7 @@ class Changes:
                 if not is_read(node) or all(self._fits(node, f"{cls}.{name}") for cls in classes):
                     continue
                 value = resolver.value(node)
-                if isinstance(value, Method) and name in target.changed_members(value.cls):
+                if isinstance(value, Method) and target.is_changed(value.cls, name):
                     found.append((node, name_of(f"{value.cls}.{name}")))
         return found
 

@@ -30,7 +30,7 @@ class Draft:
         self.usage = Usage(self.resolver, packages)
         self.target = target
         self.changes = Changes(self.usage, target)
-        self.imports = ImportEditor(self.resolver, target.measured)
+        self.imports = ImportEditor(self.resolver, tuple(target.releases))
         self.helpers: list[tuple[str, ast.stmt, str]] = []
 
     def locate(self, node: ast.AST) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import enum
 from typing import NamedTuple
 
+from ...releases import ReleaseRange
+
 
 class Status(str, enum.Enum):
     """What became of a site."""
@@ -35,9 +37,22 @@ class Note(NamedTuple):
     message: str
 
 
+class ReleaseChoice(NamedTuple):
+    """The releases between which a file was ported, and why these."""
+
+    project: str
+    """The top folder of the file's project; empty for a text by itself."""
+    source: ReleaseRange
+    """The releases that the code may be written for. A change among them is not ported where that could do harm."""
+    source_reason: str
+    target: ReleaseRange
+    target_reason: str
+
+
 class Migration(NamedTuple):
     """The outcome for one text."""
 
     text: str
     findings: tuple[Finding, ...]
     notes: tuple[Note, ...] = ()
+    releases: ReleaseChoice | None = None

@@ -21,10 +21,11 @@ from ...rewrite.source.files import (
 from ...rewrite.source.modules import is_notebook, size_limit
 from ...rewrite.source.notebook_json import read_cells
 from ...rewrite.source.text import split_lines
-from ..api.findings import Finding, Migration, Status
+from ..api.findings import Finding, Migration, ReleaseChoice, Status
 from ..embedded.alignment import Alignment
 from ..engine.migrator import has_own_rules, migrate_source
 from ..engine.options import Options
+from ..engine.release_inference.choice import choose_releases
 from .discovery import MARKDOWN_SUFFIXES
 from .patterns import portable
 from .results import FileResult
@@ -60,7 +61,8 @@ class DocumentMigrator:
             if not (task.is_named or project.uses_mindspore or b"mindspore" in data or has_own_rules(task.options)):
                 return FileResult(path)
             source = _decode(path, data)
-            result = _result(path, source, self._migrate_text(task, source.text, project))
+            migration = self._migrate_text(task, source.text, project)
+            result = _result(path, source, migration)._replace(releases=_releases(task, migration, project))
             return as_unwritten(result) if self._preview else result
         except SourceError as error:
             return FileResult.failure(path, "unreadable", error)
@@ -104,6 +106,16 @@ class DocumentMigrator:
 
             return migrate_with_docstrings(text, migrate)
         return migrate(text)
+
+
+def _releases(task: Task, migration: Migration, project: Project) -> ReleaseChoice | None:
+    """A notebook or a page is migrated in pieces, so what was chosen for it is asked for again."""
+    if project.root and not project.uses_mindspore:
+        return None
+    choice = migration.releases
+    if choice is None and (module := project.module(real_path(task.path))):
+        choice = choose_releases(task.options, module, project)
+    return choice and choice._replace(project=portable(os.path.relpath(project.root)) if project.root else "")
 
 
 def as_unwritten(result: FileResult) -> FileResult:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...rewrite.source.errors import SourceError
-from ..api.findings import Finding, Note, Status
+from ..api.findings import Finding, Note, ReleaseChoice, Status
+from ..rules.tables.safety_net import SOURCE_RELEASE
 from .patterns import portable
 
 
@@ -19,6 +21,7 @@ class FileResult(NamedTuple):
     notes: tuple[Note, ...] = ()
     old: bytes = b""
     new: bytes = b""
+    releases: ReleaseChoice | None = None
 
     @classmethod
     def failure(cls, path: str, rule: str, error: SourceError) -> FileResult:
@@ -50,6 +53,25 @@ class Report(NamedTuple):
         return list(dict.fromkeys(note for file in self.files for note in file.notes))
 
     @property
+    def releases(self) -> list[ReleaseChoice]:
+        """The source and the target that were taken for each project."""
+        return list(dict.fromkeys(file.releases for file in self.files if file.releases))
+
+    @property
     def changed(self) -> list[FileResult]:
         """The files that were rewritten or, in a preview, would be."""
         return [file for file in self.files if file.changed]
+
+
+def asking_once(files: Iterable[FileResult]) -> Iterator[FileResult]:
+    """The files, with only the first of each project's questions about its source release."""
+    asked = set()
+    for file in files:
+        kept = []
+        for finding, excerpt in zip(file.findings, file.excerpts):
+            question = file.releases and file.releases.project, finding.message
+            if finding.rule != SOURCE_RELEASE.name or question not in asked:
+                kept.append((finding, excerpt))
+            if finding.rule == SOURCE_RELEASE.name:
+                asked.add(question)
+        yield file._replace(findings=tuple(it for it, _ in kept), excerpts=tuple(it for _, it in kept))

@@ -17,7 +17,7 @@ from ..engine.options import Options
 from .discovery import SettingsLookup, discover
 from .documents import DocumentMigrator, Task
 from .patterns import Exclusions, portable
-from .results import FileResult, Report
+from .results import FileResult, Report, asking_once
 from .settings import Settings
 from .worker_pool import WorkerPool
 
@@ -68,7 +68,7 @@ def plan(
             if on_progress:
                 on_progress(len(results), len(tasks))
 
-    files = [results[index] for index in range(len(tasks))]
+    files = list(asking_once(results[index] for index in range(len(tasks))))
     files += [FileResult.failure(path, "unreadable", SourceError(cause)) for path, cause in found.unreadable]
     skipped = [f"{portable(path)} is excluded" for path in found.excluded]
     skipped += [

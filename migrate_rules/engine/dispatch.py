@@ -15,7 +15,7 @@ from ...rewrite.source.syntax import is_read
 from ..api.draft import Draft
 from ..api.rule import Handler, Outcome, Rule
 from ..api.site import CallSite, Site
-from ..api.target import call_problem, signature_of
+from ..api.target import signature_before
 from .rulebook import Rulebook
 
 
@@ -82,13 +82,7 @@ def _is_own_method(draft: Draft, method: str) -> bool:
 
 
 def _about_call(draft: Draft, handler: Handler, call: Call) -> Iterator[Match]:
-    """A call that the release before the change would not take is not of that release, and so is no site."""
-    before = _release_before(handler.rule.release)
-    if handler.rule.release == V1_10 or not call_problem(before, call):
-        signature = signature_of(before, call.name)
+    """A call that no release before the change would take is not of that time, and so is no site."""
+    is_of_then, signature = signature_before(handler.rule.release, call)
+    if is_of_then:
         yield Match(handler.rule, call.node, partial(handler.function, CallSite(draft, call, signature)), call)
-
-
-@cache
-def _release_before(release: Release) -> Release:
-    return max((measured for measured in MEASURED if measured < release), default=V1_10)

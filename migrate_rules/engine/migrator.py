@@ -15,11 +15,12 @@ from ...rewrite.editing.import_items import drop_orphans
 from ...rewrite.source.errors import SourceError
 from ...rewrite.source.text import Lines, Source
 from ..api.draft import Draft
-from ..api.findings import Finding, Migration, Status
+from ..api.findings import Finding, Migration, ReleaseChoice, Status
 from ..rules.tables.safety_net import RENAME
 from .dispatch import matches, rejected_call_matches
-from .judge import Judge
-from .missing import missing_api
+from .applicability import Applicability
+from .release_inference.choice import choose_releases
+from .missing_api import missing_api
 from .moves import Mover
 from .notes import notes_for
 from .options import Options
@@ -44,7 +45,8 @@ def migrate_source(
         module = project.module_with(text, real_path(path) if project.root else "")
         if not (module.imports_mindspore or project.uses_mindspore):
             options = without_built_in_rules(options)
-        return _Migrator(module, rulebook(options), path, project).run()
+        releases = choose_releases(options, module, project)
+        return _Migrator(module, rulebook(options, releases.target), releases, path, project).run()
     except SourceError as error:
         return Migration(text, (Finding(path, error.line, error.column, "unreadable", error.cause, Status.ERROR),))
 
@@ -64,7 +66,8 @@ def _built_in_names() -> frozenset[str]:
 
 
 class _Migrator:
-    def __init__(self, module: Module, book: Rulebook, path: str, project: Project) -> None:
+    def __init__(self, module: Module, book: Rulebook, releases: ReleaseChoice, path: str, project: Project) -> None:
+        self._releases = releases
         self._book, self._path, self._project, self._module = book, path, project, module
         self._text = module.source.text
         self._marks: list[PendingFinding] = []
@@ -97,7 +100,8 @@ class _Migrator:
         Arguments are ported before names, while the old name still says what they mean.
         """
         book, mover = self._book, Mover(draft, self._book)
-        outcomes = Outcomes(draft, Judge(draft, book, lambda: self._original.later_api, self._helpers))
+        applicability = Applicability(draft, book, self._releases, self._helpers)
+        outcomes = Outcomes(draft, applicability)
         edits = (
             outcomes.take(matches(draft, book))
             or outcomes.take(rejected_call_matches(draft, book))
@@ -109,7 +113,9 @@ class _Migrator:
         self._helpers.update(name for name, _, _ in draft.helpers)
         if not edits:
             explained = outcomes.explained()
-            outcomes.take(match for match in missing_api(draft, book) if match.node not in explained)
+            missing = missing_api(draft, book, applicability.guards)
+            outcomes.take(match for match in missing if match.node not in explained)
+            outcomes.take(applicability.question_about_source())
             self._marks += (mark for marks in outcomes.reports.values() for mark in marks)
         return edits
 
@@ -124,7 +130,8 @@ class _Migrator:
         marks = sorted(dict.fromkeys(self._marks), key=lambda mark: mark.offset)
         position = source.position
         findings = tuple(Finding(self._path, *position(m.offset), m.rule, m.message, m.status) for m in marks)
-        return Migration(source.text, findings, notes_for(self._original.names, self._book.options))
+        notes = () if self._book.options.from_target else notes_for(self._original.names, self._releases)
+        return Migration(source.text, findings, notes, self._releases)
 
     def _failure(self, cause: str) -> Migration:
         message = f"left as it was, because {cause}; this is a fault of msrewrite or of an added rule"

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator
 from functools import cached_property, partial
 
-from ...releases import MEASURED, V1_10, surface
+from ...releases import V1_10, releases_with, surface
 from ...rewrite.analysis.flow import is_shared
 from ...rewrite.analysis.names import imported_name, name_of
 from ...rewrite.analysis.scopes import bound_name
@@ -60,7 +60,7 @@ class Mover:
         # The path is gone, but what it led to may still be at its main address.
         for path in itertools.accumulate(dotted.split("."), "{}.{}".format):
             canonical = name_of(path).canonical
-            was_there = any(surface(old).canonical(path) for old in MEASURED if old < self._target.measured[-1])
+            was_there = any(old < self._target.releases.last for old in releases_with(path))
             if was_there and canonical != path and self._target.has(canonical) and not self._target.has(path, imported):
                 return IMPORT_PATH, Move(path, canonical, False)
         return None

@@ -8,9 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...releases import V1_10, V2_0, V2_10, Release
-from ..api.findings import Note
-from ..api.target import target_of
-from .options import Options
+from ..api.findings import Note, ReleaseChoice
 
 
 class Difference(NamedTuple):
@@ -54,17 +52,15 @@ DIFFERENCES = (
 )
 
 
-def notes_for(names: Iterable[str], options: Options) -> tuple[Note, ...]:
+def notes_for(names: Iterable[str], releases: ReleaseChoice) -> tuple[Note, ...]:
     """The notes for a file that uses these canonical names."""
-    source = options.source or V1_10
-    return _notes(frozenset().union(*map(_concerning, names)), source, options.target)
+    return _notes(frozenset().union(*map(_concerning, names)), releases.source.first, releases.target.last)
 
 
 @lru_cache(maxsize=1024)
 def _notes(places: frozenset[int], source: Release, target: Release) -> tuple[Note, ...]:
-    rows = [DIFFERENCES[place] for place in sorted(places)] if source != target else []
-    crossed = (row for row in rows if source < row.release and target_of(target).includes(row.release))
-    return tuple(Note(row.topic, row.message) for row in crossed)
+    rows = (DIFFERENCES[place] for place in sorted(places))
+    return tuple(Note(row.topic, row.message) for row in rows if source < row.release <= target)
 
 
 @lru_cache(maxsize=4096)

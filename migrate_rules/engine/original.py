@@ -6,7 +6,6 @@ from functools import cached_property
 
 from ...rewrite.analysis.scopes import bound_name
 from ..api.draft import Draft
-from .release_inference import later_api
 
 
 class Original:
@@ -17,11 +16,6 @@ class Original:
     def names(self) -> set[str]:
         """The canonical names that it uses."""
         return {reference.name.canonical for reference in self.draft.usage.references}
-
-    @cached_property
-    def later_api(self) -> str | None:
-        """Judged here, since the fixes themselves use later API."""
-        return later_api(self.draft)
 
     @cached_property
     def used_imports(self) -> dict[str, int]:

@@ -11,7 +11,7 @@ from ...rewrite.editing.edits import Edit
 from ..api.draft import Draft
 from ..api.findings import Status
 from .dispatch import Match
-from .judge import Judge
+from .applicability import Applicability
 
 
 class PendingFinding(NamedTuple):
@@ -24,8 +24,8 @@ class PendingFinding(NamedTuple):
 
 
 class Outcomes:
-    def __init__(self, draft: Draft, judge: Judge) -> None:
-        self._draft, self._judge = draft, judge
+    def __init__(self, draft: Draft, applicability: Applicability) -> None:
+        self._draft, self._applicability = draft, applicability
         self.fixed: list[PendingFinding] = []
         self.reports: dict[ast.AST, list[PendingFinding]] = {}
 
@@ -36,7 +36,7 @@ class Outcomes:
             if match.node in changed:
                 continue
             checkpoint = draft.checkpoint()
-            outcome = self._judge.outcome(match)
+            outcome = self._applicability.outcome(match)
             if outcome is None:
                 draft.roll_back(checkpoint)
                 continue

@@ -7,22 +7,22 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from ...releases import V1_10, V2_10, surface
+from ...releases import RELEASES, V1_10, ReleaseRange, surface
 from ...rewrite.analysis.names import ROOT, name_of
 from ..api.rule import Handler, Move, Rule
 from ..api.target import target_of
-from ..rules.tables.safety_net import RENAME
+from ..rules.tables.safety_net import RENAME, SOURCE_RELEASE
 from .options import Options
 from .registry import all_rules
 
 
 class Rulebook:
-    def __init__(self, options: Options) -> None:
-        self.options, self.target = options, target_of(options.target)
+    def __init__(self, options: Options, releases: ReleaseRange) -> None:
+        self.options, self.target = options, target_of(releases, any_of=options.from_target)
         renames = Rule(RENAME.name, V1_10, reason=RENAME.reason, example="")
         renames.moves({f":{old}": f":{new}" for old, new in options.renames})
         parts = sorted((part for rule in all_rules().values() for part in rule.parts), key=lambda part: part.release)
-        rules = [renames, *(part for part in parts if self.target.includes(part.release))]
+        rules = [renames, *(part for part in parts if self.target.is_hit(filter(part.is_in, releases)))]
         self.handlers: defaultdict[str, dict[Any, list[Handler]]] = defaultdict(dict)
         self._moves: dict[str, tuple[Rule, Move]] = {}
         self._advice: dict[str, tuple[Rule, str]] = {}
@@ -43,13 +43,14 @@ class Rulebook:
     def _spellings(self, name: str) -> list[str]:
         """A row covers every spelling of an object that is gone, but only the given path to one that lives on."""
         canonical = name_of(name).canonical
-        lives_on = self.target.has(canonical) or surface(V2_10).canonical(canonical)
+        lives_on = self.target.has(canonical) or surface(RELEASES[-1]).canonical(canonical)
         return [name] if lives_on else [name, canonical]
 
     def is_enabled(self, rule: Rule) -> bool:
-        if not rule.in_hook and self.options.source == self.options.target:
+        if not rule.in_hook and self.options.from_target:
             return False
-        return rule.name not in self.options.ignore and (not self.options.select or rule.name in self.options.select)
+        is_selected = not self.options.select or rule.name in self.options.select or rule is SOURCE_RELEASE
+        return is_selected and rule.name not in self.options.ignore
 
     def moves(self, dotted: str) -> list[tuple[Rule, Move]]:
         """The rows that cover a name, longest first, each with `old` as the part of `dotted` that it covers."""
@@ -74,5 +75,6 @@ def _moves(book: Rulebook, dotted: str) -> list[tuple[Rule, Move]]:
 
 
 @lru_cache(maxsize=16)
-def rulebook(options: Options) -> Rulebook:
-    return Rulebook(options)
+def rulebook(options: Options, releases: ReleaseRange) -> Rulebook:
+    """`releases` is the target that was chosen for the file, which may be narrower than the one in `options`."""
+    return Rulebook(options, releases)

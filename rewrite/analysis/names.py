@@ -7,7 +7,7 @@ import builtins
 from functools import cache
 from typing import NamedTuple
 
-from ...releases import MEASURED, V1_10, surface
+from ...releases import BY_PRECEDENCE, MEASURED, V1_10, releases_with, surface
 from ...releases.surface import ROOT as ROOT
 
 TENSOR = "mindspore.Tensor"
@@ -32,9 +32,9 @@ def is_mindspore(dotted: str) -> bool:
 
 @cache
 def name_of(dotted: str) -> Name:
-    """The oldest recorded release that has the name decides what it is called."""
+    """1.10 decides what a name is called, or else the first release in the order of precedence that has it."""
     if is_mindspore(dotted):
-        for release in MEASURED:
+        for release in BY_PRECEDENCE:
             if canonical := surface(release).canonical(dotted):
                 if release != V1_10:  # a new path to an old object, such as mindspore.train.Model
                     canonical = surface(V1_10).canonical(canonical) or canonical
@@ -45,7 +45,7 @@ def name_of(dotted: str) -> Name:
 @cache
 def lineage(canonical: str) -> tuple[str, ...]:
     """A MindSpore class and its ancestors; empty for anything else."""
-    for release in MEASURED if is_mindspore(canonical) else ():
+    for release in BY_PRECEDENCE if is_mindspore(canonical) else ():
         if surface(release).canonical(canonical):
             return tuple(name_of(cls).canonical for cls in surface(release).lineage(canonical))
     return ()
@@ -54,7 +54,7 @@ def lineage(canonical: str) -> tuple[str, ...]:
 @cache
 def is_recorded(dotted: str) -> bool:
     """Whether any release has the name."""
-    return any(surface(release).canonical(dotted) for release in MEASURED)
+    return bool(releases_with(dotted))
 
 
 def imported_name(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:

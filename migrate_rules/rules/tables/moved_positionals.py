@@ -38,7 +38,7 @@ LATER_POSITIONS = Rule(
 @POSITIONS.on_call("nn.MaxPool2d", "nn.AvgPool2d", "ops.addmv", "ops.addr")
 @POSITIONS.on_method("Tensor.max", "Tensor.min")
 def name_positionals(site: CallSite) -> Outcome | None:
-    new = signature_on(site.target.measured[-1], site.name)
+    new = signature_on(site.target.releases.last, site.name)
     if site.signature is None or new is None or len(site.positional) < 3 - 2 * site.has_star or not site.is_certain:
         return None
     old = site.signature.positional

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import itertools
 
-from ....releases import MEASURED, V1_10, V2_0, Signature
+from ....releases import BY_PRECEDENCE, V1_10, V2_0, Signature
 from ....rewrite.analysis.unpacking import UnpackedKeys
 from ...api.porting import last_name
 from ...api.rule import Outcome, Rule, fix, manual, review
@@ -67,17 +67,17 @@ KEYWORDS = Rule(
 
 @KEYWORDS.on_rejected_call()
 def rename_keywords(site: CallSite) -> Outcome | None:
-    signatures = {release: signature_on(release, site.name) for release in MEASURED}
-    targets = [signature for release in site.target.measured if (signature := signatures[release])]
-    olds = [signature for release, signature in signatures.items() if signature and release < site.target.measured[-1]]
-    later = [signature for release, signature in signatures.items() if signature and release >= site.target.measured[0]]
+    signatures = {release: signature_on(release, site.name) for release in BY_PRECEDENCE}
+    targets = [signature for release in site.target.releases if (signature := signatures[release])]
+    olds = [signature for release, signature in signatures.items() if signature and release < site.target.releases.last]
+    later = [signature for release, signature in signatures.items() if signature and release >= site.target.releases.first]
     arguments, changes = site.arguments(), []
     places = [_place(olds, keyword.arg) for keyword in site.node.keywords]
     names = [
         {s.positional[place] for s in later if place is not None and place < len(s.positional)} for place in places
     ]
     in_order = places == list(range(len(site.positional), len(site.positional) + len(places))) and not site.is_unpacked
-    # Where 2.0 and 2.10 disagree on a name, only the position works on both.
+    # Where releases disagree on a name, only the position works on all.
     by_position = in_order and any(len(choices) > 1 for choices in names)
     for keyword, place in zip(site.node.keywords, places):
         old = keyword.arg

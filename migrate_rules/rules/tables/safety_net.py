@@ -40,3 +40,11 @@ RENAME = Rule(
     reason="A name of your own has moved, as listed under `renames` in the configuration.",
     example="",
 )
+
+SOURCE_RELEASE = Rule(
+    "source-release",
+    V1_10,
+    reason="It is not clear which release the project is written for, so the sites whose meaning depends on that are "
+    "left as they are. This is said once for each project. Pass --from, or set `from` in the configuration.",
+    example="",
+)

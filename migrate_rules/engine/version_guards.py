@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import ast
-import enum
 import operator
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...releases import V1_10, Release, surface
+from ...releases import RELEASES, V1_10, Release, surface
 from ...rewrite.analysis.names import imported_name, is_mindspore
 from ...rewrite.analysis.scopes import bound_name
 from ...rewrite.analysis.values import Defined, Name
 from ...rewrite.source.syntax import is_read, literal
-from ..api.draft import Draft
+from ...rewrite.analysis.resolver import Resolver
 
 _VERSIONS = ("mindspore.__version__", "mindspore.version.__version__")
 _PROBING_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError", "TypeError"}
@@ -29,50 +28,57 @@ _COMPARISONS: dict[type, Any] = {
 }
 
 
-class Guard(enum.IntEnum):
-    """What guards mean for a site, the most telling last."""
+class Guard(NamedTuple):
+    """What the checks around a site mean for it."""
 
-    NONE = 0
-    UNCLEAR = 1
-    """It cannot be told which releases run the site."""
-    FALLBACK = 2
+    excluded: frozenset[Release] = frozenset()
+    """The releases that do not run the site, or for which the author wrote an alternative."""
+    is_unclear: bool = False
+    """It cannot be told for each release whether it runs the site."""
+    has_fallback: bool = False
     """If the site fails, code that is not MindSpore's takes over without a word."""
-    NEWER_ONLY = 3
-    """1.10 never ran the site, so it was written for a later release."""
-    COVERED = 4
-    """The target does not run the site, or the author wrote an alternative for it."""
+
+    def admits(self, release: Release) -> bool:
+        return max(release, RELEASES[0]) not in self.excluded
+
+    def within(self, outer: Guard) -> Guard:
+        is_unclear, has_fallback = self.is_unclear or outer.is_unclear, self.has_fallback or outer.has_fallback
+        return Guard(self.excluded | outer.excluded, is_unclear, has_fallback)
 
 
-class Guards:
-    def __init__(self, draft: Draft) -> None:
-        self._draft, self._resolver = draft, draft.resolver
+NO_GUARD = Guard()
+
+
+class VersionGuards:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._branches: dict[tuple[ast.expr, bool], Guard] = {}
 
     def around(self, node: ast.AST) -> Guard:
-        guard, child = Guard.NONE, node
+        guard, child = NO_GUARD, node
         for parent in self._resolver.index.ancestors(node):
             if isinstance(parent, (ast.If, ast.IfExp)) and child is not parent.test and self._checks_versions:
-                in_body = child in parent.body if isinstance(parent, ast.If) else child is parent.body
-                guard = max(guard, self._branch(parent.test, in_body))
+                key = parent.test, child in parent.body if isinstance(parent, ast.If) else child is parent.body
+                if key not in self._branches:
+                    self._branches[key] = self._branch(*key)
+                guard = guard.within(self._branches[key])
             elif isinstance(parent, ast.Try) and child not in parent.finalbody and child not in parent.orelse:
-                guard = max(guard, self._attempt(parent, node, child in parent.body))
+                guard = guard.within(self._attempt(parent, node, child in parent.body))
             child = parent
         return guard
 
     @cached_property
     def _checks_versions(self) -> bool:
-        text = self._draft.source.text.lower()
+        text = self._resolver.source.text.lower()
         has_version = text.count("version") > text.count("license, version 2.0")  # as the Apache header has
         return has_version or "hasattr" in text or "signature" in text
 
     def _branch(self, test: ast.expr, in_body: bool) -> Guard:
         if not any(map(self._is_probe, self._parts(test))):
-            return Guard.NONE
-        before, after = (self._holds(test, release) for release in (V1_10, self._draft.target.release))
-        if after is not None and after != in_body:
-            return Guard.COVERED
-        if before is not None and before != in_body:
-            return Guard.NEWER_ONLY
-        return Guard.UNCLEAR if None in (before, after) else Guard.NONE
+            return NO_GUARD
+        holds = {release: self._holds(test, release) for release in RELEASES}
+        excluded = frozenset(release for release, value in holds.items() if value is (not in_body))
+        return Guard(excluded, is_unclear=any(holds[release] is None for release in RELEASES if release >= V1_10))
 
     def _parts(self, test: ast.AST, depth: int = 3) -> Iterator[ast.AST]:
         """The nodes of a condition, and of the variables and functions that it is made of."""
@@ -121,17 +127,15 @@ class Guards:
             decisive, values = isinstance(test.op, ast.Or), [self._holds(value, release) for value in test.values]
             return decisive if decisive in values else None if None in values else not decisive
         if name := self._probed_name(test):
-            outcomes = {surface(measured).canonical(name) is not None for measured in release.neighbours}
-            return outcomes.pop() if len(outcomes) == 1 else None
+            return surface(release).canonical(name) is not None
         if isinstance(test, ast.Call) and isinstance(test.func, ast.Attribute) and test.func.attr == "startswith":
             prefix = literal(test.args[0]) if test.args else None
             is_known = self._is_version(test.func.value) and isinstance(prefix, (str, tuple))
             return f"{release}.0".startswith(prefix) if is_known and prefix else None
         if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In) and isinstance(literal(test.left), str):
             name = next(filter(None, map(self._inspected_name, self._parts(test))), "")
-            signatures = [surface(measured).signature(name) for measured in release.neighbours] if name else []
-            outcomes = {signature and literal(test.left) in signature.names for signature in signatures}
-            return outcomes.pop() if len(outcomes) == 1 else None
+            signature = surface(release).signature(name) if name else None
+            return signature and literal(test.left) in signature.names
         if isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _COMPARISONS:
             return self._compares(test, release)
         return None
@@ -165,12 +169,12 @@ class Guards:
         if not (caught & _PROBING_ERRORS and (is_short or not in_body)) and not (
             catches_all and is_short and binds_names
         ):
-            return Guard.NONE
+            return NO_GUARD
         if self._uses_mindspore(attempt.body) and self._uses_mindspore(attempt.handlers):
-            return Guard.COVERED
+            return Guard(frozenset(RELEASES))
         if isinstance(node, ast.alias) and in_body and self._binds(attempt.handlers, bound_name(node)):
-            return Guard.FALLBACK
-        return Guard.NONE
+            return Guard(has_fallback=True)
+        return NO_GUARD
 
     def _uses_mindspore(self, block: Iterable[ast.AST]) -> bool:
         for node in (inner for statement in block for inner in ast.walk(statement)):
