@@ -23,6 +23,7 @@ KINDS = {
 }
 _EXAMPLE_STYLES = {"-": "red", "+": "green"}
 _WIDEST_PROSE = 100
+_DATES_WIDTH = 9
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,12 +52,29 @@ def kind_of(rule: Rule) -> str:
     return "evident" if rule.evident else "source-dependent"
 
 
+def dates_of(rule: Rule) -> str:
+    """The releases in which the rule's changes happened."""
+    return ", ".join(map(str, sorted({part.release for part in rule.parts})))
+
+
+def changes_of(rule: Rule) -> list[str]:
+    """A sentence or two for each change of the rule: when it happened, what it is, and how that is known."""
+    lines = []
+    for part in sorted(rule.parts, key=lambda part: part.release):
+        if part.evidence:
+            undone = f", and undone in {part.until}" if part.until else ""
+            what = "" if part is rule else f" {part.reason}"
+            lines.append(f"Changed in {part.release}{undone} ({kind_of(part)}).{what} Evidence: {part.evidence}.")
+    return lines
+
+
 def _listing() -> Iterator[StyledLine]:
     rules = sorted_rules()
     name_width, kind_width = max(len(rule.name) for rule in rules), max(map(len, KINDS))
-    yield [(f"{'rule':<{name_width}}  release  {'kind':<{kind_width}}  reason", "bold")]
+    yield [(f"{'rule':<{name_width}}  {'release':<{_DATES_WIDTH}}  {'kind':<{kind_width}}  reason", "bold")]
     for rule in rules:
-        facts = f"  {rule.release!s:<7}  {kind_of(rule):<{kind_width}}  "
+        dates = textwrap.shorten(dates_of(rule), _DATES_WIDTH, placeholder=" ...")
+        facts = f"  {dates:<{_DATES_WIDTH}}  {kind_of(rule):<{kind_width}}  "
         room = shutil.get_terminal_size().columns - name_width - len(facts) if sys.stdout.isatty() else sys.maxsize
         reason = textwrap.shorten(rule.reason, max(room, 20), placeholder="...")
         yield [(f"{rule.name:<{name_width}}", "cyan"), (facts, "dim"), (reason, "")]
@@ -66,7 +84,7 @@ def _explanation(rule: Rule) -> Iterator[StyledLine]:
     width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE)
     wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
     yield [(rule.name, "bold"), (f" (MindSpore {rule.release}, {kind_of(rule)})", "")]
-    for paragraph in (rule.reason, KINDS[kind_of(rule)]):
+    for paragraph in (rule.reason, KINDS[kind_of(rule)], *changes_of(rule)):
         yield []
         yield from ([(line, "")] for line in wrapper.wrap(" ".join(paragraph.split())))
     yield []

@@ -1,5 +1,6 @@
 """MindSpore releases, and the API that each of them has. Only the releases themselves are public."""
 
+from .release import BY_PRECEDENCE as BY_PRECEDENCE
 from .release import (
     EVERY_2X,
     V1_2,
@@ -25,10 +26,9 @@ from .release import (
     Release,
     ReleaseRange,
 )
-from .release import BY_PRECEDENCE as BY_PRECEDENCE
 from .release import MEASURED as MEASURED
-from .release import describe as describe
 from .release import RELEASES as RELEASES
+from .release import describe as describe
 from .signature import Signature as Signature
 from .surface import Surface as Surface
 from .surface import releases_with as releases_with

@@ -237,7 +237,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).resolve().parents[1] / "releases")
     out = parser.parse_args().out
     warnings.simplefilter("ignore")
-    context.set_context(device_target="CPU")
+    if not IS_STAGED:
+        context.set_context(device_target="CPU")
     spaces = load_modules()
     canonical = canonical_names(spaces)
     rows = [module_row(module, space, canonical) for module, space in sorted(spaces.items())]

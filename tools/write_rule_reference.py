@@ -6,7 +6,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from msrewrite.cli.rules import KINDS, kind_of, sorted_rules
+from msrewrite.cli.rules import KINDS, changes_of, dates_of, kind_of, sorted_rules
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "rules.md"
 
@@ -26,14 +26,21 @@ def reference() -> str:
         "",
         "| Rule | Release | Kind |",
         "|---|---|---|",
-        *(f"| [`{rule.name}`](#{rule.name.replace('.', '')}) | {rule.release} | {kind_of(rule)} |" for rule in rules),
+        *(f"| [`{rule.name}`](#{rule.name.replace('.', '')}) | {dates_of(rule)} | {kind_of(rule)} |" for rule in rules),
     ]
     for rule in rules:
-        lines += ["", f"## {rule.name}", "", f"MindSpore {rule.release}, {kind_of(rule)}.", ""]
-        lines += textwrap.wrap(_prose(rule.reason), 120, break_long_words=False, break_on_hyphens=False)
+        lines += ["", f"## {rule.name}", "", *_wrapped(rule.reason)]
+        if changes := changes_of(rule):
+            lines += ["", *(line for change in changes for line in _wrapped(change, "- "))]
         if rule.example:
             lines += ["", "```diff", *(line.rstrip() for line in rule.example.strip("\n").splitlines()), "```"]
     return "\n".join(lines) + "\n"
+
+
+def _wrapped(text: str, bullet: str = "") -> list[str]:
+    return textwrap.TextWrapper(120, bullet, " " * len(bullet), break_long_words=False, break_on_hyphens=False).wrap(
+        _prose(text)
+    )
 
 
 def _prose(text: str) -> str:

@@ -146,9 +146,9 @@ class Target:
 
     def lost_parameters(self, call: Call) -> list[str]:
         """The keywords that an earlier release takes for the callee, and the target does not."""
-        olds = (signature_of(release, call.name) for release in MEASURED if release < self.measured[-1])
+        olds = (signature_of(it, call.name) for it in RELEASES if V1_10 <= it < self.releases.last)
         names = dict.fromkeys(name for old in olds if old for name in old.names)
-        return [name for name in names if _problem(self.measured, call.name, 0, (name,), False)]
+        return [name for name in names if self.is_hit(_problems(call.name, (0, (name,), False)))]
 
     def changed_among(self, used: Iterable[str], attributes: Set[str]) -> dict[str, list[str]]:
         """The changed attributes, each with its classes, for a file that uses these canonical names and attributes."""

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
-from ...releases import MEASURED, V1_10, Release
 from ...rewrite.analysis.names import TENSOR, lineage, name_of
 from ...rewrite.analysis.usage import Call
 from ...rewrite.analysis.values import DefinedInstance, Method

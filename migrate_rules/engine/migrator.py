@@ -17,9 +17,8 @@ from ...rewrite.source.text import Lines, Source
 from ..api.draft import Draft
 from ..api.findings import Finding, Migration, ReleaseChoice, Status
 from ..rules.tables.safety_net import RENAME
-from .dispatch import matches, rejected_call_matches
 from .applicability import Applicability
-from .release_inference.choice import choose_releases
+from .dispatch import matches, rejected_call_matches
 from .missing_api import missing_api
 from .moves import Mover
 from .notes import notes_for
@@ -27,6 +26,7 @@ from .options import Options
 from .original import Original
 from .outcomes import Outcomes, PendingFinding
 from .registry import all_rules, built_in_rules
+from .release_inference.choice import choose_releases
 from .rulebook import Rulebook, rulebook
 
 MAX_PASSES = 100

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...releases import V1_10, V2_0, V2_10, Release
+from ...releases import V2_0, V2_3, V2_5, Release
 from ..api.findings import Note, ReleaseChoice
 
 
@@ -29,7 +29,7 @@ DIFFERENCES = (
     ),
     Difference(
         "moving-variance",
-        V2_10,
+        V2_5,
         r"BatchNorm",
         "On CPU, BatchNorm now accumulates the n - 1 variance where it used the n variance. After training, "
         "moving_variance is n / (n - 1) times as large, where n is the number of values of a channel in a batch: "
@@ -37,9 +37,9 @@ DIFFERENCES = (
     ),
     Difference(
         "gather-range",
-        V2_10,
+        V2_3,
         r"\.ops\.(Gather|GatherV2|gather)$",
-        "On 2.10 the CPU kernel of Gather raises for an index past the end, where it gave zeros. "
+        "From 2.3 the CPU kernel of Gather raises for an index past the end, where it gave zeros. "
         "Clip or mask indices that stand for padding.",
     ),
     Difference(

@@ -10,8 +10,8 @@ from ...rewrite.editing.edit_set import EditSet
 from ...rewrite.editing.edits import Edit
 from ..api.draft import Draft
 from ..api.findings import Status
-from .dispatch import Match
 from .applicability import Applicability
+from .dispatch import Match
 
 
 class PendingFinding(NamedTuple):

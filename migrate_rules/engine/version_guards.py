@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from ...releases import RELEASES, V1_10, Release, surface
 from ...rewrite.analysis.names import imported_name, is_mindspore
+from ...rewrite.analysis.resolver import Resolver
 from ...rewrite.analysis.scopes import bound_name
 from ...rewrite.analysis.values import Defined, Name
 from ...rewrite.source.syntax import is_read, literal
-from ...rewrite.analysis.resolver import Resolver
 
 _VERSIONS = ("mindspore.__version__", "mindspore.version.__version__")
 _PROBING_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError", "TypeError"}

@@ -4,8 +4,7 @@ import pytest
 
 from msrewrite.migrate_rules import Status
 from msrewrite.migrate_rules.engine.registry import built_in_rules
-from msrewrite.releases import V2_0
-from support.programs import PRELUDE, left_to_do, listed_programs, migrate, sides_of
+from support.programs import PRELUDE, left_to_do, listed_programs, migrate, sides_of, source_of, target_of
 
 RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example]
 PROGRAMS = list(listed_programs())
@@ -19,7 +18,7 @@ def lines_of(text):
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_example_shows_what_the_rule_does(rule):
     before, after = sides_of(rule.example)
-    migration = migrate(PRELUDE + before + "\n", to=str(max(rule.release, V2_0)), source="1.10")
+    migration = migrate(PRELUDE + before + "\n", to=target_of(rule), source=source_of(rule))
     assert lines_of(migration.text) == lines_of(PRELUDE + after + "\n")
     statuses = {finding.status for finding in migration.findings if finding.rule == rule.name}
     assert statuses & ({Status.FIXED} if before != after else {Status.MANUAL, Status.REVIEW})

@@ -24,7 +24,9 @@ FIXED, REVIEWED = [("bce-reduction", "fixed")], [("bce-reduction", "review")]
         ("1.10", "2.1", "fixed", "fixed"),
         ("2.0", "2.0", None, None),
         ("2.0", "2.10", None, "fixed"),
-        ("2.3", "2.10", None, "review"),
+        ("2.1", "2.10", None, None),
+        (None, "2.0..2.10", "fixed", "fixed"),
+        ("target", "2.0..2.10", None, None),
         ("2.3", "2.3", None, None),
         ("2.10", "2.10", None, None),
     ],
@@ -32,21 +34,6 @@ FIXED, REVIEWED = [("bce-reduction", "fixed")], [("bce-reduction", "review")]
 def test_a_source_dependent_rule_runs_only_for_changes_on_the_way(source, to, bce, dense):
     found = dict(statuses("nn.BCELoss()\nnn.Dense(1, 2)", source=source, to=to))
     assert (found.get("bce-reduction"), found.get("initialisers")) == (bce, dense)
-
-
-@pytest.mark.parametrize(
-    "sign",
-    [
-        "ms.jit(f)",
-        "from mindspore.ops import cat",
-        "nn.Dropout(p=0.1)",
-        "ops.ones((2, 2))",
-        "ms.Tensor(1).unsqueeze(0)",
-    ],
-)
-def test_a_file_that_shows_it_is_2x_is_reported_and_not_rewritten(sign):
-    assert statuses(f"{sign}\nnn.BCELoss()") == REVIEWED
-    assert statuses(f"{sign}\nnn.BCELoss()", source="1.10") == FIXED
 
 
 def test_the_fixes_of_a_run_are_no_sign_of_2x():
@@ -86,9 +73,70 @@ def test_correct_2x_code_is_untouched_when_it_is_declared_so(text):
     assert statuses(text, source="2.10", to="2.10") == []
 
 
-def test_a_target_between_releases_gets_only_what_both_neighbours_have():
-    assert statuses("ops.ResizeBilinear((2, 2))(x)", to="2.3") == [("resize-primitive", "fixed")]
-    assert statuses("from mindspore.nn.transformer import AttentionMask", to="2.3") == [("transformer", "manual")]
+@pytest.mark.parametrize(
+    ("text", "rule", "last_without", "first_with"),
+    [
+        ("ops.ResizeBilinear((2, 2))(x)", "resize-primitive", "2.2", "2.3"),
+        ("ms.Tensor(a).repeat(2)", "tensor-repeat", "2.5", "2.6"),
+        ("ms.jit(f, input_signature=x)", "jit-options", "2.5", "2.6"),
+        ("from mindspore.dataset.vision.c_transforms import Crop\nCrop", "merged-transforms", "2.7", "2.8"),
+        ("ops.less(2, x)", "number-first-comparison", "2.8", "2.9"),
+    ],
+)
+def test_a_rule_applies_from_the_release_of_its_change(text, rule, last_without, first_with):
+    assert statuses(text, source="2.0", to=last_without) == []
+    assert statuses(text, source=last_without, to=first_with) == [(rule, "fixed")]
+    assert statuses(text, source="2.0", to=f"2.0..{first_with}") == [(rule, "fixed")]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "from mindspore.nn.transformer import AttentionMask",
+            "On 2.0 to 2.6 it is `parallel._transformer`: pass --to 2.0..2.6",
+        ),
+        ("ops.BNTrainingReduce()", "On 2.2 to 2.10 it is `ops.deprecated.BNTrainingReduce`: pass --to 2.2..2.10"),
+        ("ops.ReLUV2()", "is gone from 2.3 on"),
+        ("ms.mint", "is not in 2.0 to 2.2, only in 2.3 to 2.10"),
+        ("nn.Dense(1, 2, dtype=ms.float32)", "on 2.0 to 2.1, `nn.Dense` has no parameter `dtype`"),
+    ],
+)
+def test_where_no_spelling_serves_the_whole_range_the_finding_names_the_releases(text, words):
+    (finding,) = (it for it in migrate(HEAD + text, "2.0..2.10", "1.10").findings if it.status.value == "manual")
+    assert words in finding.message
+
+
+@pytest.mark.parametrize(
+    ("release", "text"),
+    [
+        (
+            "2.0",
+            "nn.Dropout(0.5, rate), ops.ResizeBilinear((2, 2)), ops.tile(x, multiples=(1, 2)), ms.dataset.GraphData",
+        ),
+        ("2.1", "nn.StepLR(optimizer, 2), nn.Dense(1, 2), ops.where(c, x=a, y=b)"),
+        ("2.3", "ms.Tensor(a).item(5), ms.Tensor(a).prod(axis=1), ms.jit(f, 'PSJit')"),
+        ("2.5", "ms.jit(f, input_signature=x, jit_config=ms.JitConfig()), ms.Tensor(a).repeat(2, axis=1)"),
+        ("2.7", "ms.mint.add(x, 1), ms.set_device('CPU'), nn.Dense(1, 2, dtype=ms.bfloat16), ops.less(2, x)"),
+        ("2.10", "ms.jit(f, backend='ms_backend'), ops.Roll(shifts=1, dims=0), ms.Tensor(a).sum(dim=1)"),
+    ],
+)
+def test_the_hook_accepts_correct_code_of_any_release(release, text):
+    assert statuses(text, source="target", to="2.0..2.10") == []
+    assert statuses(text, source="target", to=release) == []
+
+
+def test_the_hook_still_catches_what_no_2x_has():
+    found = statuses(
+        "ms.ms_function(f), ops.BondEnergy, ops.split(x, 1, output_num=2)", source="target", to="2.0..2.10"
+    )
+    assert found == [("jit", "fixed"), ("missing-name", "manual"), ("split", "fixed")]
+
+
+def test_a_guard_limits_a_site_to_the_releases_that_run_it():
+    guarded = "if parse(ms.__version__) >= parse('{}'):\n    ms.mint.add(x, 1)"
+    assert statuses(guarded.format("2.3"), to="2.0..2.10") == []
+    assert statuses(guarded.format("2.2"), to="2.0..2.10") == [("missing-name", "manual")]
 
 
 @pytest.mark.parametrize(

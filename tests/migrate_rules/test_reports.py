@@ -14,7 +14,7 @@ HEAD = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor
     ("text", "to", "rule", "words"),
     [
         ("nn.Sequential()", "2.0", "missing-name", "mindspore.nn.SequentialCell"),
-        ("ops.BondEnergy", "2.0", "missing-name", "is gone in 2.0"),
+        ("ops.BondEnergy", "2.0", "missing-name", "is gone from 2.0 on"),
         ("from mindspore.nowhere import thing\nthing()", "2.0", "missing-name", "`nowhere`"),
         ("from mindspore.nn.layer.quant import *", "2.0", "quantisation", "Golden Stick"),
         ("nn.Conv2d(1, 2, 3, bias=True)", "2.0", "rejected-arguments", "has_bias"),

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msrewrite.migrate_rules import Options, Status, migrate_source
-from msrewrite.releases import Release
+from msrewrite.releases import RELEASES, V1_10, V2_0, Release, ReleaseRange
 from support import FIXTURES, real_python
 
 PRELUDE = """\
@@ -56,6 +56,16 @@ def sides_of(example):
     return tuple("\n".join(line[2:] for line in lines if not line.startswith(other)) for other in "+-")
 
 
+def source_of(rule):
+    """The last release for which a rule's example is written."""
+    return str(RELEASES[RELEASES.index(rule.release) - 1] if rule.release <= V1_10 and rule.evidence else V1_10)
+
+
+def target_of(rule):
+    """The first 2.x on which all of a rule's changes have happened."""
+    return str(max(V2_0, *(part.release for part in rule.parts if part is rule or not part.until)))
+
+
 def listed_programs():
     for file in sorted((FIXTURES / "programs").glob("*.txt")):
         for section in file.read_text(encoding="utf-8").split("### ")[1:]:
@@ -65,10 +75,17 @@ def listed_programs():
             yield Program(name, body.strip("\n"), targets, "reported" in options)
 
 
+def options_for(to, source, **others):
+    """A `source` of "target" is what the pre-commit hook passes."""
+    is_hook = source == "target"
+    source = Release.parse(source) if source and not is_hook else None
+    return Options(ReleaseRange.parse(to), source, from_target=is_hook, **others)
+
+
 def migrate(text, to="2.0", source=None, **options):
     """A few lines that call a Cell are no program, so they get no mode unless they set a context themselves."""
     options.setdefault("ignore", frozenset(() if "set_context" in text else {"default-mode"}))
-    return migrate_source(text, Options(Release.parse(to), source and Release.parse(source), **options))
+    return migrate_source(text, options_for(to, source, **options))
 
 
 def left_to_do(migration):

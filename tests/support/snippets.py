@@ -2,8 +2,8 @@
 
 import textwrap
 
-from msrewrite.migrate_rules import Options, Status, migrate_source
-from msrewrite.releases import Release
+from msrewrite.migrate_rules import Status, migrate_source
+from support.programs import options_for
 
 HEADER = """\
 import numpy as np
@@ -18,7 +18,7 @@ KEPT = np, ms, ds, mnp, Tensor, nn, ops, transforms, vision
 
 def ported(code, to="2.10", source=None, header=HEADER):
     """The lines as migrated, and what is left to report as "status rule". A second run must change nothing."""
-    options = Options(Release.parse(to), source and Release.parse(source))
+    options = options_for(to, source)
     migration = migrate_source(header + textwrap.dedent(code).strip("\n") + "\n", options)
     assert migrate_source(migration.text, options).text == migration.text
     left = [f"{item.status.value} {item.rule}" for item in migration.findings if item.status is not Status.FIXED]

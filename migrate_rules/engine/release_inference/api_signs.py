@@ -17,7 +17,13 @@ from ..registry import all_rules
 from ..version_guards import NO_GUARD, VersionGuards
 
 # The names of 2.x that fixes write, besides those to which rules move names.
-_WRITTEN_BY_FIXES = ("ops.std_mean", "dtype.TensorType", "common.dtype.TensorType", "dataset.Dataset.padded_batch")
+_WRITTEN_BY_FIXES = (
+    "ops.ResizeBilinearV2",
+    "ops.std_mean",
+    "dtype.TensorType",
+    "common.dtype.TensorType",
+    "dataset.Dataset.padded_batch",
+)
 
 
 class Sign(NamedTuple):
@@ -35,6 +41,8 @@ def signs_in(resolver: Resolver) -> list[Sign]:
     """Uses under a version check or a `try` show nothing, and neither do those that no release accepts."""
     guards, signs = VersionGuards(resolver), {}
     for node, api, releases, may_be_ported in _uses(resolver):
+        if V1_10 not in releases and min(releases) < V2_0 <= max(releases):  # it went and came back: nothing is settled
+            releases, may_be_ported = frozenset(release for release in releases if release >= V2_0), True
         sign = Sign(resolver.module.path, api, min(releases), max(releases), may_be_ported)
         if sign not in signs and guards.around(node) == NO_GUARD:
             signs[sign] = None
@@ -58,7 +66,7 @@ def _uses(resolver: Resolver) -> Iterator[tuple[ast.AST, str, frozenset[Release]
 
 
 def _is_telling(releases: frozenset[Release]) -> bool:
-    return bool(releases) and (RELEASES[0] not in releases or max(releases) < V2_0)
+    return bool(releases) and (not releases >= {RELEASES[0], V1_10} or max(releases) < V2_0)
 
 
 def _names(usage: Usage) -> Iterator[tuple[ast.AST, str]]:

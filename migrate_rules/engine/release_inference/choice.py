@@ -92,7 +92,7 @@ def choose_releases(options: Options, module: Module, project: Project) -> Relea
         floor = max(source.first, whole.floor) if source.last >= V2_0 else source.first
     target = ReleaseRange(min(max(asked.first, floor), asked.last), asked.last)
     if target != asked:
-        target_reason += f", from the first release that the code can run on"
+        target_reason += ", from the first release that the code can run on"
     return ReleaseChoice(project.root, source, reason, target, target_reason)
 
 

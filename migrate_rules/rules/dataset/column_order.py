@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 import re
 
-from ....releases import V2_0, V2_10
+from ....releases import V2_0, V2_7
 from ....rewrite.analysis.flow import stored_in
 from ....rewrite.analysis.values import Items, Plain
 from ....rewrite.editing.calls import ArgumentList
@@ -28,6 +28,7 @@ _PROJECT = '''
 COLUMN_ORDER = Rule(
     "column-order",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="`map` and `batch` no longer take `column_order`, nor more than three arguments by position; "
     "`project` selects and orders columns.",
     example="""
@@ -46,7 +47,7 @@ def project_columns(site: CallSite) -> Outcome | None:
 
 def target_takes_it(site: CallSite) -> bool:
     order = site.arg("column_order")
-    takes_none = site.name.endswith(".map") and not site.target.includes(V2_10) and len(site.positional) <= 5
+    takes_none = site.name.endswith(".map") and not site.target.includes(V2_7) and len(site.positional) <= 5
     return takes_none and order is not None and _may_be_none(site, order)
 
 
@@ -59,7 +60,7 @@ def port_order(site: CallSite) -> Outcome | None:
     if site.has_star:
         return manual("take `column_order` out, call `.project(columns)` after, and name all but three arguments")
     if site.name.endswith(".map") and len(site.positional) == 4 and "num_parallel_workers" not in site.passed:
-        # On 2.10 this place is the worker count's.
+        # From 2.7 this place is the worker count's.
         value, code = site.value(order), site.code(site.positional[3])
         if isinstance(value, Plain) and value.kind in ("int", "NoneType") and not _has_other_values(site, order):
             return None

@@ -10,6 +10,7 @@ from ._pipelines import is_named_as_dataset, without_call
 DATASET_METHODS = Rule(
     "dataset-methods",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="Datasets have lost `close_pool`, which did nothing, and `to_device`, which was `device_que`.",
     example="""
           data = ms.dataset.NumpySlicesDataset([1, 2], shuffle=False)

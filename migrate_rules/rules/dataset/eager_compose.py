@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_2
 from ...api.porting import visible_calls
 from ...api.rule import Outcome, Rule, review
 from ...api.site import CallSite
@@ -10,7 +10,8 @@ from ._transforms import GIVES_IMAGE, PYTHON_ONLY, TRANSFORMS, TWO_IMPLEMENTATIO
 
 EAGER_COMPOSE = Rule(
     "eager-compose",
-    V2_10,
+    V2_2,
+    evidence="read in v2.1.0 and v2.2.0 dataset/transforms/transforms.py; ran on 2.0 and 2.5",
     reason="Called by hand on an array, a `Compose` with a Python step such as `ToPIL` now gives a tuple of one, and "
     "runs its other steps with Pillow where it used OpenCV.",
     example="""
@@ -34,7 +35,7 @@ def report_tuple_result(site: CallSite) -> Outcome | None:
     if not lines:
         return None
     return review(
-        f"on 2.10 the call on line {lines[0]} gives `(image,)` where it gave `image`, and steps such as Resize use "
+        f"from 2.2 the call on line {lines[0]} gives `(image,)` where it gave `image`, and steps such as Resize use "
         "Pillow where they used OpenCV: take `[0]`, and drop `ToPIL` if the pixels must stay the same"
     )
 

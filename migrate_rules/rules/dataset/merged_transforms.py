@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_2, V2_8
 from ....rewrite.editing.statements import starts_line
 from ...api.porting import last_name, visible_calls
 from ...api.rule import Outcome, Rule, fix
@@ -71,7 +71,8 @@ _STAND_INS = {
 
 MERGED = Rule(
     "merged-transforms",
-    V2_10,
+    V2_8,
+    evidence="ran on 2.7 and 2.8",
     reason="`c_transforms` and `py_transforms` are gone. Their classes are merged into the parent packages, where "
     "`Decode` gives an array and `Normalize` expects channels last unless told otherwise.",
     example="""
@@ -210,13 +211,13 @@ def _may_be_image(site: Site, node: ast.expr) -> bool:
 
 @MERGED.on_call(f"{TRANSFORMS}.py_transforms.Compose")
 def keep_tuple_result(site: CallSite) -> Outcome | None:
-    """Called by hand it gave a tuple. On 2.10 the merged one does so for a PIL image, or if a step is in Python."""
+    """Called by hand it gave a tuple. From 2.2 the merged one does so for a PIL image, or if a step is in Python."""
     calls, _ = visible_calls(site)
     if not calls or site.form != "direct":
         return None
     steps = [transform_of(site, node) for node in steps_of(site)]
     in_python = any(name in PYTHON_ONLY or (home == PY_HOME and name in GIVES_IMAGE) for home, name in steps)
-    if in_python and len(site.target.measured) == 1 and all(takes_tuple(site, call) for call in calls):
+    if in_python and site.target.releases.first >= V2_2 and all(takes_tuple(site, call) for call in calls):
         return None
     helper = site.helper("TupleCompose", _TUPLE_COMPOSE)
     return fix(site.replace(site.node.func, helper), message="the merged `Compose` does not always give a tuple")

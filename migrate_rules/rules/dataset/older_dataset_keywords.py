@@ -1,13 +1,16 @@
 from __future__ import annotations
 
-from ....releases import V1_10
+import ast
+
+from ....releases import V1_6
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite
 from ._pipelines import MAP
 
 OLDER_KEYWORDS = Rule(
     "older-dataset-keywords",
-    V1_10,
+    V1_6,
+    evidence="recorded from 1.5 and 1.6",
     reason="Releases before 1.10 wrote `dataset_file` for `dataset_files` and `columns_order` for `column_order`.",
     example="""
           from mindspore.mindrecord import FileWriter
@@ -26,7 +29,7 @@ OLDER_KEYWORDS = Rule(
 @OLDER_KEYWORDS.on_method(MAP)
 def rename_older_keyword(site: CallSite) -> Outcome | None:
     old, new = ("columns_order", "column_order") if site.receiver else ("dataset_file", "dataset_files")
-    if old not in site.passed:
+    if not isinstance(site.passed.get(old), ast.keyword):
         return None
     arguments = site.arguments()
     arguments.set_keyword(site.passed[old], new)

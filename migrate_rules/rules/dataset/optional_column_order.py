@@ -9,8 +9,9 @@ from .column_order import port_order, target_takes_it
 OPTIONAL_ORDER = Rule(
     "optional-column-order",
     V2_0,
-    reason="On 2.0 `map` takes `column_order` only while it is None, so code for 1.x in which it may be None is ported "
-    "as by `column-order`.",
+    evidence="ran on 1.10 and 2.0",
+    reason="Up to 2.6 `map` takes `column_order` only while it is None, so code for 1.x in which it may be None is "
+    "ported as by `column-order`.",
     example="""
           def negated(data, narrow):
         -     data = data.map(np.negative, "a", column_order=["a"] if narrow else None)

@@ -10,6 +10,7 @@ from ._pipelines import BATCH, unpacked_keyword
 PADDED_BATCH = Rule(
     "padded-batch",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="`batch` no longer takes `pad_info`; `padded_batch` does.",
     example="""
           data = ms.dataset.GeneratorDataset([(np.arange(n),) for n in (1, 3)], ["ids"], shuffle=False)

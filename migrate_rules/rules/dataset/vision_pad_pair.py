@@ -16,6 +16,7 @@ _PADDERS = [
 PAD_PAIR = Rule(
     "vision-pad-pair",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="A padding of `(a, b)` meant a on the left and top and b on the right and bottom; it now means a on the "
     "left and right and b on the top and bottom. Four numbers mean the same on both.",
     example="""

@@ -14,6 +14,7 @@ from ...api.site import Site
 MODE = Rule(
     "default-mode",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="A program that never sets a mode ran in graph mode, and now runs in PyNative mode. The script that starts "
     "it gets graph mode, once.",

@@ -18,6 +18,7 @@ _TAKES_SIZES = frozenset(
 INTEGER_QUOTIENT = Rule(
     "graph-integer-division",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="In graph mode `/` between Python integers gave an integer on 1.x; it now gives a float, as Python does.",
     example="""
           class Halve(nn.Cell):

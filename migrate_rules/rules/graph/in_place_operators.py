@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_5, V2_10
+from ....releases import V2_5, V2_8
 from ....rewrite.analysis.fixed_point import Fact, Solver
 from ....rewrite.analysis.memory.views import Views
 from ....rewrite.analysis.modes import PYNATIVE, Modes
@@ -13,7 +13,7 @@ from ...api.rule import Outcome, Rule, fix
 from ...api.site import Site
 from ._compiled import is_compiled
 
-# The operators that 2.10 applies in place.
+# The operators that are applied in place from 2.8.
 _IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
 _SEQUENCES = (ast.Tuple, ast.List, ast.ListComp)
 # Layers that always make a new Tensor, and do not need it for their gradient, as Sigmoid does.
@@ -22,7 +22,8 @@ _FORGETFUL = ("mindspore.nn.Conv", "mindspore.nn.Dense", "mindspore.nn.BatchNorm
 
 IN_PLACE = Rule(
     "in-place-operators",
-    V2_10,
+    V2_8,
+    evidence="ran on 2.7 and 2.8",
     reason="In graph mode `x += y` now writes into x: every other name for that Tensor changes too, the caller's "
     "included, gradients that need the old value go wrong, and the result can no longer take y's larger shape or wider "
     "dtype.",

@@ -9,7 +9,8 @@ from ...api.site import CallSite
 JIT = Rule(
     "jit",
     V2_0,
-    reason="`ms_function` and `ms_class` are deprecated in 2.0 and gone in 2.10; they are now `jit` and `jit_class`.",
+    evidence="ran on 1.10 and 2.0",
+    reason="`ms_function` and `ms_class` are deprecated in 2.0 and gone in 2.6; they are now `jit` and `jit_class`.",
     example="""
         - @ms.ms_function
         + @ms.jit
@@ -24,7 +25,7 @@ JIT = Rule(
 
 @JIT.on_call("ms_function")
 def pass_function_by_position(site: CallSite) -> Outcome | None:
-    """The parameter is `fn` in 2.0 and `function` in 2.10."""
+    """The parameter is `fn` up to 2.5 and `function` from 2.6."""
     function = site.passed.get("fn")
     if not isinstance(function, ast.keyword):
         return None

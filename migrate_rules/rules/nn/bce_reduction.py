@@ -8,6 +8,7 @@ from ...api.site import CallSite
 BCE = Rule(
     "bce-reduction",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason='The default reduction of `nn.BCELoss` went from "none" to "mean".',
     example="""

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_7
 from ....rewrite.analysis.names import CELL, lineage
 from ....rewrite.analysis.values import Method
 from ...api.rule import Outcome, Rule, fix
@@ -10,7 +10,8 @@ from ...api.site import Site
 
 CELL_CAST = Rule(
     "cell-cast",
-    V2_10,
+    V2_7,
+    evidence="read in v2.6.0 nn/cell.py; ran on 2.5 and 2.7",
     reason="Every Cell had a `cast` of its own, and no longer has.",
     example="""
           class Half(nn.Cell):

@@ -4,7 +4,8 @@ import ast
 
 from ....releases import V2_0
 from ....rewrite.analysis.flow import stored_in
-from ....rewrite.analysis.names import CELL, lineage
+from ....rewrite.analysis.names import CELL, is_mindspore, lineage
+from ....rewrite.analysis.values import Plain
 from ...api.porting import one_minus
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite
@@ -12,6 +13,7 @@ from ...api.site import CallSite
 DROPOUT = Rule(
     "dropout-layer",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="`nn.Dropout(keep_prob)` is deprecated in favour of `p`, the probability of dropping.",
     example="""
         - layer = nn.Dropout(keep_prob=0.9).set_train()
@@ -21,21 +23,30 @@ DROPOUT = Rule(
 )
 _DROPOUT = "mindspore.nn.Dropout"
 
+SECOND_PARAMETER = DROPOUT.also(
+    V2_0,
+    reason="The second parameter of `nn.Dropout` was `dtype`, and is now `p`.",
+    evidence="ran on 1.10 and 2.0",
+    evident=False,
+)
+
+
+@SECOND_PARAMETER.on_call("nn.Dropout")
+def name_the_dtype(site: CallSite) -> Outcome | None:
+    dtype = site.passed.get("dtype")
+    if not isinstance(dtype, ast.expr) or isinstance(site.value(dtype), Plain):
+        return None
+    arguments = site.arguments()
+    arguments.set_keyword(dtype, "dtype")
+    is_dtype = is_mindspore(site.resolver.canonical(dtype) or "")
+    return fix(arguments.edit(), message="`dtype` has moved, so it is passed by keyword", evident=is_dtype)
+
 
 @DROPOUT.on_call("nn.Dropout")
 def drop_probability(site: CallSite) -> Outcome | None:
     arguments, keep = site.arguments(), site.arg("keep_prob")
-    dtype = site.passed.get("dtype")
-    dtype_has_moved = isinstance(dtype, ast.expr) and not isinstance(dtype, ast.Constant)
-    if isinstance(dtype, ast.Constant):  # `p` by position
+    if len(site.positional) > 1 or site.form != "direct" or site.is_unpacked or _keep_prob_is_read(site):
         return None
-    if site.form != "direct" or site.is_unpacked or _keep_prob_is_read(site):
-        if dtype is None or not dtype_has_moved:
-            return None
-        arguments.set_keyword(dtype, "dtype")
-        return fix(arguments.edit(), message="`dtype` has moved, so it is passed by keyword")
-    if dtype is not None and dtype_has_moved:
-        arguments.set_keyword(dtype, "dtype")
     if keep is None:
         arguments.add("0.5", "p")
     else:

@@ -8,6 +8,7 @@ from ...api.site import CallSite
 HARDTANH = Rule(
     "hardtanh-bounds",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="`nn.Hardtanh` no longer accepts equal bounds.",
     example='''
         + class Clamp(nn.Cell):

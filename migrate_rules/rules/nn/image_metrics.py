@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ....releases import V2_10
+from ....releases import V2_3
 from ...api.porting import last_name, use_helper
 from ...api.rule import Outcome, Rule, review
 from ...api.site import CallSite
@@ -17,7 +17,8 @@ _COMPILED_METRIC = '''
 
 IMAGE_METRICS = Rule(
     "image-metrics",
-    V2_10,
+    V2_3,
+    evidence="read in v2.2.14 and v2.3.1 ops/operations; ran on 2.0 and 2.5",
     reason="`nn.PSNR`, `nn.SSIM` and `nn.MSSSIM` raise in PyNative mode, in a `ScalarCast` of their own. Compiled, "
     "they still work.",
     example='''
@@ -46,4 +47,4 @@ def compile_image_metric(site: CallSite) -> Outcome | None:
         return use_helper(site, f"Compiled{metric}", definition)
     if definition.split('"""')[1] in site.source.text:
         return None
-    return review(f"on 2.10 {metric} raises in PyNative mode: compile its `construct` with `mindspore.jit`")
+    return review(f"from 2.3 {metric} raises in PyNative mode: compile its `construct` with `mindspore.jit`")

@@ -12,6 +12,7 @@ from ...api.site import CallSite
 INHERITED = Rule(
     "inherited-operators",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="A layer no longer makes the operators that its subclass uses, so the subclass makes them itself.",
     example="""
           class RootLoss(nn.L1Loss):

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_0, V2_10, surface
+from ....releases import V2_0, V2_1, surface
 from ....rewrite.analysis.flow import reads_of, stored_in
 from ....rewrite.analysis.names import name_of
 from ....rewrite.analysis.usage import Call
@@ -12,7 +12,8 @@ from ...api.site import CallSite, Site
 
 INITIALISERS = Rule(
     "initialisers",
-    V2_10,
+    V2_1,
+    evidence="read in v2.0.0 and v2.1.1 nn/layer/basic.py and conv.py; ran on 2.0 and 2.5",
     evident=False,
     reason="Dense and convolution layers started from N(0, 0.01) weights and zero biases; both are now uniform.",
     example="""

@@ -7,6 +7,7 @@ from ...api.site import CallSite
 PRELU = Rule(
     "prelu-clamp",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`nn.PReLU` clamped its weight at zero before use; it now uses the weight as it is.",
     example="""

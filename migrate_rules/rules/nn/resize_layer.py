@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V1_10, V2_10, surface
+from ....releases import V1_10, V2_3, surface
 from ....rewrite.analysis.flow import calls_of, configured
 from ....rewrite.analysis.usage import Call
 from ....rewrite.analysis.values import Name
@@ -15,7 +15,8 @@ from ..ops._resizing import given, replace_class, scaled_size, stand_in
 
 RESIZE_LAYER = Rule(
     "resize-layer",
-    V2_10,
+    V2_3,
+    evidence="read in v2.2.14 and v2.3.1 nn/layer/basic.py; ran on 2.0 and 2.5",
     reason="`nn.ResizeBilinear` is gone; `ops.ResizeBilinearV2` samples alike and takes a size.",
     example="""
         - resize = nn.ResizeBilinear()

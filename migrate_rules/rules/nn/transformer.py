@@ -13,7 +13,8 @@ _GONE_FROM_NN = (
 TRANSFORMER = Rule(
     "transformer",
     V2_0,
-    reason="`nn.transformer` is the private `parallel._transformer` in 2.0, and is gone in 2.10.",
+    evidence="ran on 1.10 and 2.0",
+    reason="`nn.transformer` is the private `parallel._transformer` from 2.0 to 2.6, and is gone from 2.7 on.",
     example="""
         - from mindspore.nn.transformer import AttentionMask
         + from mindspore.parallel._transformer import AttentionMask

@@ -7,6 +7,7 @@ from ...api.site import CallSite
 SMOOTHING = Rule(
     "weighted-smoothing",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="With class weights and label smoothing together, cross entropy now weights the smoothing term too.",
     example="""

@@ -7,6 +7,7 @@ from ...api.site import CallSite
 POOL_INDICES = Rule(
     "adaptive-max-pool",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="`ops.AdaptiveMaxPool2D` has lost `return_indices` and always gives the indices too.",
     example="""
         - result = ops.AdaptiveMaxPool2D((2, 2))(img)

@@ -10,6 +10,7 @@ from ...api.site import CallSite
 ARANGE = Rule(
     "arange",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.arange` of ints gives int64 where it gave int32; `stop` is now `end`, and `rtype` is `dtype`.",
     example="""

@@ -10,6 +10,7 @@ from ._indices import ignores_dtype
 ARGMAX = Rule(
     "argmax",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`argmax` gives int64 where it gave int32, and the functions no longer default to the last axis.",
     example="""

@@ -10,6 +10,7 @@ from ...api.site import CallSite
 AVG_POOL2D = Rule(
     "avg-pool2d",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.avg_pool2d` has lost `strides`, `pad_mode` and `data_format`; the primitive still has them.",
     example="""

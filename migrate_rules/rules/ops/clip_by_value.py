@@ -9,6 +9,7 @@ from ...api.site import CallSite
 CLIP_BY_VALUE = Rule(
     "clip-by-value",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`clip_by_value` promoted its input to the dtype of the bounds; it now keeps the input's dtype.",
     example="""

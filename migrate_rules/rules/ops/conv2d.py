@@ -9,6 +9,7 @@ from ...api.site import CallSite
 CONV2D = Rule(
     "conv2d",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.conv2d` has `bias` and `stride` ahead of `pad_mode`, `groups` for `group`, and two paddings for four.",
     example="""

@@ -1,13 +1,14 @@
 from __future__ import annotations
 
-from ....releases import V2_3, V2_10
+from ....releases import V2_3, V2_7
 from ...api.porting import pin_defaults
 from ...api.rule import Outcome, Rule, review
 from ...api.site import CallSite
 
 CUSTOM = Rule(
     "custom-operator-type",
-    V2_10,
+    V2_7,
+    evidence="read in v2.6.0 ops/operations/custom_ops.py; recorded from 2.7",
     reason="The default `func_type` of `ops.Custom` went from hybrid to pyfunc.",
     example="""
           def build(kernel):

@@ -8,6 +8,7 @@ from ...api.site import CallSite
 DROPOUT_FUNCTIONS = Rule(
     "dropout-functions",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.dropout`, `dropout2d` and `dropout3d` returned the output and the mask, and now only the output.",
     example="""

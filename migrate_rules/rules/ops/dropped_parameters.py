@@ -8,6 +8,7 @@ from ...api.site import CallSite
 DROPPED = Rule(
     "dropped-parameters",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="A parameter is gone: the second seed of random functions, the only `data_format` of `BatchNorm3d`, and "
     "the `status` of `amp.all_finite`.",
     example="""

@@ -1,12 +1,13 @@
 from __future__ import annotations
 
-from ....releases import V2_10
+from ....releases import V2_2
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite
 
 EPS = Rule(
     "eps",
-    V2_10,
+    V2_2,
+    evidence="read in v2.1.0 and v2.2.0 eps_cpu_kernel.cc; ran on 2.0 and 2.5",
     evident=False,
     reason="`ops.Eps` gave 2**-16 for float32 and 2**-14 for float16; it now gives 2**-23 and 2**-10.",
     example='''

@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from ....releases import V2_10
+from ....releases import V2_3
 from ....rewrite.analysis.flow import reads_of, stored_in
 from ....rewrite.editing.edit_set import AnyEdit
 from ....rewrite.editing.statements import insert_after
@@ -15,7 +15,8 @@ from ._indices import ignores_dtype
 
 INDEX_DTYPE = Rule(
     "index-dtype",
-    V2_10,
+    V2_3,
+    evidence="read in v2.3.0 ops_func_impl/argmax_with_value.cc; ran on 2.0 and 2.5",
     evident=False,
     reason="`ArgMaxWithValue` and `ArgMinWithValue` give an int64 index where they gave int32.",
     example="""

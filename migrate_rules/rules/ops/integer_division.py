@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 import re
 
-from ....releases import V2_10
+from ....releases import V2_3
 from ....rewrite.analysis.dtypes import COLUMN, INPUT, UNKNOWN, PossibleDtypes, is_fractional, is_whole
 from ....rewrite.analysis.results import operator_call
 from ....rewrite.analysis.values import Items, TensorValue
@@ -13,7 +13,8 @@ from ...api.site import CallSite, Site
 
 DIVISION = Rule(
     "integer-division",
-    V2_10,
+    V2_3,
+    evidence="read in v2.3.0 ops_func_impl/div.cc; ran on 2.0 and 2.5",
     evident=False,
     reason="Dividing integer Tensors gave a truncated integer, and now gives float32; `RealDiv` still truncates.",
     example="""
@@ -78,9 +79,9 @@ def use_real_div(site: CallSite) -> Outcome | None:
     return None
 
 
-@DIVISION.on_call("ops.div")
+@DIVISION.on_call("ops.div", "ops.divide", "ops.true_divide")
 def divide_with_real_div(site: CallSite) -> Outcome | None:
-    operands = [operand for name in ("input", "other") if (operand := site.arg(name))]
+    operands = [operand for name in ("input", "other", "dividend", "divisor") if (operand := site.arg(name))]
     if "rounding_mode" in site.passed or site.form != "direct":
         return None
     if not site.is_unpacked and not _may_be_integers(site, operands, any_input=True):
@@ -88,6 +89,14 @@ def divide_with_real_div(site: CallSite) -> Outcome | None:
     if site.node.keywords and len(operands) == 2:
         return fix(site.replace(site.node, f"{site.spell('ops.RealDiv')}()({', '.join(map(site.code, operands))})"))
     return fix(site.replace(site.node.func, f"{site.spell('ops.RealDiv')}()"))
+
+
+@DIVISION.on_method("Tensor.div", "Tensor.divide", "Tensor.true_divide")
+def divide_receiver_with_real_div(site: CallSite) -> Outcome | None:
+    operands = [site.receiver, *site.positional] if site.receiver else []
+    if site.node.keywords or site.has_star or not site.is_certain or not _may_be_integers(site, operands):
+        return None
+    return fix(site.replace(site.node, f"{site.spell('ops.RealDiv')}()({', '.join(map(site.code, operands))})"))
 
 
 @DIVISION.on_node(ast.Div)

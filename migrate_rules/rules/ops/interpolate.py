@@ -12,6 +12,7 @@ from ._resizing import given, scaled_size
 INTERPOLATE = Rule(
     "interpolate",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.interpolate` has other parameters, and no longer aligns corners by default.",
     example="""

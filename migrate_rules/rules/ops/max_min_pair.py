@@ -8,6 +8,7 @@ from ...api.site import CallSite
 MAX_MIN = Rule(
     "max-min-pair",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.max`, `ops.min` and `Tensor.arg*_with_value` returned (index, value), and now return (value, index).",
     example="""

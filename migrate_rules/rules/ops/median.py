@@ -9,6 +9,7 @@ from ...api.site import CallSite
 MEDIAN = Rule(
     "median",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`median` has lost `global_median`, and its default axis went from 0 to -1.",
     example="""

@@ -11,6 +11,7 @@ from ...api.site import CallSite
 MESHGRID = Rule(
     "meshgrid",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.meshgrid` took one tuple of Tensors; it now takes them as separate arguments.",
     example="""

@@ -9,6 +9,7 @@ from ...api.site import CallSite
 NORM = Rule(
     "norm",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`norm` took (axis, p) and now takes (ord, dim), where `ord=2` over two axes is the spectral norm.",
     example="""

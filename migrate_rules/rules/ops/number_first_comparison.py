@@ -2,14 +2,15 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_9
 from ...api.porting import is_kind, visible_calls
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import CallSite
 
 NUMBER_FIRST = Rule(
     "number-first-comparison",
-    V2_10,
+    V2_9,
+    evidence="ran on 2.8 and 2.9",
     reason="`Equal` and `Less` no longer take a Python number as their first input; the operators do.",
     example="""
         - result = ops.less(2, x)

@@ -11,6 +11,7 @@ from ...api.site import CallSite
 PAD = Rule(
     "pad",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.pad` took a pair for each axis; it now takes a flat sequence that starts from the last axis.",
     example="""

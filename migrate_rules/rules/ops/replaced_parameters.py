@@ -11,6 +11,7 @@ from ...api.site import CallSite
 REPLACED = Rule(
     "replaced-parameters",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="A parameter has been replaced or has lost its default: `SearchSorted(out_int32)`, `JitConfig(task_sink)`, "
     "`export(file_format)`, the names of `swapaxes`, and those of `data_sink`.",
     example="""

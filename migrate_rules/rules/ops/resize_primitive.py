@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_3
 from ....rewrite.analysis.flow import calls_of, configured, stored_in
 from ....rewrite.editing.edit_set import AnyEdit
 from ....rewrite.editing.statements import insert_after
@@ -14,7 +14,8 @@ from ._resizing import replace_class, stand_in
 
 RESIZE_PRIMITIVE = Rule(
     "resize-primitive",
-    V2_10,
+    V2_3,
+    evidence="read in v2.2.14 and v2.3.1 ops/operations/nn_ops.py; ran on 2.0 and 2.5",
     reason="`ops.ResizeBilinear` is gone; `ResizeBilinearV2` samples alike and takes the size at each call.",
     example="""
         - resize = ops.ResizeBilinear((6, 7), align_corners=True)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_3
 from ....rewrite.analysis.flow import calls_of, stored_in
 from ....rewrite.analysis.results import dtype_named
 from ....rewrite.editing.edit_set import AnyEdit
@@ -11,7 +11,8 @@ from ...api.site import CallSite, Site
 
 SCALAR_CAST = Rule(
     "scalar-cast",
-    V2_10,
+    V2_3,
+    evidence="read in v2.2.14 and v2.3.1 ops/operations; ran on 2.0 and 2.5",
     reason="`ScalarCast` now refuses every dtype but int64, float64 and bool. It only ever did what `int`, `float` and "
     "`bool` do.",
     example="""

@@ -12,7 +12,8 @@ from ...api.site import CallSite, Site
 SCALAR_TO_TENSOR = Rule(
     "scalar-to-tensor",
     V2_0,
-    reason="`scalar_to_array` is deprecated, and fails on 2.10. `scalar_to_tensor` needs the dtype to keep an int.",
+    evidence="ran on 1.10 and 2.0",
+    reason="`scalar_to_array` is deprecated, and later fails. `scalar_to_tensor` needs the dtype to keep an int.",
     example="""
         - result = ops.scalar_to_array(0.5), ops.ScalarToArray()(3)
         + result = ops.scalar_to_tensor(0.5), ops.ScalarToTensor()(3, ms.int32)

@@ -12,6 +12,7 @@ from ...api.site import CallSite
 SPLIT = Rule(
     "split",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`split` took an axis and a number of parts; it now takes the size of a part and an axis.",
     example="""

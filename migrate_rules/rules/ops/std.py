@@ -9,6 +9,7 @@ from ...api.site import CallSite
 STD = Rule(
     "std",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.std` returned (deviation, mean) and divided by n - 1; it now returns the deviation and divides by n.",
     example="""

@@ -9,6 +9,7 @@ from ...api.site import Site
 TENSOR_TYPE = Rule(
     "tensor-type",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="The type object `dtype.tensor` is now `tensor_type`, and the class `tensor_type` is now `TensorType`.",
     example="""
         - result = isinstance(ops.typeof(x), type(ms.dtype.tensor)), isinstance(ops.typeof(x), ms.dtype.tensor_type)

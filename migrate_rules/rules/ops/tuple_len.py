@@ -8,6 +8,7 @@ from ...api.site import CallSite
 TUPLE_LEN = Rule(
     "tuple-len",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason='There is no primitive named "tuple_len" any more; `len` does the same.',
     example="""
           class Count(nn.Cell):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ....releases import V2_0, V2_10, Release
+from ....releases import V2_0, V2_1, V2_3, V2_4, V2_5, V2_6, V2_10, Release
 from ....rewrite.analysis.results import dtype_named, dtype_of, tensor_dtype
 from ....rewrite.analysis.values import Value, is_float, is_integer
 from ...api.porting import last_name, visible_calls
@@ -20,9 +20,11 @@ class Change(NamedTuple):
 
     names: str
     release: Release
+    evidence: str
     applies: Test
     message: str
     dtype: Callable[[Value], str | None] = dtype_of
+    until: Release | None = None
 
 
 def _integers(site: CallSite, dtypes: list[str | None]) -> bool:
@@ -46,87 +48,127 @@ def _negative_axis(site: CallSite, dtypes: list[str | None]) -> bool:
 
 
 _NOW_IN_FLOATS = "on integers this was computed in integers, and now in float32: the result is no longer truncated"
+_WIDER = "on integers the result is now int64: cast it to the input's dtype if that matters"
+_SEEN_IN_2_0 = "ran on 1.10 and 2.0"
+_READ_IN_2_3 = "read in v2.2.14 and v2.3.1; ran on 2.0 and 2.5"
 CHANGES = (
     Change(
         "ops.matmul",
         V2_0,
+        _SEEN_IN_2_0,
         _mixed,
         "inputs of two dtypes now raise: cast both to float32, as it used to",
         tensor_dtype,
     ),
-    Change("numpy.isclose", V2_0, _mixed, "inputs of two dtypes now raise: cast both to the wider one"),
-    Change("numpy.roll", V2_0, _integers, "integers came back as float32 and now keep their dtype: cast if it matters"),
+    Change("numpy.isclose", V2_0, _SEEN_IN_2_0, _mixed, "inputs of two dtypes now raise: cast both to the wider one"),
+    Change(
+        "numpy.roll",
+        V2_0,
+        _SEEN_IN_2_0,
+        _integers,
+        "integers came back as float32 and now keep their dtype: cast if it matters",
+    ),
     Change(
         "ops.TruncateDiv ops.truncate_div",
         V2_0,
+        _SEEN_IN_2_0,
         lambda site, dtypes: any(map(is_float, dtypes)),
         "the quotient of floats was not truncated on CPU, and now is: `ops.RealDiv` gives the old numbers",
     ),
     Change(
         "nn.SmoothL1Loss ops.smooth_l1_loss",
         V2_0,
+        _SEEN_IN_2_0,
         _reduces,
         "the reduced loss had shape (1,) and now has shape (): add `.reshape(1)` if it is indexed or concatenated",
     ),
     Change(
+        "ops.ResizeNearestNeighborV2",
+        V2_1,
+        "read in v2.0.0 and v2.1.1; ran on 2.0 and 2.5",
+        lambda site, dtypes: site.setting("data_format") == "NHWC",
+        "it took channels last by default, and now takes them first: transpose its input and its result",
+    ),
+    Change(
         "ops.repeat_elements",
-        V2_10,
+        V2_3,
+        _READ_IN_2_3,
         _negative_axis,
-        "with a negative axis, earlier releases put the copies in the wrong order and 2.10 does not: "
+        "with a negative axis, releases before 2.3 put the copies in the wrong order: "
         "the result changes, which matters to weights trained on the old order",
     ),
-    Change("ops.Reciprocal", V2_10, _integers, _NOW_IN_FLOATS, tensor_dtype),
-    Change("numpy.var numpy.std Tensor.var Tensor.std", V2_10, _integers, _NOW_IN_FLOATS),
+    Change("ops.Reciprocal", V2_3, _READ_IN_2_3, _integers, _NOW_IN_FLOATS, tensor_dtype),
+    Change("numpy.var numpy.std Tensor.var Tensor.std", V2_3, _READ_IN_2_3, _integers, _NOW_IN_FLOATS),
     Change(
         "numpy.correlate",
-        V2_10,
+        V2_3,
+        _READ_IN_2_3,
         lambda site, dtypes: _integers(site, dtypes) and not all(map(is_integer, dtypes[:2])),
         "integers with floats now raise, or cut the floats to integers: cast the first input to a float",
     ),
-    Change("numpy.sign", V2_10, _integers, "integers now come back as float32: cast the result to their dtype"),
     Change(
-        "ops.cumprod numpy.trace Tensor.trace",
-        V2_10,
-        narrow_integers,
-        "on integers the result is now int64: cast it to the input's dtype if that matters",
+        "numpy.sign",
+        V2_3,
+        _READ_IN_2_3,
+        _integers,
+        "integers now come back as float32: cast the result to their dtype",
     ),
     Change(
-        "ops.Range ops.range",
-        V2_10,
-        lambda site, dtypes: not dtypes or not (is_float(dtypes[0]) or dtypes[0] == "int64"),
-        "with int32 bounds the result is now int64: cast it to int32 if that matters",
+        "ops.ApplyAdagradDA", V2_3, _READ_IN_2_3, lambda *_: True, "it gave three Tensors and now gives only the first"
+    ),
+    Change(
+        "ops.SearchSorted ops.searchsorted",
+        V2_3,
+        "read in v2.3.1 ops_func_impl/searchsorted.cc; ran on 2.0, 2.5, 2.7, 2.8, 2.9 and 2.10",
+        lambda site, dtypes: site.setting("right") is True,
+        "from 2.3 to 2.9, a search on CPU can keep the `right` of an earlier one: use one side in a program",
+        until=V2_10,
     ),
     Change(
         "ops.SearchSorted",
-        V2_10,
+        V2_3,
+        "read in v2.3.1 ops_func_impl/searchsorted.cc; ran on 2.0 and 2.10",
         lambda site, dtypes: dtype_named(site.arg("dtype") or site.node, site.value) == "int32",
         "with int32 as its dtype this can raise on CPU: leave the dtype out, and cast the result to int32",
     ),
-    Change("ops.ApplyAdagradDA", V2_10, lambda *_: True, "it gave three Tensors and now gives only the first"),
+    Change("numpy.trace Tensor.trace", V2_4, "read in v2.3.1 and v2.4.10; ran on 2.0 and 2.5", narrow_integers, _WIDER),
+    Change(
+        "ops.IsClose",
+        V2_5,
+        "read in v2.4.10; recorded from 2.5",
+        lambda site, dtypes: "equal_nan" not in site.passed,
+        "two NaNs counted as close by default, and now do not: pass equal_nan=True to keep that",
+    ),
+    Change(
+        "ops.Range ops.range",
+        V2_6,
+        "ran on 2.5 and 2.7; 2.6 has no wheel, and is taken to have the change",
+        lambda site, dtypes: not dtypes or not (is_float(dtypes[0]) or dtypes[0] == "int64"),
+        "with int32 bounds the result is now int64: cast it to int32 if that matters",
+    ),
+    Change("ops.cumprod Tensor.cumprod", V2_10, "ran on 2.9 and 2.10", narrow_integers, _WIDER),
 )
 
-_RULES = {
-    V2_0: Rule(
-        "changed-results",
-        V2_0,
-        reason="For some inputs a function gives another dtype, shape or value. It is reported where the code shows "
-        "such inputs.",
-        example="""
+CHANGED_RESULTS = Rule(
+    "changed-results",
+    V2_0,
+    evidence="ran on 1.10 and 2.0",
+    reason="For some inputs a function gives another dtype, shape or value. It is reported where the code shows "
+    "such inputs.",
+    example="""
           result = nn.SmoothL1Loss(reduction="mean")(x, x * 2)
-        """,
-        evident=False,
-    ),
-    V2_10: Rule(
-        "later-changed-results",
-        V2_10,
-        reason="As `changed-results`, for the changes that came after 2.0.",
-        example="""
+    """,
+    evident=False,
+)
+LATER_CHANGED_RESULTS = Rule(
+    "later-changed-results",
+    V2_1,
+    reason="As `changed-results`, for the changes that came after 2.0.",
+    example="""
           result = ops.repeat_elements(x, 2, axis=-1)
-        """,
-        evident=False,
-    ),
-}
-CHANGED_RESULTS, LATER_CHANGED_RESULTS = _RULES.values()
+    """,
+    evident=False,
+)
 
 
 def _register(change: Change) -> None:
@@ -140,7 +182,10 @@ def _register(change: Change) -> None:
         applies = any(change.applies(site, [change.dtype(site.value(node)) for node in nodes]) for nodes in inputs)
         return review(change.message) if applies else None
 
-    rule = _RULES[change.release]
+    reason = f"{', '.join(f'`{name}`' for name in change.names.split())}: {change.message}."
+    rule = (CHANGED_RESULTS if change.release == V2_0 else LATER_CHANGED_RESULTS).also(
+        change.release, reason=reason, evidence=change.evidence, until=change.until
+    )
     for name in change.names.split():
         (rule.on_method if name.startswith("Tensor.") else rule.on_call)(name)(report)
 

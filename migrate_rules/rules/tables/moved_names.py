@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ....releases import V1_10, V2_0, V2_10
+from ....releases import V1_10, V2_0, V2_3
 from ...api.rule import Rule
 from ..dataset._transforms import PY_HOME, TRANSFORMS, VISION
 
 OLD_PRIMITIVES = Rule(
     "old-primitives",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="These operators are deprecated under their early names, and some fail when they are called.",
     example="""
         - rows = ops.Unpack()(ops.TensorAdd()(x, x))
@@ -32,6 +33,7 @@ OLD_PRIMITIVES = Rule(
 CHECKPARAM = Rule(
     "checkparam",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="The methods of `Validator` and the members of `Rel` are now functions and constants of `_checkparam`.",
     example="""
         - from mindspore._checkparam import Rel, Validator as validator
@@ -46,6 +48,7 @@ CHECKPARAM.moves({"_checkparam.Rel": "_checkparam"}, inline=True)
 INNER_OPERATORS = Rule(
     "inner-operators",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="These operators are no longer public, and are found in `ops.operations._inner_ops`.",
     example="""
         + from mindspore.ops.operations import _inner_ops
@@ -63,6 +66,7 @@ INNER_OPERATORS = Rule(
 MOVED_IN_2_0 = Rule(
     "moved-in-2.0",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="A module, class or function has moved.",
     example="""
         - from mindspore.nn.metrics.metric import Metric
@@ -83,7 +87,8 @@ MOVED_IN_2_0 = Rule(
 
 MOVED_IN_2_10 = Rule(
     "moved-in-2.10",
-    V2_10,
+    V2_3,
+    evidence="read in v2.2.14 and v2.3.1 ops; ran on 2.0 and 2.5",
     reason="A module, class or function has moved.",
     example="""
         - result = ops.neg_tensor(x)
@@ -100,6 +105,7 @@ MOVED_IN_2_10 = Rule(
 BEFORE_1_10 = Rule(
     "before-1.10",
     V1_10,
+    evidence="recorded from 1.2 to 1.10",
     reason="A name of an early 1.x release was already gone in 1.10.",
     example="""
         - from mindspore.nn.loss.loss import _Loss
@@ -123,6 +129,7 @@ BEFORE_1_10.gone("_checkparam.check_float_legal_value", "use `check_is_float(val
 OLDER_PATHS = Rule(
     "older-transform-paths",
     V1_10,
+    evidence="recorded from 1.2 to 1.10",
     reason="The image transforms moved from `dataset.transforms.vision` to `dataset.vision` before 1.10.",
     example="""
         - from mindspore.dataset.transforms.vision import Inter

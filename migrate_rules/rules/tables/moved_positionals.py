@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....releases import V2_0, V2_10
+from ....releases import V2_0, V2_2
 from ...api.porting import is_kind
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import CallSite
@@ -11,6 +11,7 @@ from ...api.target import signature_on
 POSITIONS = Rule(
     "moved-positionals",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="New parameters were put ahead of old ones, so a position now means another parameter.",
     example="""
@@ -21,7 +22,8 @@ POSITIONS = Rule(
 )
 LATER_POSITIONS = Rule(
     "moved-positionals-2.10",
-    V2_10,
+    V2_2,
+    evidence="read in v2.1.1 and v2.2.14 train/summary/summary_record.py; ran on 2.0 and 2.5",
     evident=False,
     reason=POSITIONS.reason,
     example="""

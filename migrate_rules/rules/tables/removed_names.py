@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ....releases import V2_0, V2_10
+from ....releases import V2_0, V2_1, V2_3, V2_7
 from ...api.rule import Outcome, Rule, manual
 from ...api.site import CallSite
 
 GRAPH_DATASETS = Rule(
     "graph-datasets",
-    V2_10,
+    V2_1,
+    evidence="read in v2.0.0 and v2.1.1 dataset/engine; ran on 2.0 and 2.5",
     reason="The datasets and samplers for graph neural networks have left the framework.",
     example="""
           result = ms.dataset.GraphData.__name__
@@ -22,6 +23,7 @@ GRAPH_DATASETS = Rule(
 QUANTISATION = Rule(
     "quantisation",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="The quantisation layers and `mindspore.compression` have left the framework.",
     example="""
           result = nn.DenseQuant(4, 2).cls_name
@@ -36,6 +38,7 @@ QUANTISATION = Rule(
 REMOVED_IN_2_0 = Rule(
     "removed-in-2.0",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="A feature has been removed and has no drop-in successor.",
     example="""
           from mindspore.nn.grad.cell_grad import _VjpInner
@@ -56,19 +59,27 @@ REMOVED_IN_2_0.gone(
 
 REMOVED_IN_2_10 = Rule(
     "removed-in-2.10",
-    V2_10,
+    V2_3,
+    evidence="read in v2.2.14 and v2.3.1 ops and nn; ran on 2.0 and 2.5",
     reason="A feature has been removed and has no drop-in successor.",
     example="""
           result = ops.ReLUV2().name
     """,
 )
 REMOVED_IN_2_10.gone("ops.ReLUV2", "use `ops.ReLU`, which returns the output without the mask")
-REMOVED_IN_2_10.gone("nn.TensorArray nn.reinforcement", "collect the Tensors in a list and stack them")
 REMOVED_IN_2_10.gone(
     "nn.layer.basic.check_dense_input_shape", "it only checked that the rank is 2 or more; delete the call"
 )
 
 
-@REMOVED_IN_2_10.on_method("nn.Cell.set_auto_parallel")
+REMOVED_IN_2_7 = REMOVED_IN_2_10.also(
+    V2_7,
+    reason="`TensorArray` and `Cell.set_auto_parallel` have been removed.",
+    evidence="read in v2.6.0 nn; recorded from 2.7",
+)
+REMOVED_IN_2_7.gone("nn.TensorArray nn.reinforcement", "collect the Tensors in a list and stack them")
+
+
+@REMOVED_IN_2_7.on_method("nn.Cell.set_auto_parallel")
 def report_auto_parallel(site: CallSite) -> Outcome:
-    return manual(f"`set_auto_parallel` is gone in {site.target}: delete the call, and choose the mode in the context")
+    return manual("`set_auto_parallel` is gone from 2.7 on: delete the call, and choose the mode in the context")

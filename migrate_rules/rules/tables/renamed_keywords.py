@@ -57,6 +57,7 @@ _OPTIONS = {
 KEYWORDS = Rule(
     "renamed-keywords",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="A parameter has another name.",
     example="""
         - result = ops.amax(ops.matmul(x1=x, x2=x.T), keep_dims=True), ops.tile(input_x=x, multiples=(1, 2))
@@ -70,7 +71,9 @@ def rename_keywords(site: CallSite) -> Outcome | None:
     signatures = {release: signature_on(release, site.name) for release in BY_PRECEDENCE}
     targets = [signature for release in site.target.releases if (signature := signatures[release])]
     olds = [signature for release, signature in signatures.items() if signature and release < site.target.releases.last]
-    later = [signature for release, signature in signatures.items() if signature and release >= site.target.releases.first]
+    later = [
+        signature for release, signature in signatures.items() if signature and release >= site.target.releases.first
+    ]
     arguments, changes = site.arguments(), []
     places = [_place(olds, keyword.arg) for keyword in site.node.keywords]
     names = [

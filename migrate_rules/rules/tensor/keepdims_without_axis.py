@@ -8,6 +8,7 @@ from ...api.site import CallSite
 KEPT_DIMENSIONS = Rule(
     "keepdims-without-axis",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="Without an axis, `Tensor.max` and `Tensor.min` now ignore `keepdims`.",
     example="""
         - result = x.max(keepdims=True)

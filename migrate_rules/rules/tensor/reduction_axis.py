@@ -1,13 +1,14 @@
 from __future__ import annotations
 
-from ....releases import V2_10
+from ....releases import V2_5
 from ...api.receivers import on_tensor
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import CallSite
 
 AXIS = Rule(
     "reduction-axis",
-    V2_10,
+    V2_5,
+    evidence="read in v2.5.0 api_def/max.yaml; ran on 2.0 and 2.5",
     evident=False,
     reason="`Tensor.max(1)` and `min(1)` now return (values, indices) when run eagerly; with `axis=` they do not.",
     example="""

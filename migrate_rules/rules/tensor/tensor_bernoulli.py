@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ....releases import V2_10
+from ....releases import V2_6
 from ...api.porting import as_function
 from ...api.receivers import on_tensor
 from ...api.rule import Outcome, Rule
@@ -8,7 +8,8 @@ from ...api.site import CallSite
 
 BERNOULLI = Rule(
     "tensor-bernoulli",
-    V2_10,
+    V2_6,
+    evidence="read in v2.6.0 common/tensor.py; ran on 2.5 and 2.7",
     reason="`Tensor.bernoulli` now takes its probabilities from the Tensor itself; `ops.bernoulli` still takes `p`.",
     example="""
           def draw(t: Tensor):

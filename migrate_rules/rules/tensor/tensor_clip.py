@@ -8,6 +8,7 @@ from ...api.site import CallSite
 CLIP = Rule(
     "tensor-clip",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="`Tensor.clip` takes `min` and `max` where it took `xmin` and `xmax`, and has lost `dtype`.",
     example="""
         - result = x.clip(xmin=0, xmax=2), x.clip(0, 3, ms.int32)

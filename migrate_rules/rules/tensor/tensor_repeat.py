@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_6
 from ...api.porting import as_function
 from ...api.receivers import on_tensor
 from ...api.rule import Outcome, Rule
@@ -10,7 +10,8 @@ from ...api.site import CallSite
 
 REPEAT = Rule(
     "tensor-repeat",
-    V2_10,
+    V2_6,
+    evidence="read in v2.6.0 api_def/repeat.yaml; ran on 2.5 and 2.7",
     evident=False,
     reason="`Tensor.repeat` repeated each element, as NumPy's does; it now tiles the Tensor and has no axis.",
     example="""

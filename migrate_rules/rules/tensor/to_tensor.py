@@ -9,6 +9,7 @@ from ...api.site import CallSite
 TO_TENSOR = Rule(
     "to-tensor",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="`Tensor.to_tensor` is gone; `init_data` does the same.",
     example="""
           from mindspore.common.initializer import initializer

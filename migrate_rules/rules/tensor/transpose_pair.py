@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ....releases import V2_10
+from ....releases import V2_5
 from ....rewrite.source.syntax import literal
 from ...api.receivers import on_tensor
 from ...api.rule import Outcome, Rule, fix
@@ -8,7 +8,8 @@ from ...api.site import CallSite
 
 TRANSPOSE = Rule(
     "transpose-pair",
-    V2_10,
+    V2_5,
+    evidence="read in v2.5.0 api_def/transpose.yaml; ran on 2.0 and 2.5",
     reason="Two numbers given to `Tensor.transpose` were the new order of the axes; run eagerly, they now name two "
     "axes to swap. That differs for (0, 1).",
     example="""

@@ -7,6 +7,7 @@ from ...api.site import CallSite
 DATA_SINK = Rule(
     "data-sink",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     reason="`data_sink(fn, dataset, steps, sink_size, jit)` is now `data_sink(fn, dataset, sink_size, jit_config)`.",
     example="""
           def sink(step, data):

@@ -12,6 +12,7 @@ from ...api.site import CallSite
 LOAD_PARAMS = Rule(
     "load-params",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`load_param_into_net` returned the names that it did not load; it now returns a pair of lists.",
     example="""

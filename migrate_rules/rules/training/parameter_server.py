@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ....releases import V2_10
+from ....releases import V2_7
 from ....rewrite.source.syntax import literal
 from ...api.porting import last_name
 from ...api.rule import Outcome, Rule, fix, manual
@@ -9,7 +9,8 @@ from ...api.site import CallSite
 _SERVERS = "parameter-server training is gone; remove that branch and train with data parallelism"
 PARAMETER_SERVER = Rule(
     "parameter-server",
-    V2_10,
+    V2_7,
+    evidence="read in v2.6.0 nn/cell.py; recorded from 2.7",
     reason="Parameter-server training and its embedding cache are gone.",
     example="""
         - table = nn.EmbeddingLookup(4, 2, "ones", vocab_cache_size=0)
@@ -27,13 +28,13 @@ PARAMETER_SERVER.gone(
 @PARAMETER_SERVER.on_method(*(f"{cls}.set_param_{kind}" for cls in ("nn.Cell", "Parameter") for kind in ("ps", "fl")))
 def report_server_call(site: CallSite) -> Outcome | None:
     is_repeat = site.name.startswith("mindspore.Parameter") and not site.is_certain
-    return None if is_repeat else manual(f"`{last_name(site)}` is gone in {site.target}: {_SERVERS}")
+    return None if is_repeat else manual(f"`{last_name(site)}` is gone from 2.7 on: {_SERVERS}")
 
 
 @PARAMETER_SERVER.on_call("nn.EmbeddingLookup", "nn.EmbeddingLookupThor")
 def drop_empty_cache(site: CallSite) -> Outcome | None:
     size = site.arg("vocab_cache_size")
-    if size is None or getattr(site.value(size), "canonical", "").startswith("mindspore."):  # 2.10 has a dtype there
+    if size is None or getattr(site.value(size), "canonical", "").startswith("mindspore."):  # 2.7 has a dtype there
         return None
     if literal(size) != 0:
         return manual("the embedding cache is gone: remove `vocab_cache_size`, which does nothing when it is 0")

@@ -10,6 +10,7 @@ from ...api.site import CallSite
 SGD_GROUPS = Rule(
     "sgd-group-decay",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`nn.SGD` ignored the `weight_decay` of a parameter group; it now applies it.",
     example="""

@@ -8,6 +8,7 @@ from ...api.site import CallSite
 SINK_MODE = Rule(
     "sink-mode",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="The default `dataset_sink_mode` of `Model` went from True to False, which changes when callbacks run.",
     example="""

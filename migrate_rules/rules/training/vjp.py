@@ -12,6 +12,7 @@ from ...api.site import CallSite, Site
 VJP = Rule(
     "vjp",
     V2_0,
+    evidence="ran on 1.10 and 2.0",
     evident=False,
     reason="`ops.vjp` took the vector and returned the gradient; it now returns a function. `nn.Vjp` is as it was.",
     example="""

@@ -101,8 +101,16 @@ def test_an_optimizer_advances_its_own_step():
     [
         ("return self.get_lr()", "2.10"),
         ("lr = self.get_lr() / self.global_step", "2.10"),
-        ("lr = self.get_lr()", "2.2"),
+        ("return self.get_lr()", "2.0..2.10"),
     ],
 )
 def test_a_step_that_cannot_be_placed_is_reported(line, to):
     assert ported(OPTIMIZER.format(line), to) == (OPTIMIZER.format(line), ["review optimizer-step"])
+
+
+def test_a_range_across_the_change_sets_the_step_and_does_not_add_to_it():
+    assert ported(OPTIMIZER.format("lr = self.get_lr()"), "2.0..2.10")[0].splitlines()[-3:] == [
+        "        next_step = self.global_step + self.global_step_increase_tensor",
+        "        lr = self.get_lr()",
+        "        ops.assign(self.global_step, next_step)",
+    ]

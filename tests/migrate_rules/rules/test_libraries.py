@@ -80,7 +80,7 @@ def test_name_without_a_common_spelling_is_reported(code):
 
 def test_hook_ports_only_what_no_installation_takes():
     working = "np.NaN, np.zeros(2, np.bool), isinstance(a, np.bool), np.cast, "
-    assert ported(working + "np.float", source="2.10") == (working + "float", [])
+    assert ported(working + "np.float", source="target") == (working + "float", [])
 
 
 def test_code_for_2_x_keeps_the_bool_of_numpy_2_as_a_type():

@@ -80,7 +80,7 @@ def test_classes_without_an_equal_get_a_stand_in(name, stand_in):
     [
         ("data.map(Compose([P.ToTensor()]))", "2.10", False),
         ("Compose([P.ToPIL(), P.ToTensor()])(image)[0]", "2.10", False),
-        ("Compose([P.ToPIL(), P.ToTensor()])(image)[0]", "2.2", True),
+        ("Compose([P.ToPIL(), P.ToTensor()])(image)[0]", "2.0..2.10", True),
         ("Compose([P.ToTensor()])(image)[0]", "2.10", True),
         ("prepare = Compose(steps)\nprepare(image)", "2.10", True),
     ],
