@@ -25,6 +25,8 @@ class Applicability:
     def __init__(self, draft: Draft, book: Rulebook, releases: ReleaseChoice, helpers: Collection[str]) -> None:
         self._draft, self._book, self._releases, self._helpers = draft, book, releases, helpers
         self.guards = VersionGuards(draft.resolver)
+        self.kept: set[ast.AST] = set()
+        """The sites that a comment keeps in a spelling that is gone."""
         self._undecided: list[ast.AST] = []
 
     @cached_property
@@ -35,7 +37,11 @@ class Applicability:
     def outcome(self, match: Match) -> Outcome | None:
         rule = match.rule
         outcome = match.ask() if self._book.is_enabled(rule) else None
-        if outcome is None or self._is_suppressed(rule, match.node):
+        if outcome is None:
+            return None
+        if self._is_suppressed(rule, match.node):
+            if self._is_evident(match, outcome):
+                self.kept.add(match.node)
             return None
         outcome = outcome if outcome.message else outcome._replace(message=rule.reason)
         guard = self.guards.around(match.node)

@@ -52,8 +52,9 @@ class Outcomes:
         return _merged(draft.additions(), taken.printed()) if taken else []
 
     def explained(self) -> set[ast.AST]:
-        """The sites that a rule has left to a person, with their calls and callees: one report is enough for each."""
+        """The sites that are left to a person, with their calls and callees: one report is enough for each."""
         sites = {node for node, marks in self.reports.items() if any(mark.status is Status.MANUAL for mark in marks)}
+        sites |= self._applicability.kept
         sites.update(filter(None, [self._draft.resolver.index.call_of(node) for node in sites]))
         return sites | {node.func for node in sites if isinstance(node, ast.Call)}
 

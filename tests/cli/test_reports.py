@@ -114,6 +114,7 @@ def test_json():
     rules = {"gone": {"manual": 1, "review": 1}, "ms-function": {"fixed": 1}}
     assert document == {
         "version": 1,
+        "releases": [],
         "notes": [{"topic": "random", "message": "Seeded streams differ."}],
         "summary": {**counts, "written": True, "rules": rules, "skipped": []},
     }
@@ -229,7 +230,19 @@ def test_positions_are_in_the_file_as_the_run_leaves_it(project, flags):
     assert line[manual["column"] - 1 :] == "nn.Conv2dBnFoldQuant(3, 8, 3)"
 
 
-@pytest.mark.parametrize(("flags", "times"), [([], 1), (["--to", "2.10"], 0), (["--from", "target"], 0)])
-def test_a_run_to_2_0_says_how_to_go_on(project, flags, times):
-    write_files(project, {"a.py": OLD, "b.py": OLD})
-    assert msrewrite("migrate", ".", *flags).out.count("--from 2.0 --to 2.10") == times
+def test_both_reports_say_which_releases_were_taken_and_why(project):
+    files = {"new/requirements.txt": "mindspore>=2.5", "new/a.py": NEW, "old/requirements.txt": "", "old/b.py": OLD}
+    write_files(project, files)
+    assert msrewrite("migrate", ".", "--check", "--format", "json").json["releases"][0] == {
+        "project": "new",
+        "source": "2.5..2.10",
+        "source_reason": "requirements.txt asks for `mindspore>=2.5`",
+        "target": "2.5..2.10",
+        "target_reason": "every 2.x, the default, from the first release that the code can run on",
+    }
+    lines = msrewrite("migrate", ".", "--check", "--to", "2.7").out.splitlines()
+    assert [line for line in lines if line.startswith(("source:", "target:"))] == [
+        "source: 2.5..2.10 (requirements.txt asks for `mindspore>=2.5`), in new",
+        "source: 1.10 (no version is declared, and nothing is used that came with 2.x), in old",
+        "target: 2.7 (set by --to)",
+    ]

@@ -112,7 +112,7 @@ def test_where_no_spelling_serves_the_whole_range_the_finding_names_the_releases
     [
         (
             "2.0",
-            "nn.Dropout(0.5, rate), ops.ResizeBilinear((2, 2)), ops.tile(x, multiples=(1, 2)), ms.dataset.GraphData",
+            "nn.Dropout(0.5, rate), ops.ResizeBilinear((2, 2)), ops.tile(x, multiples=n), ms.dataset.Graph",
         ),
         ("2.1", "nn.StepLR(optimizer, 2), nn.Dense(1, 2), ops.where(c, x=a, y=b)"),
         ("2.3", "ms.Tensor(a).item(5), ms.Tensor(a).prod(axis=1), ms.jit(f, 'PSJit')"),

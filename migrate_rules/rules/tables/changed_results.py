@@ -133,13 +133,6 @@ CHANGES = (
     ),
     Change("numpy.trace Tensor.trace", V2_4, "read in v2.3.1 and v2.4.10; ran on 2.0 and 2.5", narrow_integers, _WIDER),
     Change(
-        "ops.IsClose",
-        V2_5,
-        "read in v2.4.10; recorded from 2.5",
-        lambda site, dtypes: "equal_nan" not in site.passed,
-        "two NaNs counted as close by default, and now do not: pass equal_nan=True to keep that",
-    ),
-    Change(
         "ops.Range ops.range",
         V2_6,
         "ran on 2.5 and 2.7; 2.6 has no wheel, and is taken to have the change",

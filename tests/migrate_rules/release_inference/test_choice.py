@@ -56,7 +56,7 @@ def questions(report):
         ("mindspore==2.7.1", f"{OF_2_3}, {OF_1X}", "2.7", "2.7..2.10"),
         ("mindspore>=1.8", PORTED, "1.10", "2.0..2.10"),
         ("mindspore==1.5.2", "", "1.5", "2.0..2.10"),
-        ("mindspore==1.5.2", "ms.set_context(device_id=0)", "1.8", "2.0..2.10"),
+        ("mindspore==1.5.2", "ms.set_context(device_id=0)", "1.6", "2.0..2.10"),
         ("mindspore==1.10", OF_2_3, "1.10..2.10", "2.3..2.10"),
         ("mindspore==1.10", f"{OF_2_3}, {OF_1X}", "1.10", "2.0..2.10"),
         ("mindspore=1.10", "", "1.10..2.10", "2.0..2.10"),
