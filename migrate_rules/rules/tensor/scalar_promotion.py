@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_10
+from ....releases import V2_8
 from ....rewrite.analysis.dtypes import PossibleDtypes, is_fractional, is_whole, wider
 from ....rewrite.analysis.half_precision import HalfPrecision
 from ....rewrite.analysis.ranks import PossibleRanks, Rank
@@ -14,9 +14,9 @@ from ...api.site import CallSite, Site
 
 PROMOTION = Rule(
     "scalar-promotion",
-    V2_10,
+    V2_8,
     evident=False,
-    evidence="ran on 2.7 and 2.10",
+    evidence="ran on 2.7 and 2.8",
     reason="Multiplying or dividing by a Tensor of shape () gave the wider of the two dtypes. It now keeps the dtype "
     "of the other Tensor, so float16 times a float32 loss scale can overflow.",
     example="""
