@@ -77,7 +77,7 @@ def test_declared_gbk(project):
         (table("to = 2.10"), 'write "2.10" in quotes: as TOML numbers, 2.10 and 2.1 are the same'),
         (table("from = 1"), "expected a release in quotes"),
         (table('to = "2.x"'), "unknown MindSpore release '2.x'"),
-        (table('from = "2.10"'), "is before `from` in"),
+        (table('from = "2.10"\nto = "2.0"'), "is before `from` in"),
         (table("exlude = []"), "unknown key 'exlude' in [tool.msrewrite]; did you mean 'exclude'?"),
         (table('ignore = ["missing_name"]'), "did you mean 'missing-name'?"),
         (table('exclude = "old"'), 'expected a list of strings, such as ["old"]'),

@@ -129,7 +129,7 @@ def test_spawned_workers_give_the_report_of_a_single_process(project):
         (["no/such/place"], "give a Python file, a notebook or a folder"),
         (["models", "--to", "3.0"], "2.0 to 2.10"),
         (["models", "--to", "1.8"], "must be 1.10 or later"),
-        (["models", "--from", "2.10"], "use --to 2.10 or later"),
+        (["models", "--from", "2.10", "--to", "2.0..2.7"], "use --to 2.10 or later"),
         (["models", "--from", "2.2", "--to", "2.1"], "2.1 comes before 2.10"),
         (["models", "--select", "missing-nam"], "did you mean 'missing-name'?"),
         (["models", "--jobs", "0"], "from 1 up"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ....releases import V2_0, V2_1, V2_3, V2_4, V2_5, V2_6, V2_10, Release
+from ....releases import V2_0, V2_1, V2_3, V2_4, V2_6, V2_10, Release
 from ....rewrite.analysis.results import dtype_named, dtype_of, tensor_dtype
 from ....rewrite.analysis.values import Value, is_float, is_integer
 from ...api.porting import last_name, visible_calls
