@@ -14,7 +14,7 @@ from support import FIXTURES, REPOSITORY, fences
 from support.command import msrewrite
 from support.programs import sides_of
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
 
 
 def test_the_first_command_verifies_the_preview_that_the_readme_shows(tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import symboltree_networks as networks
+import manifest_networks as networks
 from mindspore import nn
 
 PACKAGES = ("msrewrite.rewrite", "mindspore.rewrite")

@@ -22,9 +22,9 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import MagicMock
 
+import manifest_networks as networks
 import mindspore as ms
 import numpy as np
-import symboltree_networks as networks
 from mindspore import nn
 
 from msrewrite.rewrite import SymbolTree, fold_conv_bn, replace_layers, wrap_layers

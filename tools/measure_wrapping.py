@@ -16,8 +16,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import manifest_networks as networks
 import numpy as np
-import symboltree_networks as networks
 from mindspore import nn
 
 from msrewrite.rewrite import SymbolTree, wrap_layers

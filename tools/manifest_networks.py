@@ -70,7 +70,7 @@ def run(network: Any, entry: Entry) -> list[np.ndarray]:
         if isinstance(output, (tuple, list, dict)):
             pending += output.values() if isinstance(output, dict) else output
         elif output is not None:
-            arrays.append(np.array(output.asnumpy() if hasattr(output, "asnumpy") else output, np.float64))
+            arrays.append(np.array(output.asnumpy() if hasattr(output, "asnumpy") else output))
     return arrays
 
 
