@@ -19,6 +19,7 @@ _OVERFLOWING = {
     "Tanh": "lambda x: ((2 * x).exp() - 1) / ((2 * x).exp() + 1)",
 }
 _OTHER_NAMES = {"tril": "triu", "triu": "tril", "sin": "cos", "ones": "zeros"}
+_OTHER_BOUNDS = {"Less": "LessEqual", "LessEqual": "Less", "Greater": "GreaterEqual", "GreaterEqual": "Greater"}
 
 
 class Mutation(NamedTuple):
@@ -164,6 +165,12 @@ def _overflow(node: ast.expr) -> ast.expr | None:
     return _expression(_OVERFLOWING[_called(node)]) if is_plain else None
 
 
+def _comparison(node: ast.expr) -> ast.expr | None:
+    """It shows only on inputs that are equal to the bound."""
+    other = _OTHER_BOUNDS.get(getattr(node, "attr", ""))
+    return ast.Attribute(node.value, other, ast.Load()) if other else None
+
+
 _KINDS: dict[str, Callable[[ast.expr], ast.expr | None]] = {
     "swapped pair": _swapped_pair,
     "align_corners": _align_corners,
@@ -177,4 +184,5 @@ _KINDS: dict[str, Callable[[ast.expr], ast.expr | None]] = {
     "table": _table,
     "training mode": _training_mode,
     "overflow": _overflow,
+    "comparison": _comparison,
 }
