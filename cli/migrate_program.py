@@ -10,11 +10,10 @@ from pathlib import Path
 from ..migrate_rules.api.findings import Finding, Status
 from ..migrate_rules.batch import results as migration
 from ..migrate_rules.batch.patterns import portable
-from ..releases import V1_10, ReleaseRange
 from ..rewrite.analysis.observed import Observation, Observations, Span
 from ..runtime.verify.discover.changes import FileChange, old_line
 from ..runtime.verify.isolate import CodePair
-from ..runtime.verify.plan import CheckPlan, NamedNetwork
+from ..runtime.verify.plan import NamedNetwork
 from ..runtime.verify.probe.messages import SourceLine
 from ..runtime.verify.results import Difference, Report, Result, Verdict
 from ..runtime.verify.session import check
@@ -25,7 +24,7 @@ from .errors import UsageError
 from .program_options import ProgramOptions
 from .settings import SettingsFinder
 from .terminal import progress_bar
-from .verify_migration import Verification, from_here, held_back
+from .verify_migration import Verification, from_here, held_back, plan_for
 from .verify_program import joined, run_check
 
 
@@ -38,23 +37,27 @@ def migrate_with_program(
     preview: bool,
 ) -> tuple[migration.Report, Verification]:
     """`migrate` plans the changes from what was observed."""
-    runs = _ProgramMigration(args.paths, settings, options)
+    runs = _ProgramMigration(args.paths, settings, options, migrate({}))
     checked, report = runs.check(migrate(runs.observe()), networks=args.verify, preview=preview)
     return checked, Verification(report)
 
 
 class _ProgramMigration:
-    """The runs before and after the port of `paths`."""
+    """The runs before and after the port of `paths`. `unobserved` is a port without a run, which names the releases."""
 
-    def __init__(self, paths: Sequence[str], settings: SettingsFinder, options: ProgramOptions) -> None:
+    def __init__(
+        self, paths: Sequence[str], settings: SettingsFinder, options: ProgramOptions, unobserved: migration.Report
+    ) -> None:
         self._options, self._program = options, Program(options.command, options.steps)
         try:
             self._project = _project_of(self._program, paths, options.project)
         except ValueError as error:
             raise UsageError(str(error)) from error
-        ported = settings(str(self._project)).options
-        source, target = ported.source or V1_10, ReleaseRange.of(ported.target)
-        self._plan = CheckPlan(source, target, timeout=options.timeout, memory=options.memory)
+        script = self._project / self._program.words[0]
+        choices = {Path(os.path.realpath(file.path)): file.releases for file in unobserved.files if file.releases}
+        choice = choices.get(script) or next(iter(choices.values()), None)
+        plan = plan_for(choice, settings(str(self._project)).options)
+        self._plan = plan._replace(timeout=options.timeout, memory=options.memory)
         self._observed = ObservedRun([], [])
 
     def observe(self) -> Mapping[str, Observations]:

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from ..migrate_rules.api.findings import Finding, Status
+from ..migrate_rules.api.findings import Finding, ReleaseChoice, Status
 from ..migrate_rules.batch import results as migration
 from ..migrate_rules.batch.documents import as_unwritten
 from ..migrate_rules.batch.patterns import portable
-from ..releases import V1_10, ReleaseRange
+from ..migrate_rules.engine.options import Options
+from ..releases import MEASURED, V1_10, ReleaseRange
 from ..runtime.verify.isolate.import_roots import import_root
 from ..runtime.verify.plan import CheckPlan, NamedNetwork
 from ..runtime.verify.probe.messages import SourceLine
@@ -79,8 +80,8 @@ def _check(files: dict[Path, migration.FileResult], paths: Sequence[str], settin
     for file, (root, _) in roots.items():
         above = [folder for folder in file.parents if folder in wide]
         top = next((folder for folder in above if folder in configured), above[-1] if above else root)
-        options = settings(str(file.parent)).options
-        groups.setdefault((top, CheckPlan(options.source or V1_10, ReleaseRange.of(options.target))), []).append(file)
+        plan = plan_for(files[file].releases, settings(str(file.parent)).options)
+        groups.setdefault((top, plan), []).append(file)
     for (top, plan), members in groups.items():
         edits = {file.relative_to(top).as_posix(): files[file].new for file in members}
         shown = {file.relative_to(top).as_posix(): portable(files[file].path) for file in members}
@@ -96,6 +97,19 @@ def _check(files: dict[Path, migration.FileResult], paths: Sequence[str], settin
         except ValueError as error:
             raise UsageError(str(error)) from error
         yield report.with_paths(lambda path, _, top=top, shown=shown: shown.get(path) or from_here(top / path))
+
+
+def plan_for(choice: ReleaseChoice | None, options: Options) -> CheckPlan:
+    """The releases that the port took, or those of the options for a file that has nothing to do with MindSpore.
+
+    Of several possible sources, the last is run: changes between them were not ported, and would count as differences.
+    """
+    if choice is None:
+        return CheckPlan(options.source or V1_10, ReleaseRange.of(options.target))
+    runnable = [release for release in MEASURED if release in choice.source and release <= choice.target.last]
+    source = max(runnable, default=choice.source.first)
+    first = min(max(source, choice.target.first), choice.target.last)
+    return CheckPlan(source, ReleaseRange(first, choice.target.last))
 
 
 def from_here(path: Path) -> str:

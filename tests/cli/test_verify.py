@@ -196,6 +196,30 @@ def test_migrate_diff_holds_only_ports_that_do_not_differ(run, project):
     assert "differs: --net 'src.trapped:Net()'" in err
 
 
+@pytest.mark.parametrize(
+    ("requirement", "options", "sides"),
+    [
+        ("mindspore==2.0.0", "--verify", "2.0 (NumPy runtime) against 2.0 and 2.10"),
+        ("mindspore==2.0.0", "--run net.py", "2.0 (NumPy runtime) against 2.0 and 2.10"),
+        ("mindspore>=2.0", "--verify", "2.10 (NumPy runtime) against 2.10"),
+        ("mindspore==1.10.0", "--verify --from target", "2.10 (NumPy runtime) against 2.10"),
+    ],
+)
+def test_migrate_runs_the_old_code_as_the_release_that_it_took(run, tmp_path, requirement, options, sides):
+    """The rename makes an edit that cannot change the result, so the verdict depends on the releases alone."""
+    files = {
+        "net.py": "import math\n"
+        + cell("return ops.max(x, 1)[0] * math.fabs(2)")
+        + "print(Net()(ms.Tensor([[1.0, 5.0]])))\n",
+        "pyproject.toml": '[tool.msrewrite.renames]\n"math.fabs" = "math.floor"\n',
+        "requirements.txt": requirement,
+    }
+    write_files(tmp_path / "app", files)
+    status, out, _ = run(f"migrate app {options}")
+    assert f"MindSpore {sides} (NumPy runtime): 1 equivalent." in out
+    assert status == 0
+
+
 def test_plain_migrate_runs_nothing(run, tmp_path):
     write_files(tmp_path, {"a.py": f"open({str(tmp_path / 'ran')!r}, 'w')\n{OLD}"})
     assert run("migrate a.py")[0] == 0
