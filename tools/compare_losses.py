@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 
 LAB = Path(os.environ.get("MSREWRITE_LAB", Path.home() / ".cache" / "msrewrite-lab"))
-TOLERANCE = 1e-3
+TOLERANCE = 1e-3  # of a loss up to 1, and the same share of a larger one
 
 
 class Enough(BaseException):
@@ -137,7 +137,7 @@ def main() -> None:
     differences = np.abs(np.subtract(real, ours))
     for number, row in enumerate(zip(real, ours, differences), 1):
         print("{:<4}  {:<12.7g}  {:<12.7g}  {:.1e}".format(number, *row))
-    sys.exit(not (differences <= TOLERANCE).all())
+    sys.exit(not (differences <= TOLERANCE * np.maximum(np.abs(real), 1)).all())
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...releases import V2_10
+from ...releases import V2_7
 from ..errors import NotImplementedInRuntime
 from ..state import at_least
 
@@ -23,7 +23,7 @@ class Type:
 
     def __repr__(self) -> str:
         name = self._label.lower()
-        return "mindspore.bool_" if name == "bool" and not at_least(V2_10) else f"mindspore.{name}"
+        return "mindspore.bool_" if name == "bool" and not at_least(V2_7) else f"mindspore.{name}"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Type) and self._label == other._label

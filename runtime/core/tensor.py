@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from autograd.tracer import Box, getval
 
-from ...releases import V2_5, V2_7, V2_10
+from ...releases import V2_5, V2_7
 from ..errors import NotImplementedInRuntime
 from ..kernels.arrays import cast
 from ..state import at_least, in_graph, release, sessions
@@ -284,7 +284,7 @@ def _converted(data: Any, dtype: np.dtype[Any] | None) -> Any:
     else:
         raise TypeError(f"a Tensor cannot be made from {type(data).__name__}")
     dtypes.from_numpy(values.dtype)
-    if values.ndim > 1 and not values.size and sessions and not at_least(V2_10):
+    if values.ndim > 1 and not values.size and sessions and not at_least(V2_5):
         raise ValueError("the data of a Tensor cannot have a dimension of size zero")
     with np.errstate(all="ignore"):
         return np.array(values, dtype, order="C")

@@ -89,7 +89,7 @@ def test_statistics_move_once_and_the_weights_survive_an_error():
         assert norm.moving_mean.asnumpy().tolist() == [1]
         with pytest.raises(ZeroDivisionError):
             ms.grad(lambda x: 1 / 0, 0, norm.trainable_params())(x)
-        assert norm.gamma.asnumpy() is norm.gamma.asnumpy()
+        assert np.shares_memory(norm.gamma.asnumpy(), norm.gamma.asnumpy())
 
 
 def test_a_cells_own_bprop_replaces_the_derivative():

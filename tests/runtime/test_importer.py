@@ -82,13 +82,14 @@ def test_what_only_the_runtime_lacks_can_be_imported_and_fails_when_used(use):
 import mindspore as ms
 import mindspore.dataset as ds
 from mindspore import nn, ops
-from mindspore.train.callback import Callback, ReduceLROnPlateau
+from mindspore.train.callback import Callback
+from mindspore.dataset import WaitedDSCallback
 
-class Monitor(ReduceLROnPlateau):
+class Monitor(WaitedDSCallback):
     pass
 
 assert issubclass(Monitor, Callback) and issubclass(nn.AdaFactor, nn.Cell)
-unsupported_operator = ops.ApplyAdagradV2(0.1)
+unsupported_operator = ops.ApplyAddSign()
 """
     with running_as("1.10"):
         names = {}

@@ -31,6 +31,10 @@ def plain(value):
     return type(value)(map(plain, value)) if isinstance(value, (tuple, list)) else value
 
 
+def doubling_hook(cell, inputs, output):
+    return output * 2
+
+
 def weights(cell):
     return [parameter * 1 for parameter in cell.get_parameters()]
 

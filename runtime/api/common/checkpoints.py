@@ -7,15 +7,14 @@ import tempfile
 from collections.abc import Callable
 from typing import Any
 
-from ....releases import Release
-from ...core import V2_0, V2_10, Tensor, at_least, concrete, export, wrap
+from ...core import V2_0, V2_3, V2_5, Tensor, at_least, concrete, export, wrap
 from ...core.arguments import typed
 from ...core.registry import Namespace
 from ...formats import checkpoint_format
 from .parameter import Parameter
 
 _nn = Namespace("nn")
-_READS_CHECKSUMS = Release(2, 3)
+_READS_CHECKSUMS = V2_3
 
 
 @export("save_checkpoint")
@@ -28,7 +27,7 @@ def save_checkpoint(
     choice_func: Callable[[str], bool] | None = None,
     crc_check: bool = False,
 ) -> None:
-    typed("save_obj", save_obj, _nn.Cell, list, *((dict,) if at_least(V2_10) else ()))
+    typed("save_obj", save_obj, _nn.Cell, list, *((dict,) if at_least(V2_5) else ()))
     if isinstance(save_obj, list):
         values = dict(
             (item.name, item) if isinstance(item, Parameter) else (item["name"], item["data"]) for item in save_obj
@@ -88,11 +87,11 @@ def load_checkpoint(
 
 
 def _load(parameter: Parameter, value: Tensor, strict: bool) -> None:
-    """2.10 drops trailing axes of size 1. Unless `strict`, a float may change its width, and so may an integer."""
+    """2.5 drops trailing axes of size 1. Unless `strict`, a float may change its width, and so may an integer."""
     values, own = concrete(value), parameter._held.dtype
     if value.shape != parameter.shape + (1,) * (value.ndim - parameter.ndim):
         raise RuntimeError(f"{parameter.name} has shape {parameter.shape}, but the value to load has {value.shape}")
-    if value.shape != parameter.shape and not at_least(V2_10):
+    if value.shape != parameter.shape and not at_least(V2_5):
         raise ValueError(f"{parameter.name} has shape {parameter.shape}, but the value to load has {value.shape}")
     if values.dtype != own and (strict or values.dtype.kind != own.kind):
         raise RuntimeError(f"{parameter.name} is {parameter.dtype}, but the value to load is {value.dtype}")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any
 
-from ...core import V2_10, NotImplementedInRuntime, Tensor, constant, export, in_graph
+from ...core import V2_6, NotImplementedInRuntime, Tensor, constant, export, in_graph
 from .compiled_code import as_compiled, compiled, compiled_result, interpreted
 
 
@@ -20,7 +20,7 @@ def _check_inputs(inputs: tuple[Any, ...], signature: Any) -> None:
             raise ValueError(f"an input of {value.dtype}{list(value.shape)} does not match 'input_signature'")
 
 
-@export("ms_function", "jit", before=V2_10)
+@export("ms_function", "jit", before=V2_6)
 def jit(fn: Any = None, input_signature: Any = None, **compiler_options: Any) -> Any:
     if fn is None:
         return functools.partial(jit, input_signature=input_signature)
@@ -42,7 +42,7 @@ def is_jit(fn: Any) -> bool:
     return isinstance(fn, (FunctionType, MethodType)) and hasattr(fn, "_is_jit")
 
 
-@export("jit", since=V2_10)
+@export("jit", since=V2_6)
 def jit_2_10(function: Any = None, **compiler_options: Any) -> Any:
     known = {"capture_mode", "jit_level", "dynamic", "fullgraph", "backend", "disable_format_transform", "exec_order"}
     if unknown := sorted(set(compiler_options) - known - {"ge_options", "infer_boost"}):

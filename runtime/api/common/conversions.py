@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core import (
     V2_0,
+    V2_3,
     V2_5,
     V2_10,
     Tensor,
@@ -36,7 +37,7 @@ export("Tensor.to_tensor")(Tensor.init_data)
 export("from_numpy")(Tensor.from_numpy)
 
 
-@export("tensor", since=V2_10)
+@export("tensor")
 def tensor(input_data: Any = None, dtype: Any = None, shape: Any = None, init: Any = None) -> Tensor:
     return Tensor(input_data, dtype, shape, init)
 
@@ -108,13 +109,13 @@ def set_dtype(x: Tensor, dtype: Any) -> Any:
     return dtype
 
 
-@method("item", before=V2_10)
+@method("item", before=V2_3)
 def item_as_tensor(x: Tensor, index: Any = None) -> Any:
     if index is None and x.size != 1:
         raise ValueError("item() without an index needs a Tensor with one element")
     return array(x)[index] if isinstance(index, tuple) else array(x).reshape(-1)[index or 0]
 
 
-@method("item", since=V2_10)
+@method("item", since=V2_3)
 def item_as_number(x: Tensor) -> Any:
     return x._only_element()

@@ -7,7 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, ops, promote, store, wrap
+from ...core import (
+    V2_0,
+    V2_5,
+    V2_7,
+    V2_10,
+    Tensor,
+    array,
+    at_least,
+    concrete,
+    constant,
+    in_graph,
+    ops,
+    promote,
+    store,
+    wrap,
+)
 
 _ARITHMETIC = {
     "add": "Add",
@@ -68,7 +83,7 @@ def _matmul(x: Tensor, y: Any) -> Any:
 
 
 def _contains(x: Tensor, item: Any) -> bool:
-    return bool(concrete(x == item).any()) if at_least(V2_10) else any(row == item for row in x)
+    return bool(concrete(x == item).any()) if at_least(V2_5) else any(row == item for row in x)
 
 
 _OPERATORS = {
@@ -88,6 +103,6 @@ _OPERATORS = {
 }
 for _name, _implementation in _OPERATORS.items():
     constant(f"Tensor.__{_name}__", _implementation)
-# From 2.10 on these two refuse a sequence.
+# Later releases refuse a sequence.
 constant("Tensor.__truediv__", lambda x, y: ops.Div()(x, y), since=V2_10)
-constant("Tensor.__mod__", lambda x, y: ops.FloorMod()(x, y), since=V2_10)
+constant("Tensor.__mod__", lambda x, y: ops.FloorMod()(x, y), since=V2_7)

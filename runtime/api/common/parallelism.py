@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ...core import V2_0, V2_10, NotImplementedInRuntime, at_least, constant, export
+from ...core import V2_0, V2_7, NotImplementedInRuntime, at_least, constant, export
 from ...core.arguments import typed
 from ...core.registry import Namespace, member
 from ...kernels.arrays import one_of
@@ -18,7 +18,7 @@ def _server_defaults() -> dict[str, Any]:
     shared = {"server_mode": "", "ms_role": "MS_NOT_PS", "enable_ps": False, "worker_num": 0, "server_num": 0}
     shared.update(scheduler_ip="127.0.0.1", scheduler_port=6667, enable_ssl=False, config_file_path="")
     earlier = {"scheduler_ip": "0.0.0.0", "client_password": "", "server_password": "", "scheduler_manage_port": 11202}
-    return shared if at_least(V2_10) else {**shared, **earlier}
+    return shared if at_least(V2_7) else {**shared, **earlier}
 
 
 @export("set_ps_context")
@@ -84,9 +84,9 @@ def shard(
     """`fn`, compiled. However its inputs are cut up, the result is the same."""
     if not at_least(V2_0):
         typed("fn", fn, Namespace("nn").Cell)
-    if not at_least(V2_10) and (mode(), get_auto_parallel_context("parallel_mode")) != (PYNATIVE_MODE, "auto_parallel"):
+    if not at_least(V2_7) and (mode(), get_auto_parallel_context("parallel_mode")) != (PYNATIVE_MODE, "auto_parallel"):
         raise AssertionError("shard needs PyNative mode and the parallel mode 'auto_parallel'")
-    typed("in_strategy", in_strategy, tuple, list if at_least(V2_10) else tuple)
+    typed("in_strategy", in_strategy, tuple, list if at_least(V2_7) else tuple)
     typed("out_strategy", out_strategy, tuple, type(None) if at_least(V2_0) else tuple)
     typed("parameter_plan", parameter_plan, dict, type(None))
     return jit(fn)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from autograd.tracer import getval
 
-from ...core import V2_10, Tensor, array, at_least, concrete, dtypes, export, store, wrap
+from ...core import V2_5, V2_7, V2_10, Tensor, array, at_least, concrete, dtypes, export, store, wrap
 from ...core.promotion import common_dtype
 from .initializers import initializer
 
@@ -80,7 +80,7 @@ class Parameter(Tensor):
             raise TypeError(f"set_data takes a Tensor or a number, but got {type(data).__name__}")
         if not isinstance(data, Tensor):
             data = Tensor(data, self.dtype)
-        own, incoming, strict = self._held.dtype, data._held.dtype, not at_least(V2_10)
+        own, incoming, strict = self._held.dtype, data._held.dtype, not at_least(V2_5)
         if strict and data.shape != self.shape and not slice_shape:
             raise ValueError(f"{self.name} has shape {self.shape}, which set_data cannot change to {data.shape}")
         if strict and common_dtype(own, incoming) != own:
@@ -101,7 +101,7 @@ class Parameter(Tensor):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
         twin = self._duplicate()
-        twin.requires_grad = self.requires_grad or not at_least(V2_10)  # earlier releases forget the setting
+        twin.requires_grad = self.requires_grad or not at_least(V2_7)  # earlier releases forget the setting
         return twin
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ from autograd.extend import defvjp, primitive
 from autograd.numpy.numpy_vjps import unbroadcast_f
 from autograd.tracer import isbox
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, constant, in_graph, wrap
+from ...core import V2_0, V2_3, V2_5, Tensor, array, at_least, concrete, constant, in_graph, wrap
 from ...core.tensor import view_of
 from ...kernels import indexing
 from ...kernels.arrays import cast
@@ -56,7 +56,7 @@ def _get(x: Tensor, index: Any) -> Tensor:
 def _read(x: Tensor, index: Any) -> Tensor:
     if not at_least(V2_0) and any(map(_is_mask, index if isinstance(index, tuple) else (index,))):
         raise IndexError("a Tensor used as an index must hold integers")
-    if isinstance(index, Tensor) and array(index).dtype.kind == "i" and x.ndim and not at_least(V2_10):
+    if isinstance(index, Tensor) and array(index).dtype.kind == "i" and x.ndim and not at_least(V2_3):
         # The CPU kernel of these releases gives zeros for a row that does not exist.
         return wrap(indexing.take_or_zero(array(x), concrete(index), from_end=True))
     components = _numpy_index(index)
@@ -86,11 +86,11 @@ def _with_item(x: Tensor, index: Any, value: Any) -> Tensor:
     """A copy of `x` after `x[index] = value`."""
     values = array(x)
     new = cast(array(value), values.dtype) if isinstance(value, Tensor) else np.asarray(value).astype(values.dtype)
-    if new.ndim and not at_least(V2_10) and not np.ndim(concrete(x)[_numpy_index(index)]):
+    if new.ndim and not at_least(V2_5) and not np.ndim(concrete(x)[_numpy_index(index)]):
         raise ValueError(f"a value of shape {new.shape} cannot be assigned to one element")
     if _is_mask(index) and new.size != 1 and not at_least(V2_0):
         raise ValueError("the value assigned through a mask must have one element")
-    return wrap(_replaced(values, _numpy_index(index), new.reshape(()) if new.size == 1 and at_least(V2_10) else new))
+    return wrap(_replaced(values, _numpy_index(index), new.reshape(()) if new.size == 1 and at_least(V2_5) else new))
 
 
 def _set(x: Tensor, index: Any, value: Any) -> None:

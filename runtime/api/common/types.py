@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, constant, dtypes, export
+from ...core import V2_0, V2_5, Tensor, constant, dtypes, export
 from ...core.dtypes import TensorType, Type
 
 _CLASSES = {name: type(name, (Type,), {}) for name in ("List", "Tuple", "TypeNone", "TypeType", "Function")}
@@ -51,7 +51,7 @@ _NAMED: dict[str, Any] = {
 for _name, _value in _NAMED.items():
     constant(f"common.dtype.{_name}", _value)
 
-constant("common.dtype.tensor", TensorType(), before=V2_10)
+constant("common.dtype.tensor", TensorType(), before=V2_5)
 constant("common.dtype.tensor_type", TensorType, before=V2_0)
 constant("common.dtype.tensor_type", TensorType(), since=V2_0)
 export("common.dtype.issubclass_", "common.dtype._issubclass_")(dtypes.is_subtype)

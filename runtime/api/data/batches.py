@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ....releases import Release
+from ....releases import V2_5
 from ...core import at_least, constant
 from ...core.arguments import typed, whole
 from .dataset import Dataset, step
@@ -18,7 +18,7 @@ from .rows import Row, column_value, names, own_copy, positions, replaced
 from .steps import distinct
 from .transforms.arrays import padded_to
 
-_MAPS_TO_ONE_LIST = Release(2, 5)
+_MAPS_TO_ONE_LIST = V2_5
 PadInfo = dict[str, Any]  # by column: None, or the shape and the value to pad with
 
 
@@ -115,10 +115,9 @@ class BatchDataset(Dataset):
     def _mapped(self, columns: list[Any], info: BatchInfo) -> Row:
         places = self._mapped_places()
         results = self.per_batch_map(*(list(map(own_copy, columns[place])) for place in places), info)
-        if not isinstance(results, tuple) and at_least(_MAPS_TO_ONE_LIST):
-            results = (results,)
         expected = len(self.output_columns or places)
-        if not isinstance(results, tuple) or len(results) != expected:
+        is_bare = not isinstance(results, tuple) and at_least(_MAPS_TO_ONE_LIST)
+        if len(results := (results,) if is_bare else tuple(results)) != expected:
             raise RuntimeError(f"'per_batch_map' must return a tuple with a list for each of its {expected} columns")
         return replaced(columns, places, [[column_value(item) for item in values] for values in results])
 

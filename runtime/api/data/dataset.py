@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from ...core import V2_0, V2_10, at_least, constant, export
+from ...core import V2_0, V2_7, at_least, constant, export
 from ...core.arguments import typed, whole
 from ...core.registry import Namespace, adapt_methods, member
 from ...core.signatures import Adapted
@@ -144,7 +144,7 @@ class Dataset:
     ) -> Dataset:
         check_workers(num_parallel_workers)
         if column_order is not None and at_least(V2_0):
-            raise (TypeError if at_least(V2_10) else ValueError)("map() no longer takes 'column_order': use project()")
+            raise (TypeError if at_least(V2_7) else ValueError)("map() no longer takes 'column_order': use project()")
         _check_options("map", options, {*_PLACEMENT, "cache", "callbacks"})
         return _steps.MapDataset(self, operations, input_columns, output_columns, column_order, options)
 

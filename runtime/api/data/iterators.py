@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ....releases import Release
-from ...core import V2_10, Tensor, at_least, constant
+from ....releases import V1_9
+from ...core import V2_5, Tensor, at_least, constant
 from ...core.arguments import typed
 from .reading import Reading
 from .rows import Row, in_pipeline
 
-_GIVES_TEXT = Release(1, 9)
+_GIVES_TEXT = V1_9
 
 
 class TupleIterator:
@@ -49,7 +49,7 @@ class TupleIterator:
         if isinstance(value, dict):
             return {key: self._handed_out(item) for key, item in value.items()}
         values = np.array(value)
-        if not self._output_numpy and not (values.dtype.kind in "US" and at_least(V2_10)):
+        if not self._output_numpy and not (values.dtype.kind in "US" and at_least(V2_5)):
             return Tensor(values)
         return np.char.encode(values) if values.dtype.kind == "U" and not at_least(_GIVES_TEXT) else values
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ....releases import Release
+from ....releases import V2_5, V2_7
 from ...core import NotImplementedInRuntime, at_least, export
 from ...core.arguments import typed
 from ...formats import example_format, record_format
@@ -25,8 +25,8 @@ from .rows import Row, names, positions
 from .samplers import BuiltinSampler, DistributedSampler, Shuffle, check_shards, shuffles
 from .sources import MappableDataset
 
-_BYTES_FIELD_IS_ONE_VALUE = Release(2, 5)
-_DEALS_ROWS_TO_SHARDS = Release(2, 7)
+_BYTES_FIELD_IS_ONE_VALUE = V2_5
+_DEALS_ROWS_TO_SHARDS = V2_7
 
 
 def _record_value(value: Any, kind: str) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, at_least, constant, export
+from ...core import V2_3, at_least, constant, export
 from ...core.registry import member
 from ...formats import record_format
 from ...formats.record_format import Row, Schema
@@ -41,7 +41,7 @@ for _name, _kind in {"MindRecordException": _BASE, **_ERRORS}.items():
 
 
 def _done() -> Any:
-    return None if at_least(V2_10) else Status["SUCCESS"]
+    return None if at_least(V2_3) else Status["SUCCESS"]
 
 
 def _fits(schema: Schema, row: Row) -> bool:
@@ -84,7 +84,7 @@ class FileWriter(_WithReleaseMembers):
             if not re.fullmatch(r"\w+", name, re.ASCII) or column.get("type") not in kinds:
                 raise _error("MRMInvalidSchemaError", f"the field {name!r} of the schema has a bad name or type")
         self._schema, self._description = content, desc or ""
-        return None if at_least(V2_10) else 0
+        return None if at_least(V2_3) else 0
 
     def add_index(self, index_fields: list[str]) -> Any:
         if not (index_fields and isinstance(index_fields, list)):

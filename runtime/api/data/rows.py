@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ....releases import Release
+from ....releases import V2_5
 from ...core import V2_0, Tensor, at_least, concrete
 
 Row = tuple[Any, ...]
-_STOPS_COPYING = Release(2, 5)
+_STOPS_COPYING = V2_5
 
 
 def names(given: Any) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ....releases import Release
+from ....releases import V1_7, V2_5
 from ...core import Tensor, at_least, dtypes, export
 from ...core.arguments import typed
 from .dataset import Dataset, check_workers, step
@@ -17,8 +17,8 @@ from .reading import Reading
 from .rows import Row, column_value, names
 from .samplers import BuiltinSampler, RandomSampler, SequentialSampler, select_sampler
 
-_ARRAY_IS_ONE_COLUMN = Release(1, 7)
-_SCALAR_IS_ONE_COLUMN = Release(2, 5)
+_ARRAY_IS_ONE_COLUMN = V1_7
+_SCALAR_IS_ONE_COLUMN = V2_5
 
 
 @step
@@ -132,7 +132,7 @@ class GeneratorDataset(MappableDataset):
         self.source = list(source) if isinstance(source, zip) else source
         self._is_indexed |= isinstance(source, zip)
         self.source_len = len(self.source) if isinstance(self.source, Sized) else -1
-        self.column_types = [dtypes.to_numpy(kind) for kind in column_types or () if kind != dtypes.string]
+        self.column_types = list(column_types or ())
 
     def _size(self) -> int:
         if self.source_len < 0:
@@ -148,8 +148,9 @@ class GeneratorDataset(MappableDataset):
         row = tuple(map(column_value, [item] if is_single and at_least(_ARRAY_IS_ONE_COLUMN) else item))
         if len(row) != len(self.column_names):
             raise RuntimeError(f"the source gave {len(row)} values for the columns {self.column_names}")
-        if self.column_types and self.column_types != [x.dtype for x in row if x.dtype.kind not in "US"]:
-            raise RuntimeError(f"the source gave {[x.dtype.name for x in row]}, which 'column_types' does not allow")
+        for name, values, wanted in zip(self.column_names, row, self.column_types):
+            if wanted is not None and dtypes.from_numpy(values.dtype) != wanted:
+                raise RuntimeError(f"the source gave {values.dtype} for the column {name!r}, which should be {wanted}")
         return row
 
     def _count(self) -> int:

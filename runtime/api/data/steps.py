@@ -12,6 +12,7 @@ from ...core.arguments import typed, whole
 from .dataset import Dataset, step
 from .reading import Reading
 from .rows import Row, names, positions
+from .samplers import DistributedSampler
 
 ALL = -1
 
@@ -162,6 +163,14 @@ def _layout(row: Row) -> list[Any]:
 
 @step
 class ConcatDataset(Dataset):
+    _shard = (0, 1)  # the first row, and the distance to the next
+
+    def use_sampler(self, sampler: DistributedSampler) -> None:
+        """The rows are dealt to the shards in turn, and none is dealt twice."""
+        if typed("sampler", sampler, DistributedSampler).is_shuffled() or sampler.num_samples is not None:
+            raise ValueError("the sampler of a concatenation can neither shuffle nor have 'num_samples'")
+        self._shard, self.dataset_size = (sampler.shard_id, sampler.num_shards), None
+
     def _columns(self) -> list[str]:
         found = [child._columns() for child in self.children]
         if any(columns != found[0] for columns in found):
@@ -169,9 +178,12 @@ class ConcatDataset(Dataset):
         return found[0]
 
     def _count(self) -> int:
-        return sum(child.get_dataset_size() for child in self.children)
+        return len(range(self._shard[0], sum(child.get_dataset_size() for child in self.children), self._shard[1]))
 
     def _rows(self, reading: Reading) -> Iterator[Row]:
+        return itertools.islice(self._all_rows(reading), self._shard[0], None, self._shard[1])
+
+    def _all_rows(self, reading: Reading) -> Iterator[Row]:
         expected = None
         for number in range(len(self.children)):
             rows = self._input(reading, number)

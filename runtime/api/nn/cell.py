@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...core import (
-    V2_10,
+    V2_5,
+    V2_7,
     NotImplementedInRuntime,
     Primitive,
     Tensor,
@@ -35,7 +36,7 @@ _HOOKS = ("_forward_pre_hook", "_forward_hook", "_backward_hook")
 
 
 def _clash(message: str) -> Exception:
-    return KeyError(message) if at_least(V2_10) else TypeError(message)
+    return KeyError(message) if at_least(V2_7) else TypeError(message)
 
 
 @export("nn.Cell")
@@ -290,7 +291,7 @@ class Cell:
             raise ValueError(f"to_float takes float16 or float32, but got {dst_type!r}")
         for _, cell in self.cells_and_names():
             cell._precision = dtypes.to_numpy(dst_type)
-        if at_least(V2_10):
+        if at_least(V2_5):
             self.add_flags_recursive(fp16=dst_type == dtypes.float16, fp32=dst_type == dtypes.float32, bf16=False)
         return self
 
@@ -320,9 +321,9 @@ class Cell:
         return ""
 
     def __repr__(self) -> str:
-        opening, closing = "()" if at_least(V2_10) else "<>"
+        opening, closing = "()" if at_least(V2_7) else "<>"
         lines = [self.extend_repr(), *(f"({name}): {cell!r}" for name, cell in self._cells.items())]
         if not self._cells:
             return f"{self.cls_name}{opening}{lines[0]}{closing}"
         body = "".join(f"\n{line}" for line in lines if line).replace("\n", "\n  ")
-        return f"{self.cls_name}{opening}{body}\n{'' if at_least(V2_10) else '  '}{closing}"
+        return f"{self.cls_name}{opening}{body}\n{'' if at_least(V2_7) else '  '}{closing}"

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
-from ...core import V2_0, V2_10, at_least, export
+from ...core import V2_0, V2_5, at_least, export
 from .cell import Cell
 
 
@@ -115,9 +115,7 @@ class CellList(_Container):
 
     def insert(self, index: int, cell: Cell) -> None:
         entries = list(self._cells.items())
-        entries.insert(
-            index if index == len(self) and at_least(V2_10) else self._position(index), ("0", _checked(cell))
-        )
+        entries.insert(index if index == len(self) and at_least(V2_5) else self._position(index), ("0", _checked(cell)))
         self._refill(entries)
 
     def construct(self, *inputs: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import V2_10, Tensor, array, at_least, dtypes, export, ops, wrap
+from ...core import V2_5, Tensor, array, at_least, dtypes, export, ops, wrap
 from ...core.arguments import channels_first, per_axis, typed, whole
 from ...kernels import shapes
 from ...kernels.arrays import require_rank
@@ -138,7 +138,7 @@ class _TransposedLayer(_Layer):
         if self.pad_mode == "valid":  # never less than "same" gives
             extent = tuple(max(size, length * step) for size, length, step in zip(extent, x.shape[2:], self.stride))
         output = self._with_bias(self.conv2d_transpose(x, self.weight, (x.shape[0], self.out_channels, *extent)))
-        if self.output_padding == 0 or (self.has_bias and not at_least(V2_10)):  # with a bias, 2.0 ignores it
+        if self.output_padding == 0 or (self.has_bias and not at_least(V2_5)):  # with a bias, 2.0 ignores it
             return output
         extra = per_axis("output_padding", self.output_padding, 2, least=0)
         limits = map(max, self.stride, self.dilation)

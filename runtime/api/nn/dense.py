@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import V2_10, Primitive, Tensor, array, at_least, dtypes, export, ops, wrap
+from ...core import V2_5, Primitive, Tensor, array, at_least, dtypes, export, ops, wrap
 from ...core.arguments import typed, whole
 from ...kernels import linalg
 from ..common.initializers import Uniform
@@ -25,7 +25,7 @@ def _activation(activation: Any) -> Any:
 
 @export("nn.layer.basic.check_dense_input_shape")
 def check_dense_input_shape(x: tuple[int, ...], prim_name: str | None = None) -> None:
-    if len(x) < (1 if at_least(V2_10) else 2):
+    if len(x) < (1 if at_least(V2_5) else 2):
         raise ValueError(f"the input of {prim_name or 'Dense'} has too few dimensions: its shape is {x}")
 
 

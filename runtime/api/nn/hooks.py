@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ...core import V2_10, at_least, export, in_graph
+from ...core import V2_5, at_least, export, in_graph
 from ..common.context import GRAPH_MODE, mode
 from ..common.custom_gradients import intercepting
 
@@ -20,11 +20,11 @@ class HookHandle:
 
     @classmethod
     def add(cls, hooks: dict[HookHandle, Any], hook: Callable[..., Any]) -> HookHandle:
-        """Before 2.10, graph mode has no hooks."""
+        """Before 2.5, graph mode has no hooks."""
         if not callable(hook):
             raise TypeError(f"a hook must be a function, but got {type(hook).__name__}")
         handle = cls()
-        if mode() != GRAPH_MODE or at_least(V2_10):
+        if mode() != GRAPH_MODE or at_least(V2_5):
             handle._hooks, hooks[handle] = hooks, hook
         return handle
 
@@ -35,7 +35,7 @@ class HookHandle:
 
 def call_with_hooks(cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """A hook that returns something other than None replaces the inputs, the output or the inputs' gradients."""
-    if in_graph() and not at_least(V2_10):
+    if in_graph() and not at_least(V2_5):
         return cell._run(args, kwargs)
     for hook in tuple(cell._forward_pre_hook.values()):
         if (replaced := hook(_identity(cell), args)) is not None:
@@ -48,7 +48,7 @@ def call_with_hooks(cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
 
 
 def _identity(cell: Any) -> Any:
-    return cell if at_least(V2_10) else f"{cell.cls_name}({id(cell)})"
+    return cell if at_least(V2_5) else f"{cell.cls_name}({id(cell)})"
 
 
 def _run_watched(cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -56,7 +56,7 @@ def _run_watched(cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
 
     def at_inputs(of_inputs: tuple[Any, ...]) -> tuple[Any, ...]:
         for hook in tuple(cell._backward_hook.values()):
-            pair = (of_inputs, of_outputs[-1]) if at_least(V2_10) else (of_outputs[-1], of_inputs)
+            pair = (of_inputs, of_outputs[-1]) if at_least(V2_5) else (of_outputs[-1], of_inputs)
             if (replaced := hook(_identity(cell), *pair)) is not None:
                 of_inputs = _as_tuple(replaced)
         return of_inputs

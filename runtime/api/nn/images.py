@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core import V2_10, Tensor, array, at_least, export, in_graph, wrap
+from ...core import V2_5, Tensor, array, at_least, export, in_graph, wrap
 from ...core.arguments import typed
 from ...core.registry import Namespace
 from ...kernels import shapes
@@ -30,7 +30,7 @@ class _Metric(Cell):
 
     def _read(self, img1: Tensor, img2: Tensor) -> tuple[Array, Array, float]:
         """Both images and their peak value, as float32 and with integers scaled to [0, 1]."""
-        if at_least(V2_10) and not in_graph():
+        if at_least(V2_5) and not in_graph():
             raise ValueError(f"{type(self).__name__} runs only in compiled code in this release")
         first, second = array(img1), array(img2)
         require_rank(type(self).__name__, first, 4)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core import V2_0, V2_10, Tensor, at_least, dtypes, export, ops, wrap
+from ...core import V2_0, V2_5, Tensor, at_least, dtypes, export, ops, wrap
 from ...core.arguments import channels_first, typed, whole
 from ...kernels.arrays import require_rank
 from ..common.initializers import initializer
@@ -175,7 +175,7 @@ class GroupNorm(_Normalization):
         self._add_affine(num_channels, gamma_init, beta_init, affine, dtype)
 
     def construct(self, x: Tensor) -> Tensor:
-        if not at_least(V2_10):
+        if not at_least(V2_5):
             require_rank(self.cls_name, x, 4)
             x = ops.Cast()(x, dtypes.float32) if self.gamma.dtype == dtypes.float32 and x.dtype == dtypes.float16 else x
         return wrap(group_norm(x, self.num_groups, self.gamma, self.beta, self.eps))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, Tensor, array, at_least, concrete, dtypes, export, wrap
+from ...core import V2_5, Tensor, array, at_least, concrete, dtypes, export, wrap
 from ...core.arguments import typed, whole
 from ...kernels.arrays import anp, cast, one_of, require_rank, require_same_dtype
 from ...kernels.recurrent_steps import Weights, scan
@@ -58,7 +58,7 @@ class _Recurrent(Cell):
         **later: Any,
     ) -> None:
         super().__init__()
-        dtype = later.pop("dtype", dtypes.float32) if at_least(V2_10) else dtypes.float32
+        dtype = later.pop("dtype", dtypes.float32) if at_least(V2_5) else dtypes.float32
         if self._kind == "RNN":
             self._kind = _plain_kind(later.pop("nonlinearity", "tanh"))
         if later:

@@ -1,4 +1,4 @@
-"""A growing sequence of Tensors, which 2.10 no longer has."""
+"""A growing sequence of Tensors, which 2.7 no longer has."""
 
 from __future__ import annotations
 

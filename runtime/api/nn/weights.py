@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ...core import V2_10, at_least
+from ...core import V2_1, at_least
 from ..common.initializers import HeUniform, Uniform, fans, initializer
 from ..common.parameter import Parameter
 
 
 def or_default(init: Any) -> Any:
-    """A later release changed the default to None, which stands for an initialiser scaled by the fan-in."""
-    return HeUniform(math.sqrt(5)) if init is None and at_least(V2_10) else init
+    """2.1 changed the default to None, which stands for an initialiser scaled by the fan-in."""
+    return HeUniform(math.sqrt(5)) if init is None and at_least(V2_1) else init
 
 
 def weight(init: Any, shape: tuple[int, ...], dtype: Any) -> Parameter:
@@ -20,6 +20,6 @@ def weight(init: Any, shape: tuple[int, ...], dtype: Any) -> Parameter:
 
 
 def bias(init: Any, size: int, weights: Parameter, dtype: Any) -> Parameter:
-    if init is None and at_least(V2_10):
+    if init is None and at_least(V2_1):
         init = Uniform(fans(weights.shape)[0] ** -0.5)
     return Parameter(initializer(init, size, dtype), name="bias")

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core import (
     V2_0,
-    V2_10,
+    V2_5,
     Tensor,
     array,
     at_least,
@@ -51,7 +51,7 @@ for _names, _kernel in {
     "positive": lambda x: x,
     "radians": _on_floats(k.deg2rad),
     "square": k.square,
-    "sign": lambda x: k.sign(floats(x) if at_least(V2_10) else x),
+    "sign": lambda x: k.sign(floats(x) if at_least(V2_5) else x),
     "floor": _as_operator(unary.floor),
     "reciprocal": _as_operator(unary.inverse),
     "logical_not": lambda x: k.logical_not(cast(x, bool) if at_least(V2_0) else x),
@@ -218,7 +218,7 @@ def cross(a: Any, b: Any) -> Array:
 def correlate(a: Any, v: Any, mode: Any = "valid") -> Array:
     one_of("mode", mode, ("valid", "same", "full"))
     signal, kernel = operand(a), operand(v)
-    if not at_least(V2_10):
+    if not at_least(V2_5):
         signal, kernel = _pair(a, v)
         dtype = np.float16 if signal.dtype == np.float16 else np.float32
     elif signal.dtype != kernel.dtype:

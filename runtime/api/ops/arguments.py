@@ -8,7 +8,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ....releases import Release
-from ...core import V2_10, Tensor, array, at_least, concrete, dtypes, function, in_graph, method, primitive, promote
+from ...core import (
+    V2_5,
+    Tensor,
+    array,
+    at_least,
+    concrete,
+    dtypes,
+    function,
+    in_graph,
+    method,
+    primitive,
+    promote,
+)
 from ...core.arguments import typed
 from ...kernels.arrays import Array, cast, integers
 from ..common.views import viewing
@@ -39,7 +51,7 @@ def operator(
 
 
 def overloaded(*names: str, since: Release | None = None, view: bool = False, **synonyms: str) -> Callable[[T], T]:
-    """Register methods that, from 2.10 on, also take PyTorch's keywords: `dim="axis"` reads dim as axis."""
+    """Register methods that, from 2.5 on, also take PyTorch's keywords: `dim="axis"` reads dim as axis."""
 
     def register(original: Any) -> Any:
         compute = viewing(original) if view else original
@@ -50,8 +62,8 @@ def overloaded(*names: str, since: Release | None = None, view: bool = False, **
                 raise TypeError(f"{names[0]}() got one argument under two names: {', '.join(kwargs)}")
             return compute(*args, **renamed)
 
-        method(*names, since=since, before=V2_10)(compute)
-        method(*names, since=V2_10)(either)
+        method(*names, since=since, before=V2_5)(compute)
+        method(*names, since=V2_5)(either)
         return original
 
     return register
@@ -84,10 +96,10 @@ def arrays(tensors: Any) -> list[Array]:
 
 
 def operands(*values: Any) -> list[Array]:
-    """Tensors and numbers as arrays of one dtype. Before 2.10, one of them must be a Tensor."""
+    """Tensors and numbers as arrays of one dtype. Before 2.5, one of them must be a Tensor."""
     if any(isinstance(value, Tensor) for value in values):
         return promote(*values)
-    if not at_least(V2_10):
+    if not at_least(V2_5):
         raise TypeError("at least one input must be a Tensor")
     return [cast(x, np.int32) if x.dtype == np.int64 and in_graph() else x for x in promote(*values)]
 

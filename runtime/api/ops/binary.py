@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, as_array, at_least, promote, wrap
+from ...core import V2_0, V2_3, V2_5, V2_10, Tensor, array, as_array, at_least, promote, wrap
 from ...kernels import elementwise as k
 from ...kernels.arrays import Array, cast, one_of, plain, require_same_shape
 from .arguments import arrays, floats, operands, operator, overloaded
@@ -19,8 +19,8 @@ def _register(names: str, kernel: Callable[[Array, Array], Array]) -> None:
 
 
 def _logical(kernel: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
-    """From 2.10 on, any number counts as a truth value."""
-    return lambda x, y: kernel(cast(x, bool), cast(y, bool)) if at_least(V2_10) else kernel(x, y)
+    """From 2.5 on, any number counts as a truth value."""
+    return lambda x, y: kernel(cast(x, bool), cast(y, bool)) if at_least(V2_5) else kernel(x, y)
 
 
 for _names, _kernel in {
@@ -94,8 +94,8 @@ def multiply(x: Any, other: Any) -> Array:
 
 @operator("Div true_divide .true_divide")
 def true_divide(x: Any, other: Any) -> Array:
-    """The quotient of integers is an integer before 2.10, and float32 from then on."""
-    if not at_least(V2_10):
+    """The quotient of integers is an integer before 2.3, and float32 from then on."""
+    if not at_least(V2_3):
         return k.divide(*operands(x, other))
     return _narrowed(k.divide(*map(floats, operands(x, other))), x, other, "f", "c")
 

@@ -9,7 +9,8 @@ import numpy as np
 from ...core import (
     V1_10,
     V2_0,
-    V2_10,
+    V2_5,
+    V2_7,
     NotImplementedInRuntime,
     Tensor,
     array,
@@ -39,12 +40,12 @@ def filled(shape: Any, value: Any, dtype: Any) -> Array:
 def _register_constant(name: str, value: int) -> None:
     """Everything that exists once for "zeros" and once for "ones"."""
 
-    @operator(name.title(), since=V2_10)
+    @operator(name.title(), since=V2_5)
     @operator(name, since=V2_0)
     def make(shape: Any, dtype: Any = None) -> Array:
         return filled(shape, value, dtype or dtypes.float32)
 
-    @operator(name.title(), before=V2_10)
+    @operator(name.title(), before=V2_5)
     @operator(name, before=V2_0)
     def make_strictly(shape: Any, dtype: Any = None) -> Array:
         if dtype is None:
@@ -70,7 +71,7 @@ operator("ones_like", before=V2_0)(lambda x: filled(array(x).shape, 1, x.dtype))
 
 @operator("Fill fill fill_")
 def fill(type: Any, shape: Any, value: Any) -> Array:
-    return filled(int_tuple("the shape", shape, lists_since=V2_10), value, type)
+    return filled(int_tuple("the shape", shape, lists_since=V2_5), value, type)
 
 
 @operator("FillV2")
@@ -128,7 +129,7 @@ def range_(start: Any, end: Any, step: Any, maxlen: int = 1000000) -> Array:
         result = result[: int(np.ceil((last - first) / stride))]
     if result.size > maxlen:
         raise ValueError(f"the range has {result.size} elements, more than maxlen {maxlen}")
-    return result if at_least(V2_10) else result.astype(array(start).dtype)
+    return result if at_least(V2_7) else result.astype(array(start).dtype)
 
 
 operator("Range")(lambda start, end, step, *, maxlen=1000000: range_(start, end, step, maxlen))
@@ -156,7 +157,7 @@ def _one_hot(indices: Tensor, depth: int, on_value: Tensor, off_value: Tensor, *
 
 @operator("one_hot")
 def one_hot(indices: Tensor, depth: int, on_value: Any = 1, off_value: Any = 0, axis: int = -1) -> Array:
-    if at_least(V2_10):
+    if at_least(V2_5):
         on_value, off_value = wrap(as_array(on_value)), wrap(as_array(off_value))
     return _one_hot(indices, depth, on_value, off_value, axis=axis)
 
@@ -187,7 +188,7 @@ for _name, _dtype in {"bool": "bool_", "int": "int32", "long": "int64", "half": 
 
 @operator("ScalarToArray scalar_to_array")
 def scalar_to_array(x: Any) -> Array:
-    if at_least(V2_10):
+    if at_least(V2_5):
         raise RuntimeError("ScalarToArray no longer runs in this release")
     typed("the input", x, int, float)
     return np.array(x, np.int32 if isinstance(x, int) else np.float32)
@@ -219,7 +220,7 @@ def tuple_to_array(x: Any) -> Array:
 
 @operator("ScalarCast scalar_cast")
 def scalar_cast(x: Any, dtype: Any) -> Any:
-    if at_least(V2_10) and not in_graph():
+    if at_least(V2_5) and not in_graph():
         raise ValueError("ScalarCast runs only in compiled code in this release")
     return concrete(x).astype(dtypes.to_numpy(dtype)).item()
 

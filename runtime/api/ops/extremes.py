@@ -6,7 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V1_10, V2_0, V2_10, Tensor, array, as_array, at_least, by_release, dtypes, in_graph, primitive
+from ...core import (
+    V1_10,
+    V2_0,
+    V2_3,
+    V2_5,
+    V2_7,
+    Tensor,
+    array,
+    as_array,
+    at_least,
+    by_release,
+    dtypes,
+    in_graph,
+    primitive,
+)
 from ...core.arguments import typed
 from ...kernels import elementwise
 from ...kernels import reductions as k
@@ -44,7 +58,7 @@ def position(x: Tensor, axis: int | None, keepdims: bool = False, *, largest: bo
 
 def _with_position(values: Array, axis: int | None, keepdims: bool, largest: bool) -> Pair:
     """(value, index). With no axis the index is always 0."""
-    dtype = by_release({V1_10: np.int32, V2_10: np.int64})
+    dtype = by_release({V1_10: np.int32, V2_3: np.int64})
     if axis is None and at_least(V2_0):
         return (k.reduce_max if largest else k.reduce_min)(values), np.zeros((), dtype)
     best, index = k.arg_extreme(values, axis, keepdims, largest=largest)  # type: ignore[arg-type]
@@ -85,7 +99,7 @@ def _register(name: str, largest: bool) -> None:
         return _with_position(_candidates(x, initial, where, largest), axis, keepdims, largest)
 
     @operator(f"a{name} .a{name}")
-    @operator(f".{name}", before=V2_10)
+    @operator(f".{name}", before=V2_5)
     def value(
         x: Tensor,
         axis: Any = None,
@@ -101,7 +115,7 @@ def _register(name: str, largest: bool) -> None:
     def pair_along(x: Tensor, dim: int, keepdim: bool = False) -> Pair:
         return value_and_index(x, dim, keepdim)
 
-    @operator(f".{name}", since=V2_10)
+    @operator(f".{name}", since=V2_5)
     def value_or_pair(x: Tensor, *args: Any, **kwargs: Any) -> Any:
         """Eager calls that fit PyTorch's (dim, keepdim) give a pair. Compiled ones only do if they name `dim`."""
         by_position = bool(args) and isinstance(args[0], int) and set(kwargs) <= {"keepdim"}
@@ -114,14 +128,14 @@ def _register(name: str, largest: bool) -> None:
         best, index = k.running_extreme(array(x), axis, largest=largest)
         if largest:
             return best, index.astype(np.int64)
-        return (tuple if at_least(V2_10) else list)((best, index.astype(np.int32)))
+        return (tuple if at_least(V2_7) else list)((best, index.astype(np.int32)))
 
 
 _register("max", largest=True)
 _register("min", largest=False)
 
 
-@overloaded("argmax", since=V2_10, dim="axis", keepdim="keepdims")
+@overloaded("argmax", since=V2_5, dim="axis", keepdim="keepdims")
 def argmax_method(x: Tensor, axis: Any = ..., keepdims: bool = False) -> Array:
     """Compiled code takes an axis that is left out, though not None, to mean the last one."""
     return position(x, (-1 if in_graph() else None) if axis is ... else axis, keepdims, largest=True)

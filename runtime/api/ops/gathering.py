@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, in_graph, primitive
+from ...core import V2_0, V2_3, V2_5, Tensor, array, at_least, concrete, in_graph, primitive
 from ...kernels import indexing, shapes
 from ...kernels.arrays import Array, anp, one_axis, one_of, require_rank
 from .arguments import attribute_types, operator, overloaded, python_value
@@ -16,12 +16,12 @@ Pair = tuple[Array, Array]
 
 @operator("gather")
 @operator("Gather", before=V2_0)
-@operator(".gather", before=V2_10)
+@operator(".gather", before=V2_5)
 def gather(x: Tensor, input_indices: Tensor, axis: int, batch_dims: int = 0) -> Array:
-    """Before 2.10, an index out of range gives zeros."""
+    """Before 2.3, an index out of range gives zeros."""
     values, indices = array(x), array(input_indices)
     axis = one_axis(python_value(axis), values.ndim)
-    if at_least(V2_10) or batch_dims:
+    if at_least(V2_3) or batch_dims:
         return indexing.take(values, indices, axis, batch_dims)
     return indexing.take_or_zero(values, indices, axis, from_end=True)
 
@@ -36,12 +36,12 @@ operator("SparseGatherV2")(lambda x, indices, axis: gather(x, indices, axis))  #
 
 @operator("GatherV2")
 def _gather_v2(x: Tensor, indices: Tensor, axis: int) -> Array:
-    if at_least(V2_10) and not in_graph():
+    if at_least(V2_5) and not in_graph():
         raise RuntimeError("GatherV2 runs only in compiled code in this release")
     return gather(x, indices, axis)
 
 
-@operator(".gather", since=V2_10)
+@operator(".gather", since=V2_5)
 def gather_either(x: Tensor, *args: Any, **kwargs: Any) -> Array:
     """An axis in first place makes it PyTorch's gather."""
     by_element = "dim" in kwargs or (args and isinstance(args[0], int))
@@ -52,7 +52,7 @@ def gather_either(x: Tensor, *args: Any, **kwargs: Any) -> Array:
 def gather_elements(x: Tensor, dim: int, index: Tensor) -> Array:
     axis = one_axis(python_value(dim), x.ndim)
     others = [[size for item, size in enumerate(shape) if item != axis] for shape in (x.shape, index.shape)]
-    if others[0] != others[1] and not at_least(V2_10):
+    if others[0] != others[1] and not at_least(V2_5):
         raise ValueError(f"the shapes {x.shape} and {index.shape} may differ only along axis {axis}")
     return indexing.take_along_axis(array(x), array(index), axis)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, primitive
+from ...core import V2_0, V2_5, Tensor, array, at_least, concrete, primitive
 from ...core.arguments import typed
 from ...kernels import shapes as k
 from ...kernels.arrays import Array, anp, integers, one_axis, one_of, require_same_dtype
@@ -28,7 +28,7 @@ def _concat(tensors: Any, *, axis: int = 0) -> Array:
     return concat(tensors, axis)
 
 
-@primitive("Concat", since=V2_0, before=V2_10, setup=_CHECK_AXIS)
+@primitive("Concat", since=V2_0, before=V2_5, setup=_CHECK_AXIS)
 def _concat_loosely(*tensors: Any, axis: int = 0) -> Array:
     """2.0 alone also takes the tensors as separate arguments."""
     return concat(tensors[0] if len(tensors) == 1 else tensors, axis)
@@ -119,7 +119,7 @@ def _unstack(x: Tensor, *, axis: int = 0, num: int | None = None) -> Arrays:
 
 @operator("Unpack")
 def _unpack(x: Tensor, *, axis: int = 0) -> Arrays:
-    if at_least(V2_0) and not at_least(V2_10):
+    if at_least(V2_0) and not at_least(V2_5):
         raise RuntimeError("Unpack does not run in this release")
     return unstack(x, axis)
 
@@ -135,7 +135,7 @@ def meshgrid_of_tuple(inputs: Any, indexing: str = "xy") -> Arrays:
 
 @operator("meshgrid", since=V2_0)
 def meshgrid(*inputs: Tensor, indexing: str = "xy") -> Arrays:
-    if len(inputs) < 2 and not at_least(V2_10):
+    if len(inputs) < 2 and not at_least(V2_5):
         raise ValueError("meshgrid needs at least two tensors")
     return meshgrid_of_tuple(inputs, indexing)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, NotImplementedInRuntime, Tensor, array, at_least, concrete, primitive, promote
+from ...core import V2_0, V2_5, NotImplementedInRuntime, Tensor, array, at_least, concrete, primitive, promote
 from ...kernels import linalg as k
 from ...kernels import shapes
 from ...kernels.arrays import Array, anp, cast, integers, require_rank
@@ -84,7 +84,7 @@ def addmm(x: Tensor, mat1: Tensor, mat2: Tensor, beta: Any = 1, alpha: Any = 1) 
 
 @operator("baddbmm .baddbmm")
 def baddbmm(x: Tensor, batch1: Tensor, batch2: Tensor, beta: Any = 1, alpha: Any = 1) -> Array:
-    if not at_least(V2_10):
+    if not at_least(V2_5):
         require_rank("baddbmm", array(batch1), 3)
     return _add_product(x, _batch_matmul(batch1, batch2), beta, alpha)
 

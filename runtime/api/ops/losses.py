@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from autograd.tracer import isbox
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, primitive, promote
+from ...core import V2_0, V2_5, Tensor, array, at_least, primitive, promote
 from ...kernels import activations, indexing, shapes
 from ...kernels import losses as k
 from ...kernels.arrays import Array, anp, cast, one_of, plain, require_rank
@@ -29,11 +29,11 @@ def _weighted(loss: Array, weight: Tensor | None) -> Array:
 def softmax_cross_entropy(logits: Tensor, labels: Tensor) -> tuple[Array, Array]:
     """The loss of each sample, and the gradient that MindSpore uses for it: the true one if the labels sum to 1.
 
-    Before 2.10, no probability counts as less than the smallest float32.
+    Before 2.5, no probability counts as less than the smallest float32.
     """
     scores, truth = array(logits), plain(array(labels))
     require_rank("SoftmaxCrossEntropyWithLogits", scores, 2)
-    floor = -np.inf if at_least(V2_10) else math.log(np.finfo(np.float32).tiny)
+    floor = -np.inf if at_least(V2_5) else math.log(np.finfo(np.float32).tiny)
     loss = k.softmax_cross_entropy(plain(scores), truth, floor=floor)
     gradient = activations.softmax(scores) - truth
     if isbox(scores):

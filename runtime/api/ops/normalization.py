@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, Tensor, array, at_least, concrete, function, ops, primitive, store, wrap
+from ...core import V2_3, V2_5, Tensor, array, at_least, concrete, function, ops, primitive, store, wrap
 from ...core.arguments import channels_first, typed
 from ...kernels import normalization as kernels
 from ...kernels.arrays import anp, cast, one_axis, one_of, plain, require_rank
@@ -15,7 +15,7 @@ from ..common.parameter import uncast
 
 def _set_up_batch_norm(op: Any) -> None:
     valid = 0 < typed("epsilon", op.epsilon, float) <= 1 and 0 <= typed("momentum", op.momentum, float) <= 1
-    if not valid and not at_least(V2_10):
+    if not valid and not at_least(V2_5):
         raise ValueError(f"'epsilon' and 'momentum' must lie between 0 and 1, but got {op.epsilon} and {op.momentum}")
     op.format = channels_first(op.data_format)
 
@@ -45,7 +45,7 @@ def batch_norm_operator(
     y = kernels.batch_norm(array(x), statistics[0], statistics[1], array(scale), array(bias), epsilon)
     if is_training:
         count = x.size // x.shape[1]
-        correction = count / (count - 1) if at_least(V2_10) and count > 1 else 1  # earlier, the variance is biased
+        correction = count / (count - 1) if at_least(V2_5) and count > 1 else 1  # earlier, the variance is biased
         _track(mean, statistics[0], momentum)
         _track(variance, statistics[1] * correction, momentum)
     return y, array(scale), array(bias), *statistics
@@ -55,16 +55,16 @@ def _set_up_format(op: Any) -> None:
     op.format = channels_first(op.data_format)
 
 
-@primitive("BNTrainingReduce", before=V2_10, setup=_set_up_format)
-@primitive("deprecated.BNTrainingReduce", since=V2_10, setup=_set_up_format)
+@primitive("BNTrainingReduce", before=V2_3, setup=_set_up_format)
+@primitive("deprecated.BNTrainingReduce", since=V2_3, setup=_set_up_format)
 def channel_sums(x: Tensor, *, data_format: str = "NCHW") -> Any:
     require_rank("BNTrainingReduce", x, 4)
     values = cast(array(x), np.float32)
     return anp.sum(values, axis=(0, 2, 3)), anp.sum(values * values, axis=(0, 2, 3))
 
 
-@primitive("BNTrainingUpdate", before=V2_10, setup=_set_up_format)
-@primitive("deprecated.BNTrainingUpdate", since=V2_10, setup=_set_up_format)
+@primitive("BNTrainingUpdate", before=V2_3, setup=_set_up_format)
+@primitive("deprecated.BNTrainingUpdate", since=V2_3, setup=_set_up_format)
 def batch_norm_from_sums(
     x: Tensor,
     total: Tensor,

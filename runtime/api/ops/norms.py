@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, primitive
+from ...core import V2_0, V2_5, Tensor, array, at_least, primitive
 from ...core.arguments import typed
 from ...kernels import elementwise
 from ...kernels import reductions as k
@@ -22,10 +22,10 @@ def var(x: Tensor, axis: Any = None, ddof: int = 0, keepdims: bool = False) -> A
     values = array(x)
     if values.dtype.kind in "fc":
         return k.variance(values, axis, keepdims, int(ddof))
-    # The mean of integers is cut to an integer, and before 2.10 so is the result.
+    # The mean of integers is cut to an integer, and before 2.5 so is the result.
     squares = k.reduce_sum(elementwise.square(values - k.reduce_mean(values, axis, True)), axis, keepdims)
     count = values.size // squares.size - int(ddof)
-    return floats(squares) / np.float32(count) if at_least(V2_10) else cast(squares // count, values.dtype)
+    return floats(squares) / np.float32(count) if at_least(V2_5) else cast(squares // count, values.dtype)
 
 
 @overloaded("std", dim="axis", keepdim="keepdims")

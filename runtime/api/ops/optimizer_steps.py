@@ -16,24 +16,24 @@ def update(parameter: Tensor, values: Array) -> Array:
     return concrete(store(parameter, np.asarray(values, own.dtype).reshape(own.shape)))
 
 
-def _arrays(*tensors: Tensor) -> list[Array]:
+def arrays_of_one_shape(*tensors: Tensor) -> list[Array]:
     arrays = list(map(concrete, tensors))
     require_same_shape("an optimiser's step", *arrays)
     return arrays
 
 
-def _numbers(*values: Any) -> list[float]:
+def numbers(*values: Any) -> list[float]:
     return [float(np.float32(concrete(value).item())) for value in values]
 
 
-def _average(state: Tensor, decay: float, news: Array) -> Array:
+def running_average(state: Tensor, decay: float, news: Array) -> Array:
     return update(state, decay * concrete(state) + (1 - decay) * news)
 
 
 @primitive("ApplyGradientDescent")
 def apply_gradient_descent(var: Tensor, alpha: Any, delta: Tensor) -> Any:
-    weight, gradient = _arrays(var, delta)
-    return update(var, weight - _numbers(alpha)[0] * gradient)
+    weight, gradient = arrays_of_one_shape(var, delta)
+    return update(var, weight - numbers(alpha)[0] * gradient)
 
 
 @primitive("ApplyMomentum")
@@ -48,7 +48,10 @@ def apply_momentum(
     use_locking: bool = False,
     gradient_scale: float = 1.0,
 ) -> Any:
-    (weight, speed, slope), (rate, keep) = _arrays(variable, accumulation, gradient), _numbers(learning_rate, momentum)
+    (weight, speed, slope), (rate, keep) = (
+        arrays_of_one_shape(variable, accumulation, gradient),
+        numbers(learning_rate, momentum),
+    )
     speed = update(accumulation, keep * speed + slope)
     return update(variable, weight - rate * (slope + keep * speed if use_nesterov else speed))
 
@@ -67,8 +70,8 @@ def sgd(
     nesterov: bool = False,
 ) -> Any:
     """`stat` is positive until the first step."""
-    weight, slope, speed, is_first = _arrays(parameters, gradient, accum, stat)
-    (rate, keep), slope = _numbers(learning_rate, momentum), slope + weight_decay * weight
+    weight, slope, speed, is_first = arrays_of_one_shape(parameters, gradient, accum, stat)
+    (rate, keep), slope = numbers(learning_rate, momentum), slope + weight_decay * weight
     if keep:
         speed = update(accum, np.where(is_first > 0, slope, keep * speed + (1 - dampening) * slope))
         update(stat, np.zeros_like(is_first))
@@ -92,9 +95,9 @@ def adam(
     use_locking: bool = False,
     use_nesterov: bool = False,
 ) -> Any:
-    weight, slope, *_ = _arrays(var, gradient, m, v)
-    power1, power2, rate, keep1, keep2, eps = _numbers(beta1_power, beta2_power, lr, beta1, beta2, epsilon)
-    mean, square = _average(m, keep1, slope), _average(v, keep2, slope**2)
+    weight, slope, *_ = arrays_of_one_shape(var, gradient, m, v)
+    power1, power2, rate, keep1, keep2, eps = numbers(beta1_power, beta2_power, lr, beta1, beta2, epsilon)
+    mean, square = running_average(m, keep1, slope), running_average(v, keep2, slope**2)
     ahead = keep1 * mean + (1 - keep1) * slope if use_nesterov else mean
     return (
         update(var, weight - rate * (1 - power2) ** 0.5 / (1 - power1) * ahead / (np.sqrt(square) + eps)),
@@ -119,9 +122,9 @@ def adam_with_amsgrad(
     epsilon: float = 1e-8,
     use_locking: bool = False,
 ) -> Any:
-    weight, slope, greatest, *_ = _arrays(var, grad, vhat, m, v)
-    power1, power2, rate, keep1, keep2 = _numbers(beta1_power, beta2_power, lr, beta1, beta2)
-    mean, square = _average(m, keep1, slope), _average(v, keep2, slope**2)
+    weight, slope, greatest, *_ = arrays_of_one_shape(var, grad, vhat, m, v)
+    power1, power2, rate, keep1, keep2 = numbers(beta1_power, beta2_power, lr, beta1, beta2)
+    mean, square = running_average(m, keep1, slope), running_average(v, keep2, slope**2)
     greatest = update(vhat, np.maximum(greatest, square))
     weight = update(var, weight - rate * (1 - power2) ** 0.5 / (1 - power1) * mean / (np.sqrt(greatest) + epsilon))
     return weight, mean, square, greatest
@@ -142,9 +145,9 @@ def adam_weight_decay(
     use_locking: bool = False,
 ) -> Any:
     """Unlike AdamW elsewhere, it does not correct the averages for their start at zero."""
-    weight, slope, *_ = (values.astype(np.float32, copy=False) for values in _arrays(var, gradient, m, v))
-    rate, keep1, keep2, eps, shrink = _numbers(lr, beta1, beta2, epsilon, decay)
-    mean, square = _average(m, keep1, slope), _average(v, keep2, slope**2)
+    weight, slope, *_ = (values.astype(np.float32, copy=False) for values in arrays_of_one_shape(var, gradient, m, v))
+    rate, keep1, keep2, eps, shrink = numbers(lr, beta1, beta2, epsilon, decay)
+    mean, square = running_average(m, keep1, slope), running_average(v, keep2, slope**2)
     return update(var, weight - rate * (mean / (np.sqrt(square) + eps) + shrink * weight)), mean, square
 
 
@@ -161,16 +164,19 @@ def lamb(
     global_step: Any,
     gradient: Tensor,
 ) -> Any:
-    weight, slope, *_ = (values.astype(np.float32, copy=False) for values in _arrays(var, gradient, m, v))
-    rate, keep1, keep2, eps, shrink, steps = _numbers(lr, beta1, beta2, epsilon, decay, global_step)
-    mean, square = _average(m, keep1, slope) / (1 - keep1**steps), _average(v, keep2, slope**2) / (1 - keep2**steps)
+    weight, slope, *_ = (values.astype(np.float32, copy=False) for values in arrays_of_one_shape(var, gradient, m, v))
+    rate, keep1, keep2, eps, shrink, steps = numbers(lr, beta1, beta2, epsilon, decay, global_step)
+    mean, square = (
+        running_average(m, keep1, slope) / (1 - keep1**steps),
+        running_average(v, keep2, slope**2) / (1 - keep2**steps),
+    )
     size, step_size = np.linalg.norm(weight), np.linalg.norm(mean / np.sqrt(square + eps) + shrink * weight)
     trust = min(size / step_size, 10) if size > 0 and slope.any() else 1
     return update(var, weight - trust * rate * (mean / (np.sqrt(square) + eps) + shrink * weight))
 
 
 def _rms_step(var: Tensor, moment: Tensor, slope: Array, spread: Array, *settings: Any) -> Array:
-    rate, keep, eps = _numbers(*settings)
+    rate, keep, eps = numbers(*settings)
     speed = update(moment, keep * concrete(moment) + rate * slope / np.sqrt(spread + eps))
     return update(var, concrete(var) - speed)
 
@@ -188,8 +194,8 @@ def apply_rms_prop(
     *,
     use_locking: bool = False,
 ) -> Any:
-    slope, *_ = _arrays(grad, var, mean_square, moment)
-    square = _average(mean_square, *_numbers(decay), slope**2)
+    slope, *_ = arrays_of_one_shape(grad, var, mean_square, moment)
+    square = running_average(mean_square, *numbers(decay), slope**2)
     return _rms_step(var, moment, slope, square, learning_rate, momentum, epsilon)
 
 
@@ -207,16 +213,16 @@ def apply_centered_rms_prop(
     *,
     use_locking: bool = False,
 ) -> Any:
-    (slope, *_), (keep,) = _arrays(grad, var, mean_gradient, mean_square, moment), _numbers(decay)
-    variance = _average(mean_square, keep, slope**2) - _average(mean_gradient, keep, slope) ** 2
+    (slope, *_), (keep,) = arrays_of_one_shape(grad, var, mean_gradient, mean_square, moment), numbers(decay)
+    variance = running_average(mean_square, keep, slope**2) - running_average(mean_gradient, keep, slope) ** 2
     return _rms_step(var, moment, slope, variance, learning_rate, momentum, epsilon)
 
 
 @primitive("ApplyAdagrad")
 def apply_adagrad(var: Tensor, accum: Tensor, lr: Any, grad: Tensor, *, update_slots: bool = True) -> Any:
-    weight, total, slope = _arrays(var, accum, grad)
+    weight, total, slope = arrays_of_one_shape(var, accum, grad)
     total = update(accum, total + slope**2 * update_slots)
-    return update(var, weight - _numbers(lr)[0] * slope / np.sqrt(total + 1e-6)), total
+    return update(var, weight - numbers(lr)[0] * slope / np.sqrt(total + 1e-6)), total
 
 
 @primitive("ApplyFtrl")
@@ -233,8 +239,8 @@ def apply_ftrl(
     use_locking: bool = False,
 ) -> Any:
     (weight, total, pull, slope), (rate, lasso, ridge, power) = (
-        _arrays(var, accum, linear, grad),
-        _numbers(lr, l1, l2, lr_power),
+        arrays_of_one_shape(var, accum, linear, grad),
+        numbers(lr, l1, l2, lr_power),
     )
     before = total**-power / rate
     after = update(accum, total + slope**2) ** -power / rate
@@ -256,8 +262,8 @@ def lars_update(
     use_clip: bool = False,
 ) -> Any:
     """The gradient at the layer's own rate. The two norms are sums of squares."""
-    values, slope = _arrays(weight, gradient)
-    squares, slope_squares, decay, rate = _numbers(norm_weight, norm_gradient, weight_decay, learning_rate)
+    values, slope = arrays_of_one_shape(weight, gradient)
+    squares, slope_squares, decay, rate = numbers(norm_weight, norm_gradient, weight_decay, learning_rate)
     trust = hyperpara * squares**0.5 / (decay * squares**0.5 + slope_squares**0.5 + epsilon)
     if use_clip:
         trust = min(trust / rate, 1) if rate else 1

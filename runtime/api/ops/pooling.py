@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, dtypes, function, ops, primitive
+from ...core import V2_0, V2_7, Tensor, array, at_least, dtypes, function, ops, primitive
 from ...core.arguments import channels_first, per_axis, typed
 from ...kernels import pooling
 from ...kernels.arrays import anp, one_of, require_rank
@@ -220,6 +220,6 @@ def avg_pool2d_by_mode(
 @primitive("AdaptiveMaxPool2D")
 def _adaptive_max_pool(x: Tensor, *, output_size: Any, return_indices: bool = True) -> Any:
     """From 2.0 on there is no `return_indices`, and the indices always come too."""
-    if at_least(V2_10) and isinstance(output_size, int):
+    if at_least(V2_7) and isinstance(output_size, int):
         raise TypeError("the output_size of AdaptiveMaxPool2D must be a tuple or a list")
     return adaptive_max_pool(2)(x, output_size, return_indices)

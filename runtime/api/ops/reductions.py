@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, concrete, dtypes, primitive
+from ...core import V2_0, V2_3, V2_5, V2_7, V2_10, Tensor, array, at_least, concrete, dtypes, primitive
 from ...core.arguments import typed
 from ...kernels import reductions as k
 from ...kernels.arrays import Array, anp, cast
@@ -18,7 +18,7 @@ _CHECK_KEEP_DIMS = attribute_types(keep_dims=bool)
 
 def _named_axes(axis: Any) -> Any:
     if axis is None:
-        raise (TypeError if at_least(V2_10) else ValueError)("the axis of a reducing operator cannot be None")
+        raise (TypeError if at_least(V2_5) else ValueError)("the axis of a reducing operator cannot be None")
     return python_value(axis)
 
 
@@ -44,11 +44,11 @@ def _reduce_sum(x: Tensor, axis: Any = (), *, keep_dims: bool = False, skip_mode
 
 
 def _accumulator(x: Tensor, dtype: Any) -> Array:
-    """`x` in the dtype of its total. From 2.10 on, that of any integers is int64."""
+    """`x` in the dtype of its total. From 2.3 on, that of any integers is int64."""
     values = array(x)
     if dtype is not None:
         return cast(values, dtypes.lenient(dtype))
-    if values.dtype.kind in "biu" and at_least(V2_10):
+    if values.dtype.kind in "biu" and at_least(V2_3):
         return cast(values, np.int64)
     return cast(values, np.int32) if values.dtype == bool else values
 
@@ -60,9 +60,9 @@ def sum_(x: Tensor, dim: Any = None, keepdim: bool = False, dtype: Any = None) -
 
 @overloaded("sum", dim="axis", keepdim="keepdims")
 def sum_method(x: Tensor, axis: Any = None, dtype: Any = None, keepdims: bool = False, initial: Any = None) -> Array:
-    if isinstance(dtype, bool) and at_least(V2_10):  # PyTorch's sum(dim, keepdim)
+    if isinstance(dtype, bool) and at_least(V2_7):  # PyTorch's sum(dim, keepdim)
         dtype, keepdims = None, dtype
-    total = k.reduce_sum(_accumulator(x, dtype if at_least(V2_10) else None), python_value(axis), keepdims)
+    total = k.reduce_sum(_accumulator(x, dtype if at_least(V2_5) else None), python_value(axis), keepdims)
     result_dtype = total.dtype if dtype is None else dtypes.lenient(dtype)
     return cast(total if initial is None else total + initial, result_dtype)
 
@@ -75,12 +75,12 @@ def mean(x: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None
 
 
 @operator("prod")
-@operator(".prod", before=V2_10)
+@operator(".prod", before=V2_5)
 def prod(x: Tensor, axis: Any = None, keep_dims: bool = False, dtype: Any = None) -> Array:
     return k.reduce_prod(_accumulator(x, dtype), python_value(axis), keep_dims)
 
 
-@operator(".prod", since=V2_10)
+@operator(".prod", since=V2_5)
 def prod_method(x: Tensor, dim: Any = None, keepdim: bool = False, dtype: Any = None) -> Array:
     return prod(x, dim, keepdim, dtype)
 
@@ -128,8 +128,8 @@ def cumsum(x: Tensor, axis: int, dtype: Any = None) -> Array:
 
 @operator("cumprod .cumprod", since=V2_0)
 def cumprod(x: Tensor, dim: int, dtype: Any = None) -> Array:
-    """2.0 converts the products to `dtype`, and 2.10 the factors."""
-    return as_dtype(k.cumprod(_accumulator(x, dtype if at_least(V2_10) else None), dim), dtype)
+    """2.10 converts the factors, integers to int64 by default. Earlier releases convert the products."""
+    return as_dtype(k.cumprod(_accumulator(x, dtype) if at_least(V2_10) else array(x), dim), dtype)
 
 
 @overloaded("cumsum", dim="axis")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ...core import V2_0, V2_10, NotImplementedInRuntime, Tensor, array, at_least, primitive
+from ...core import V2_0, V2_5, NotImplementedInRuntime, Tensor, array, at_least, primitive
 from ...core.arguments import per_axis, typed
 from ...kernels import pooling, sampling
 from ...kernels import resize as k
@@ -132,7 +132,7 @@ def interpolate(
 ) -> Array:
     one_of("mode", mode, list(_RANKS))
     require_rank(f"the mode {mode!r}", array(x), *_RANKS[mode])
-    if x.ndim == 5 and mode != "area" and not at_least(V2_10):
+    if x.ndim == 5 and mode != "area" and not at_least(V2_5):
         raise ValueError(f"the mode {mode!r} does not take volumes in this release")
     size = _target_size(x, size, scale_factor, mode, recompute_scale_factor)
     if mode.endswith(("linear", "cubic")):
@@ -150,7 +150,7 @@ def interpolate(
 def grid_sample(
     x: Tensor, grid: Tensor, mode: str = "bilinear", padding_mode: str = "zeros", align_corners: bool | None = False
 ) -> Array:
-    if mode == "bicubic" and at_least(V2_10):
+    if mode == "bicubic" and at_least(V2_5):
         raise NotImplementedInRuntime("ops.grid_sample with mode='bicubic'")
     return sampling.grid_sample(array(x), array(grid), mode, padding_mode, bool(align_corners))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V1_10, V2_0, V2_10, Tensor, array, at_least, by_release, concrete, dtypes
+from ...core import V1_10, V2_0, V2_5, Tensor, array, at_least, by_release, concrete, dtypes
 from ...core.arguments import typed, whole
 from ...kernels import indexing
 from ...kernels.arrays import Array, anp, one_of, require_rank
@@ -57,7 +57,7 @@ def unique_consecutive(x: Tensor, inverse: bool = False, return_counts: bool = F
     values = anp.ravel(array(x)) if axis is None else array(x)
     slices = np.moveaxis(concrete(x).reshape(values.shape), axis or 0, 0)
     starts = np.append(True, (slices[1:] != slices[:-1]).any(tuple(range(1, slices.ndim))))[: len(slices)]
-    runs = (np.cumsum(starts) - 1).astype(by_release({V1_10: np.int32, V2_10: np.int64}))
+    runs = (np.cumsum(starts) - 1).astype(by_release({V1_10: np.int32, V2_5: np.int64}))
     results = [indexing.take(values, np.flatnonzero(starts), axis or 0)]
     results += [runs.reshape(x.shape) if axis is None else runs] * inverse
     results += [np.bincount(runs).astype(runs.dtype)] * return_counts
@@ -75,6 +75,6 @@ def _unique_consecutive(x: Tensor, *, return_idx: bool = False, return_counts: b
 def combinations(x: Tensor, r: int = 2, with_replacement: bool = False) -> Array:
     require_rank("combinations", x, 1)
     if whole("r", r) > len(x) and not with_replacement:
-        return np.zeros((0,) if at_least(V2_10) else (0, r), np.float32)
+        return np.zeros((0,) if at_least(V2_5) else (0, r), np.float32)
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
     return array(x)[np.array(list(choose(range(len(x)), r)), int)]

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, as_array, at_least, dtypes, promote, wrap
+from ...core import V2_0, V2_5, V2_10, Tensor, array, as_array, at_least, dtypes, promote, wrap
 from ...kernels import elementwise as k
 from ...kernels import reductions, shapes
 from ...kernels.arrays import Array, cast, one_axis, require_same_shape
 from .arguments import arrays, operator
 
 
-@operator("Select", before=V2_10)
+@operator("Select", before=V2_5)
 def select_exactly(condition: Tensor, x: Tensor, y: Tensor) -> Array:
     """Neither broadcasts nor converts."""
     require_same_shape("Select", array(condition), array(x), array(y))
     return k.where(array(condition), array(x), array(y))
 
 
-@operator("select", before=V2_10)
+@operator("select", before=V2_5)
 def select(condition: Tensor, x: Any, y: Any) -> Array:
     """A number takes the other side's dtype. Tensors broadcast from 2.0 on."""
     if not at_least(V2_0):
@@ -30,7 +30,7 @@ def select(condition: Tensor, x: Any, y: Any) -> Array:
     return k.where(array(condition), *(array(value) if isinstance(value, Tensor) else value for value in (x, y)))
 
 
-@operator("Select select", since=V2_10)
+@operator("Select select", since=V2_5)
 @operator("where")
 def where(condition: Tensor, x: Any, y: Any) -> Array:
     return k.where(array(condition), *promote(x, y))
@@ -43,9 +43,9 @@ def where_method(x: Tensor, condition: Tensor, y: Any) -> Array:
 
 @operator(".select")
 def select_method(x: Tensor, condition: Any, y: Any) -> Array:
-    if at_least(V2_10) and isinstance(condition, int):  # PyTorch's select(dim, index)
+    if at_least(V2_5) and isinstance(condition, int):  # PyTorch's select(dim, index)
         return shapes.unstack(array(x), one_axis(condition, x.ndim))[y]
-    return (where if at_least(V2_10) else select)(condition, x, y)
+    return (where if at_least(V2_5) else select)(condition, x, y)
 
 
 @operator("MaskedFill masked_fill .masked_fill")

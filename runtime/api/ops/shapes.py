@@ -8,6 +8,10 @@ import numpy as np
 
 from ...core import (
     V2_0,
+    V2_3,
+    V2_5,
+    V2_6,
+    V2_7,
     V2_10,
     NotImplementedInRuntime,
     Tensor,
@@ -63,9 +67,9 @@ def reshape_method(x: Tensor, *shape: Any) -> Array:
 
 @operator(".view", view=True)
 def view(x: Tensor, *shape: Any) -> Array:
-    if at_least(V2_10) and shape and isinstance(shape[0], dtypes.Type):
+    if at_least(V2_5) and shape and isinstance(shape[0], dtypes.Type):
         raise NotImplementedInRuntime("Tensor.view with a dtype")
-    return k.reshape(array(x), int_tuple("the shape", varargs(shape), lists_since=V2_10))
+    return k.reshape(array(x), int_tuple("the shape", varargs(shape), lists_since=V2_7))
 
 
 @operator(".view_as .reshape_as", view=True)
@@ -88,12 +92,12 @@ def flatten(x: Tensor, order: str = "C", start_dim: int = 1, end_dim: int = -1) 
     return anp.ravel(values) if x.ndim < 2 else k.flatten(values, start_dim, end_dim)
 
 
-@operator(".flatten", before=V2_10, view=True)
+@operator(".flatten", before=V2_5, view=True)
 def flatten_method(x: Tensor, order: str = "C", start_dim: int = 0, end_dim: int = -1) -> Array:
     return flatten(x, order, start_dim, end_dim)
 
 
-@operator(".flatten", since=V2_10, view=True)
+@operator(".flatten", since=V2_5, view=True)
 def flatten_either(x: Tensor, *args: Any, **kwargs: Any) -> Array:
     """A first argument that is no order is PyTorch's start_dim."""
     if args and isinstance(args[0], int):
@@ -114,9 +118,9 @@ def expand_dims(x: Tensor, axis: int) -> Array:
 
 @operator("squeeze .squeeze", view=True)
 def squeeze(x: Tensor, axis: Any = None) -> Array:
-    """From 2.10 on, a named axis that is longer than 1 is kept, not refused."""
+    """From 2.5 on, a named axis that is longer than 1 is kept, not refused."""
     named = () if axis is None else integers("axis", axis)
-    if named and at_least(V2_10):
+    if named and at_least(V2_5):
         named = tuple(item for item in named if x.shape[one_axis(item, x.ndim)] == 1)
         if not named:
             return array(x)
@@ -131,16 +135,16 @@ def _squeeze(x: Tensor, *, axis: Any = ()) -> Array:
 
 @operator("Transpose transpose permute", view=True)
 def transpose(x: Tensor, order: Any) -> Array:
-    return k.transpose(array(x), int_tuple("the permutation", order, lists_since=V2_10))
+    return k.transpose(array(x), int_tuple("the permutation", order, lists_since=V2_7))
 
 
 @operator(".permute", view=True)
-@operator(".transpose", before=V2_10, view=True)
+@operator(".transpose", before=V2_5, view=True)
 def permute(x: Tensor, *axes: Any) -> Array:
     return anp.transpose(array(x)) if axes in ((), (None,)) else k.transpose(array(x), varargs(axes))
 
 
-@operator(".transpose", since=V2_10, view=True)
+@operator(".transpose", since=V2_5, view=True)
 def permute_or_swap(x: Tensor, *axes: Any, **pair: int) -> Array:
     """In eager code, two integers are PyTorch's pair of axes to swap, even for a matrix."""
     if pair or (len(axes) == 2 and not in_graph()):
@@ -169,10 +173,10 @@ constant("Tensor.T", property(lambda x: wrap(viewing(permute)(x))))
 
 @operator("broadcast_to .broadcast_to", view=True)
 def broadcast_to(x: Tensor, shape: Any) -> Array:
-    return k.broadcast_to(array(x), int_tuple("the shape", shape, lists_since=V2_10), copy=False)
+    return k.broadcast_to(array(x), int_tuple("the shape", shape, lists_since=V2_5), copy=False)
 
 
-@primitive("BroadcastTo", setup=lambda op: op.add_prim_attr("shape", int_tuple("shape", op.shape, lists_since=V2_10)))
+@primitive("BroadcastTo", setup=lambda op: op.add_prim_attr("shape", int_tuple("shape", op.shape, lists_since=V2_5)))
 @viewing
 def _broadcast_to(x: Tensor, *, shape: Any) -> Array:
     return broadcast_to(x, shape)
@@ -186,7 +190,7 @@ def expand_as(tensor: Tensor, x: Tensor) -> Array:
 @operator("Tile tile .tile")
 def tile(x: Tensor, multiples: Any) -> Array:
     multiples = int_tuple("the multiples", multiples)
-    if (len(multiples) < array(x).ndim or 0 in multiples) and not at_least(V2_10):
+    if (len(multiples) < array(x).ndim or 0 in multiples) and not at_least(V2_5):
         raise ValueError(f"Tile needs a positive multiple for each axis of shape {x.shape}, but got {multiples}")
     return k.tile(array(x), multiples)
 
@@ -195,18 +199,18 @@ def tile(x: Tensor, multiples: Any) -> Array:
 def repeat_elements(x: Tensor, rep: int, axis: int = 0) -> Array:
     typed("rep", rep, int)
     repeated = k.repeat(array(x), rep, axis)
-    if axis >= 0 or at_least(V2_10):
+    if axis >= 0 or at_least(V2_3):
         return repeated
-    # Before 2.10 the copies of a negative axis are stacked in the wrong place, and then given the right shape.
+    # Before 2.3 the copies of a negative axis are stacked in the wrong place, and then given the right shape.
     return k.reshape(k.stack([array(x)] * rep, axis + 1), repeated.shape)
 
 
-@operator(".repeat", before=V2_10)
+@operator(".repeat", before=V2_6)
 def repeat(x: Tensor, repeats: Any, axis: int | None = None) -> Array:
     return k.repeat(array(x), python_value(repeats), axis)
 
 
-@operator(".repeat", since=V2_10)
+@operator(".repeat", since=V2_6)
 def repeat_whole(x: Tensor, *repeats: Any) -> Array:
     """PyTorch's repeat, which tiles."""
     counts = integers("the repeats", varargs(repeats))
@@ -218,7 +222,7 @@ def repeat_whole(x: Tensor, *repeats: Any) -> Array:
 @overloaded("repeat_interleave", dim="axis")
 @operator("repeat_interleave")
 def repeat_interleave(x: Tensor, repeats: Any, axis: int | None = None) -> Array:
-    if at_least(V2_10):
+    if at_least(V2_5):
         return repeat(x, repeats, axis)
     return repeat_elements(wrap(ravel(x)) if axis is None else x, repeats, axis or 0)
 

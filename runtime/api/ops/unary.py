@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V1_10, V2_0, V2_10, Tensor, array, at_least, by_release, concrete
+from ...core import V1_10, V2_0, V2_2, V2_3, V2_5, Tensor, array, at_least, by_release, concrete
 from ...kernels import elementwise as k
 from ...kernels.arrays import Array, cast, require_kind
 from .arguments import floats, operator
 
 
 def real_input(x: Tensor) -> Array:
-    """From 2.10 on, functions of real numbers read integers as float32; before, they refuse them."""
-    return floats(array(x)) if at_least(V2_10) else array(x)
+    """From 2.5 on, functions of real numbers read integers as float32; before, they refuse them."""
+    return floats(array(x)) if at_least(V2_5) else array(x)
 
 
 def float_input(x: Tensor) -> Array:
@@ -82,7 +82,7 @@ def sinc(x: Tensor) -> Array:
 
 @operator("Floor floor .floor")
 def floor(x: Tensor) -> Array:
-    return k.floor(array(x) if at_least(V2_10) else float_input(x))
+    return k.floor(array(x) if at_least(V2_5) else float_input(x))
 
 
 @operator("Round round .round")
@@ -91,25 +91,25 @@ def round_(x: Tensor, decimals: int = 0) -> Array:
 
 
 @operator("Inv inv .inv")
-@operator("Reciprocal", before=V2_10)
+@operator("Reciprocal", before=V2_3)
 def inverse(x: Tensor) -> Array:
     """Integers stay integers."""
     return cast(k.reciprocal(floats(array(x))), array(x).dtype)
 
 
 @operator("reciprocal .reciprocal")
-@operator("Reciprocal", since=V2_10)
+@operator("Reciprocal", since=V2_3)
 def reciprocal(x: Tensor) -> Array:
     return k.reciprocal(floats(array(x)))
 
 
-@operator("LogicalNot", before=V2_10)
+@operator("LogicalNot", before=V2_5)
 @operator("logical_not", before=V2_0)
 def logical_not(x: Tensor) -> Array:
     return k.logical_not(array(x))
 
 
-@operator("LogicalNot", since=V2_10)
+@operator("LogicalNot", since=V2_5)
 @operator("logical_not .logical_not", since=V2_0)
 def is_zero(x: Tensor) -> Array:
     return k.logical_not(cast(array(x), bool))
@@ -130,7 +130,7 @@ def nan_to_num(x: Tensor, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 def eps(x: Tensor) -> Array:
     dtype = float_input(x).dtype
     early = {"float16": 2.0**-14, "float32": 2.0**-16}.get(dtype.name, 2.0**-52)
-    return np.full(x.shape, by_release({V1_10: early, V2_10: np.finfo(dtype).eps}), dtype)
+    return np.full(x.shape, by_release({V1_10: early, V2_2: np.finfo(dtype).eps}), dtype)
 
 
 @operator("FloatStatus")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_10, Tensor, as_array, at_least, concrete, primitive, store
+from ...core import V2_5, Tensor, as_array, at_least, concrete, primitive, store
 
 
 @primitive("ApplyAdagradDA")
@@ -32,4 +32,4 @@ def apply_adagrad_dual_averaging(
     for parameter, values in zip(state, (weights, total, squares)):
         store(parameter, values)
     results = tuple(map(concrete, state))
-    return results[0] if at_least(V2_10) else results
+    return results[0] if at_least(V2_5) else results

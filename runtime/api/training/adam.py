@@ -85,6 +85,32 @@ class AdamOffload(_Corrected):
         return self.scale_grad(self.decay_weight(gradients))
 
 
+@export("nn.AdaMax")
+class AdaMax(BuiltInOptimizer):
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1e-3,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        eps: float = 1e-8,
+        weight_decay: Any = 0.0,
+        loss_scale: float = 1.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.beta1, self.beta2, self.eps = (Tensor(value, dtypes.float32) for value in _checked(beta1, beta2, eps))
+        self.beta1_power, self.opt = Parameter(Tensor([1], dtypes.float32)), ops.ApplyAdaMax()
+        self.moment1, self.moment2 = (self.parameters.clone(name, "zeros") for name in ("moment1", "moment2"))
+
+    def construct(self, gradients: Gradients) -> Any:
+        update(self.beta1_power, self.beta1_power * self.beta1)
+        return super().construct(gradients)
+
+    def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
+        state = (self._parameters[n], self.moment1[n], self.moment2[n], self.beta1_power)
+        self.opt(*state, rate, self.beta1, self.beta2, self.eps, gradient)
+
+
 class _Decoupled(BuiltInOptimizer):
     """The decay shrinks the weight directly, and stays out of the averages."""
 

@@ -7,14 +7,14 @@ import math
 import time
 from typing import Any
 
-from ....releases import Release
+from ....releases import V2_2
 from ...core import Tensor, concrete, constant, export
 from ...core.arguments import typed, whole
 from ..ops.optimizer_steps import update
 
 _MOMENTS = ("begin", "epoch_begin", "step_begin", "step_end", "epoch_end", "end")
 _HOOKS = tuple(f"on_{mode}_{moment}" for mode in ("train", "eval") for moment in _MOMENTS)
-_TIMES_THE_DATA = Release(2, 2)
+_TIMES_THE_DATA = V2_2
 
 
 class Progress(dict[str, Any]):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....releases import Release
+from ....releases import V2_3
 from ...core import V2_0, Tensor, at_least, dtypes, export, ops
 from ...core.arguments import typed
 from ..common.parameter import Parameter
 from .optimizer import BuiltInOptimizer, Gradients, Optimizer, not_negative
 
-_SGD_DECAYS_FIRST = Release(2, 3)
+_SGD_DECAYS_FIRST = V2_3
 
 
 def non_negative_float(name: str, value: Any) -> float:
@@ -121,6 +121,52 @@ class Adagrad(BuiltInOptimizer):
 
     def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
         self.opt(self._parameters[n], self.accum[n], rate, gradient)
+
+
+@export("nn.ProximalAdagrad")
+class ProximalAdagrad(BuiltInOptimizer):
+    def __init__(
+        self,
+        params: Any,
+        accum: float = 0.1,
+        learning_rate: Any = 0.001,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        use_locking: bool = False,
+        loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.accum, self.opt = (
+            self.parameters.clone("accum", non_negative_float("accum", accum)),
+            ops.ApplyProximalAdagrad(),
+        )
+        self.l1, self.l2 = Tensor(non_negative_float("l1", l1)), Tensor(non_negative_float("l2", l2))
+
+    def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
+        self.opt(self._parameters[n], self.accum[n], rate, self.l1, self.l2, gradient)
+
+
+@export("nn.Adadelta")
+class Adadelta(BuiltInOptimizer):
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1.0,
+        rho: float = 0.9,
+        epsilon: float = 1e-6,
+        loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.rho, self.epsilon = non_negative_float("rho", rho), non_negative_float("epsilon", epsilon)
+        if rho > 1:
+            raise ValueError(f"'rho' must lie between 0 and 1, but got {rho}")
+        self.accum, self.accum_update = (self.parameters.clone(name, "zeros") for name in ("accum", "accum_update"))
+        self.opt = ops.ApplyAdadelta()
+
+    def _step(self, n: int, gradient: Tensor, rate: Tensor) -> None:
+        self.opt(self._parameters[n], self.accum[n], self.accum_update[n], rate, self.rho, self.epsilon, gradient)
 
 
 @export("nn.FTRL")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ...core import V2_0, V2_10, NotImplementedInRuntime, at_least, dtypes, export, ops
+from ...core import V2_0, V2_5, NotImplementedInRuntime, at_least, dtypes, export, ops
 from ...core.arguments import typed
 from ...core.registry import Namespace
 from ...kernels.arrays import one_of
@@ -54,7 +54,7 @@ def _to_half(network: Cell, keep_normalisation: bool) -> None:
 @export("amp.auto_mixed_precision")
 def auto_mixed_precision(network: Cell, amp_level: str = "O0", dtype: Any = dtypes.float16) -> Cell:
     typed("network", network, Cell)
-    one_of("amp_level", amp_level, ("O0", "O1", "O2", "O3", *["auto"] * at_least(V2_10)))
+    one_of("amp_level", amp_level, ("O0", "O1", "O2", "O3", *["auto"] * at_least(V2_5)))
     if amp_level == "O0":
         return network
     # These choose operator by operator, and not layer by layer.
@@ -68,7 +68,7 @@ def auto_mixed_precision(network: Cell, amp_level: str = "O0", dtype: Any = dtyp
 
 
 def _level_on_this_device(level: str) -> str:
-    if one_of("level", typed("level", level, str), ("O0", "O1", "O2", "O3", "auto")) != "auto" or at_least(V2_10):
+    if one_of("level", typed("level", level, str), ("O0", "O1", "O2", "O3", "auto")) != "auto" or at_least(V2_5):
         return level
     if get_context("device_target") == "CPU":
         raise ValueError("the level 'auto' needs a GPU or Ascend")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ....releases import Release
+from ....releases import V2_2, V2_5, V2_7
 from ...core import Tensor, as_array, at_least, constant, dtypes, export, ops, wrap
 from ...core.arguments import typed
 from ...kernels.arrays import one_of
@@ -18,9 +18,9 @@ from ..ops.optimizer_steps import update
 from .schedules import LearningRateSchedule, ListedRates
 
 Gradients = tuple[Tensor, ...]
-COUNTS_EVERY_STEP = Release(2, 2)  # earlier, `get_lr` moved `global_step` on, and only for a schedule
-_STEP_INCREASE_IS_A_VECTOR = Release(2, 5)
-_NO_PARAMETER_SERVERS = Release(2, 7)
+COUNTS_EVERY_STEP = V2_2  # earlier, `get_lr` moved `global_step` on, and only for a schedule
+_STEP_INCREASE_IS_A_VECTOR = V2_5
+_NO_PARAMETER_SERVERS = V2_7
 _SET_ONLY_WHEN_USED = {"vhat", "mg", "group_params", "group_lr", "group_weight_decay", "group_grad_centralization"}
 _GROUP_KEYS = {"params", "lr", "weight_decay", "grad_centralization", "order_params"}
 

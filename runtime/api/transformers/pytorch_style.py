@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_10, Tensor, array, at_least, dtypes, export, ops, wrap
+from ...core import V2_0, V2_5, Tensor, array, at_least, dtypes, export, ops, wrap
 from ...kernels import activations, linalg, shapes
 from ...kernels.arrays import Array, anp, cast, one_of, require_rank
 from ..common.initializers import HeUniform, Uniform, initializer
@@ -22,12 +22,12 @@ from ..nn.normalization import LayerNorm
 
 
 def _dense(inputs: int, outputs: int, dtype: Any, has_bias: bool = True) -> Dense:
-    settings = {"dtype": dtype} if at_least(V2_10) else {}
+    settings = {"dtype": dtype} if at_least(V2_5) else {}
     return Dense(inputs, outputs, HeUniform(math.sqrt(5)), Uniform(inputs**-0.5), has_bias, **settings)
 
 
 def _norm(size: int, epsilon: float, dtype: Any) -> LayerNorm:
-    return LayerNorm((size,), epsilon=epsilon, **({"dtype": dtype} if at_least(V2_10) else {}))
+    return LayerNorm((size,), epsilon=epsilon, **({"dtype": dtype} if at_least(V2_5) else {}))
 
 
 def _penalty(attn_mask: Any, padding_mask: Any, shape: tuple[int, ...]) -> Array:
@@ -128,13 +128,13 @@ class _Layer(Cell):
 
     def __init__(self, dtype: Any = dtypes.float32, **settings: Any) -> None:
         super().__init__()
-        self._settings = {**settings, "dtype": dtype} if at_least(V2_10) else settings
+        self._settings = {**settings, "dtype": dtype} if at_least(V2_5) else settings
         size, inner, rate = (settings[name] for name in ("d_model", "dim_feedforward", "dropout"))
-        self.norm_first, typed = settings["norm_first"], {"dtype": dtype} if at_least(V2_10) else {}
+        self.norm_first, typed = settings["norm_first"], {"dtype": dtype} if at_least(V2_5) else {}
         for name in self._attentions:
             attention = MultiheadAttention(size, settings["nhead"], rate, batch_first=settings["batch_first"], **typed)
             setattr(self, name, attention)
-        self._dense_names = ("dense1", "dense2") if at_least(V2_10) else ("linear1", "linear2")
+        self._dense_names = ("dense1", "dense2") if at_least(V2_5) else ("linear1", "linear2")
         setattr(self, self._dense_names[0], _dense(size, inner, dtype))
         self.dropout = Dropout(p=rate)
         setattr(self, self._dense_names[1], _dense(inner, size, dtype))
@@ -144,7 +144,7 @@ class _Layer(Cell):
         for number in numbers:
             setattr(self, f"dropout{number}", Dropout(p=rate))
         functions = {"relu": ops.relu, "gelu": ops.gelu}
-        choices = [*functions, *functions.values()] if at_least(V2_10) else list(functions)
+        choices = [*functions, *functions.values()] if at_least(V2_5) else list(functions)
         self.activation = functions.get(one_of("activation", settings["activation"], choices), settings["activation"])
 
     def _feed_forward(self, x: Tensor) -> Tensor:
@@ -190,9 +190,9 @@ class _Stack(Cell):
     _layer: type[_Layer]
 
     def __init__(self, layer: Any, num_layers: int, norm: Cell | None = None) -> None:
-        """2.0 copies the layer. 2.10 takes only its settings, so the weights start afresh."""
+        """2.0 copies the layer. 2.5 takes only its settings, so the weights start afresh."""
         super().__init__()
-        model = self._layer(**layer._settings) if at_least(V2_10) else layer
+        model = self._layer(**layer._settings) if at_least(V2_5) else layer
         self.layers = CellList([copy.deepcopy(model) for _ in range(num_layers)])
         self.num_layers, self.norm = num_layers, norm
 

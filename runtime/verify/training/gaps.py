@@ -75,7 +75,11 @@ class GapMeter:
         if old.name == new.name:
             inputs = _relabelled(old.inputs), _relabelled(new.inputs)
             yield from self._leaves("inputs", str(index), f"input of {old.name}", *inputs, old.site, new.site)
-        aspect, noun = ("loss", "loss") if is_loss else ("outputs", f"output of {old.name}")
+        aspect, noun = (
+            ("loss", "loss" if len(old.outputs) == 1 else "step's result")
+            if is_loss
+            else ("outputs", f"output of {old.name}")
+        )
         self.compared.update(["losses" if is_loss else "outputs"] if old.outputs else [])
         outputs = _relabelled(old.outputs), _relabelled(new.outputs)
         yield from self._leaves(aspect, str(index), noun, *outputs, old.site, new.site)
@@ -102,7 +106,7 @@ class GapMeter:
             if size := error(a, b, 0.25 if self._same_kernels else 0.5):
                 limit = tolerance(a, 0 if self._same_kernels else KERNEL_TOLERANCE)
                 limit /= (
-                    10 if self._same_kernels and aspect == "loss" else 1
+                    10 if self._same_kernels and aspect == "loss" and not a.shape else 1
                 )  # a mean evens out rounding, and faults too
                 yield Gap(aspect, item + a.label, size, limit, f"the {noun}{a.label} {_change(a, b)}", *sites[:2])
 

@@ -27,10 +27,18 @@ class ArrayOperation(TensorOperation):
         return self._compute(values)
 
 
+def _filled(shape: Sequence[int], fill: Any, like: Any) -> Any:
+    """Numbers take the type of `like`. Strings are as wide as the fill or `like` needs."""
+    value = np.zeros((), like.dtype) if fill is None else np.array(fill)
+    if (value.dtype.kind in "US") != (like.dtype.kind in "US"):
+        raise RuntimeError(f"an array of {like.dtype} cannot be filled with {fill!r}")
+    value = value.astype(like.dtype.type)
+    return np.full(shape, value, np.result_type(value.dtype, like.dtype))
+
+
 def padded_to(values: Any, shape: Sequence[int], fill: Any) -> Any:
     """Each axis is padded at its end, or cut short."""
-    result = np.full(shape, np.zeros((), values.dtype) if fill is None else fill, values.dtype.type)
-    result = result.astype(np.result_type(result, values))  # strings take the longer width
+    result = _filled(shape, fill, values)
     shared = tuple(slice(min(sizes)) for sizes in zip(shape, values.shape))
     result[shared] = values[shared]
     return result
@@ -77,7 +85,7 @@ class Fill(ArrayOperation):
         self.fill_value = typed("fill_value", fill_value, str, bytes, bool, int, float)
 
     def _compute(self, values: Any) -> Any:
-        return np.full(values.shape, self.fill_value, values.dtype.type)
+        return _filled(values.shape, self.fill_value, values)
 
 
 @transform("transforms.Slice", "merged c")

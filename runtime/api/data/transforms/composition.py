@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from .....releases import Release
+from .....releases import V2_2
 from ....core import at_least, constant
 from ....core.arguments import typed, whole
 from ..reading import Reading, eager_reading
@@ -14,7 +14,7 @@ from . import opencv, pillow
 from .base import Draws, Library, TensorOperation, as_row, only, probability, transform
 from .libraries import is_picture
 
-_COMPOSES_IN_PYTHON = Release(2, 2)
+_COMPOSES_IN_PYTHON = V2_2
 
 
 class UserFunction(TensorOperation):

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from .....releases import Release
+from .....releases import V2_5
 from ....core import at_least
 from .libraries import Border, Colour, Inter, Sides, need
 
-_KEEPS_TWO_AXES = Release(2, 5)
+_KEEPS_TWO_AXES = V2_5
 _MODES = {Inter.NEAREST: "NEAREST", Inter.LINEAR: "LINEAR", Inter.CUBIC: "CUBIC", Inter.AREA: "AREA"}
 
 

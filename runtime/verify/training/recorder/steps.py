@@ -18,7 +18,7 @@ from ...probe.coverage import LineCoverage
 from ...probe.hooks import UserCode, patch
 from ...probe.messages import SideFailure
 from ...probe.randomness import SharedRandomness
-from ...probe.values import dtype_name, is_tensor, leaves, tensors_in, to_array
+from ...probe.values import is_float, is_tensor, leaves, tensors_in, to_array
 from .compilation import watch_compiled_functions
 from .datasets import watch_datasets
 from .events import BATCH, END, EVALUATION, UPDATE, WEIGHTS, Array, Pause, ProgramCall, Resume, RunOrder
@@ -174,20 +174,19 @@ class StepRecorder:
         )
         is_evaluation = is_network and not self._parameters.has_optimiser
         if not is_optimiser and (is_update or len(self._calls) < _MOST_CALLS_BETWEEN_PAUSES):
-            outputs = tensors_in(result, _SKETCH_SIZE)
-            # After the loss, a step may return what its optimiser does, and that is another thing in each release.
-            self._calls.append(ProgramCall(name, self._user.caller(), inputs, outputs[:1] if is_update else outputs))
-            loss = _loss_in(result, is_update)
-            self._loss = self._loss if loss is None else loss
+            tensors = [leaf for _, leaf in leaves(result) if is_tensor(leaf)]
+            place = _place_of_loss(tensors, is_update)
+            if place is not None:
+                self._loss = float(to_array(tensors[place]).mean(dtype=np.float64))
+            if is_update:  # after the loss, a step may return what its optimiser does, which depends on the release
+                tensors = tensors[: 0 if place is None else place + 1]
+            self._calls.append(ProgramCall(name, self._user.caller(), inputs, tensors_in(tensors, _SKETCH_SIZE)))
         if is_update or is_evaluation:
             self._parameters.adopt(self._pause(UPDATE if is_update else EVALUATION, self._parameters.take_changed()))
         return result
 
 
-def _loss_in(result: Any, is_update: bool) -> float | None:
-    """The first tensor, if it is one float. A training step may give one for each sample."""
-    first = next((leaf for _, leaf in leaves(result) if is_tensor(leaf)), None)
-    if first is None or "float" not in dtype_name(first):
-        return None
-    values = to_array(first)
-    return float(values.mean(dtype=np.float64)) if values.size == 1 or (is_update and values.size) else None
+def _place_of_loss(tensors: list[Any], is_update: bool) -> int | None:
+    """The first tensor that is one float. A training step that has none may give a loss for each sample."""
+    floats = [place for place, tensor in enumerate(tensors) if is_float(tensor) and tensor.size]
+    return next((place for place in floats if tensors[place].size == 1), floats[0] if floats and is_update else None)
