@@ -96,7 +96,7 @@ def is_exposed(values: Any) -> bool:
     return isinstance(values, np.ndarray) and id(_owner(values)) in _EXPOSED
 
 
-def with_values(held: Any, values: np.ndarray) -> Any:
+def with_values(held: Any, values: np.ndarray | Deferred) -> Any:
     """`values`, with the gradient of `held`: in MindSpore, a write through another tensor does not change that."""
     return new_box(with_values(held._value, values), held._trace, held._node) if isinstance(held, Box) else values
 

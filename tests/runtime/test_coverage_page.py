@@ -24,8 +24,8 @@ def test_nine_in_ten_of_the_zoos_files_use_only_implemented_names(tool):
     [
         ("ops.Concat", True),
         ("Tensor.view", True),
-        ("ops.SparseApplyFtrl", False),
-        ("ops.bessel_j0", False),
+        ("ops.ApplyPowerSign", False),
+        ("ops.col2im", False),
         ("Tensor.col2im", False),
         ("nn.Thor", False),
         ("ops.NoSuchOperator", False),

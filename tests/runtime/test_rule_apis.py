@@ -45,7 +45,7 @@ def test_each_kind_of_mention_is_found(release, name):
 
 
 def test_a_new_rule_about_something_that_the_runtime_lacks_is_noticed(monkeypatch):
-    rule = Rule("new", V2_0, reason="", example="").moves({"ops.SparseApplyFtrl": "ops.Add"})
+    rule = Rule("new", V2_0, reason="", example="").moves({"ops.ApplyPowerSign": "ops.Add"})
     rule.on_method("Tensor.col2im", "dataset.Dataset.zip")(lambda site: None)
     monkeypatch.setattr(rule_apis, "_mentions", lambda: list(rule_apis.from_the_registry([rule])))
-    assert lacking(V1_10) == {"mindspore.ops.SparseApplyFtrl": {"new"}, "mindspore.Tensor.col2im": {"new"}}
+    assert lacking(V1_10) == {"mindspore.ops.ApplyPowerSign": {"new"}, "mindspore.Tensor.col2im": {"new"}}

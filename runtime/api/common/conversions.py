@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core import (
     V2_0,
+    V2_1,
     V2_3,
     V2_5,
     V2_10,
@@ -37,7 +38,7 @@ export("Tensor.to_tensor")(Tensor.init_data)
 export("from_numpy")(Tensor.from_numpy)
 
 
-@export("tensor")
+@export("tensor", since=V2_1)
 def tensor(input_data: Any = None, dtype: Any = None, shape: Any = None, init: Any = None) -> Tensor:
     return Tensor(input_data, dtype, shape, init)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...core import Tensor, array, concrete, export, store, wrap
+from ...core.arguments import typed
 from ...core.registry import Namespace
 from ...kernels import shapes
 from ...kernels.arrays import one_axis
@@ -39,7 +40,7 @@ def _stacked(results: list[Any], axes: Any) -> Any:
         return tuple(_stacked(list(items), axis) for items, axis in _paired(list(zip(*results)), axes))
     axis = axes[0] if isinstance(axes, (tuple, list)) and len(axes) == 1 else axes
     tensors = [result if isinstance(result, Tensor) else Tensor(result) for result in results]
-    return results[0] if axis is None else wrap(shapes.stack(list(map(array, tensors)), axis))
+    return results[0] if axis is None else wrap(shapes.stack(list(map(array, tensors)), typed("out_axes", axis, int)))
 
 
 def _slices(x: Tensor, axis: int) -> list[Tensor]:

@@ -31,12 +31,13 @@ class TupleIterator:
         return self
 
     def __next__(self) -> Any:
-        if self._epoch is None:
+        if (epoch := self._epoch) is None:
             if self._left == 0:
                 raise RuntimeError("this iterator has given all the epochs that 'num_epochs' asked for")
-            self._epoch, self._left = self.dataset._read(self._reading), self._left - 1
+            epoch = self._epoch = self.dataset._read(self._reading)
+            self._left -= 1
         with in_pipeline():
-            row = next(self._epoch, None)
+            row = next(epoch, None)
         if row is None:
             self._epoch = None
             raise StopIteration

@@ -201,7 +201,13 @@ class TFRecordDataset(_Files):
     @functools.cached_property
     def _layout(self) -> dict[str, dict[str, Any]]:
         first = next(itertools.chain.from_iterable(self._files), None)
-        known = self.schema._columns if self.schema else {name: {} for name in sorted(example_format.read(*first))}
+        if self.schema:
+            known = self.schema._columns
+        elif first:
+            path, start, length = first
+            known = {name: {} for name in sorted(example_format.read(path, start, length))}
+        else:
+            raise RuntimeError("the TFRecord files hold no rows, and there is no schema")
         positions(self.columns_list, list(known))
         return {name: known[name] for name in self.columns_list or known}
 

@@ -129,7 +129,7 @@ class GeneratorDataset(MappableDataset):
             num_shards=num_shards,
             shard_id=shard_id,
         )
-        self.source = list(source) if isinstance(source, zip) else source
+        self.source: Any = list(source) if isinstance(source, zip) else source
         self._is_indexed |= isinstance(source, zip)
         self.source_len = len(self.source) if isinstance(self.source, Sized) else -1
         self.column_types = list(column_types or ())
@@ -145,7 +145,8 @@ class GeneratorDataset(MappableDataset):
     def _as_row(self, item: Any) -> Row:
         is_single = isinstance(item, (int, float, str, bytes, dict, np.ndarray, Tensor))
         is_single |= isinstance(item, np.generic) and at_least(_SCALAR_IS_ONE_COLUMN)
-        row = tuple(map(column_value, [item] if is_single and at_least(_ARRAY_IS_ONE_COLUMN) else item))
+        columns: Any = [item] if is_single and at_least(_ARRAY_IS_ONE_COLUMN) else item
+        row = tuple(map(column_value, columns))
         if len(row) != len(self.column_names):
             raise RuntimeError(f"the source gave {len(row)} values for the columns {self.column_names}")
         for name, values, wanted in zip(self.column_names, row, self.column_types):
@@ -156,12 +157,13 @@ class GeneratorDataset(MappableDataset):
     def _count(self) -> int:
         if self._is_indexed:
             return super()._count()
-        return self._count_by_reading() if self.source_len < 0 else min(self.num_samples or np.inf, self.source_len)
+        length = self.source_len
+        return self._count_by_reading() if length < 0 else min(self.num_samples or length, length)
 
     def _rows(self, reading: Reading) -> Iterable[Row]:
         if self._is_indexed:
             return _one_ahead(iter(super()._rows(reading)))
-        items = self.source if isinstance(self.source, Iterable) else self.source()
+        items: Any = self.source if isinstance(self.source, Iterable) else self.source()
         return _one_ahead(map(self._as_row, itertools.islice(items, self.num_samples or None)))
 
     def is_shuffled(self) -> bool:

@@ -138,7 +138,7 @@ register(
         "where": _where,
         "equal": lambda input, other: input.shape == other.shape and bool((input == other).all()),
         "allclose": lambda input, other, rtol, atol, equal_nan: bool(
-            np.allclose(*map(concrete, wrap(operands(input, other))), rtol, atol, equal_nan)
+            np.allclose(*map(concrete, wrap(operands(input, other))), rtol=rtol, atol=atol, equal_nan=equal_nan)
         ),
         "softmax": lambda input, dim, dtype=None: ops.softmax(input, dim, dtype=dtype),
         # Reductions and order

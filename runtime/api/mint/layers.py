@@ -142,7 +142,7 @@ class _BatchNorm(_Layer):
 
     def construct(self, input: Tensor) -> Tensor:
         momentum = self.momentum
-        if self.training and self.track_running_stats:
+        if self.training and self.track_running_stats and self.num_batches_tracked is not None:
             ops.assign_add(self.num_batches_tracked, 1)
             momentum = 1 / int(self.num_batches_tracked) if momentum is None else momentum
         from_batch = self.training or not self.track_running_stats

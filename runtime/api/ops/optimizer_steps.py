@@ -195,7 +195,7 @@ def apply_rms_prop(
     use_locking: bool = False,
 ) -> Any:
     slope, *_ = arrays_of_one_shape(grad, var, mean_square, moment)
-    square = running_average(mean_square, *numbers(decay), slope**2)
+    square = running_average(mean_square, numbers(decay)[0], slope**2)
     return _rms_step(var, moment, slope, square, learning_rate, momentum, epsilon)
 
 

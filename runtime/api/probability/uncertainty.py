@@ -101,7 +101,7 @@ class UncertaintyEvaluation:
             return
         config = CheckpointConfig(keep_checkpoint_max=self.epochs)
         saving = [ModelCheckpoint(f"checkpoint_{kind}_uncer_model", path, config)] if self.save_model else []
-        model = Model(network, loss, Adam(network.trainable_params()))
+        model = Model(network, loss, Adam(params=network.trainable_params()))
         model.train(self.epochs, self._dataset, [*saving, *callbacks], dataset_sink_mode=False)
 
     def eval_epistemic_uncertainty(self, eval_data: Tensor) -> Any:

@@ -236,7 +236,8 @@ class LARS(Optimizer):
             for decay, applies in zip(self._for_each(self.get_weight_decay()), self.decay_flags)
         ]
         layers = zip(self.lars_flag, self.parameters, self.scale_grad(gradients), decays, rates)
-        result = self.opt(tuple(self._scaled(*layer) if wanted else layer[1] for wanted, *layer in layers))
+        scaled = (self._scaled(w, g, decay, rate) if wanted else g for wanted, w, g, decay, rate in layers)
+        result = self.opt(tuple(scaled))
         if self.dynamic_weight_decay and not self.opt.dynamic_lr:
             self._count_step()
         return result

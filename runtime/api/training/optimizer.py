@@ -145,7 +145,7 @@ class Optimizer(Cell):
         changing = tuple(isinstance(decay, Cell) for decay in decays)
         self.dynamic_decay_flags = changing if self.is_group else changing[0]
         if self.is_group:
-            self.group_weight_decay = [decay if flag else float(decay) for decay, flag in zip(decays, changing)]
+            self.group_weight_decay = [decay if isinstance(decay, Cell) else float(decay) for decay in decays]
         self.dynamic_weight_decay = any(isinstance(decay, Cell) for decay in (weight_decay, *given))
 
     def __getattr__(self, name: str) -> Any:

@@ -99,16 +99,16 @@ class GapMeter:
     def _leaves(
         self, aspect: str, item: str, noun: str, old: list[Leaf], new: list[Leaf], *sites: SourceLine | None
     ) -> Iterator[Gap]:
+        was_at, is_at = sites
         if mismatch := form_mismatch(old, new, noun):
-            yield Gap(aspect, item, INFINITE, 0, mismatch, *sites[:2])
+            yield Gap(aspect, item, INFINITE, 0, mismatch, was_at, is_at)
             return
         for a, b in zip(old, new):
             if size := error(a, b, 0.25 if self._same_kernels else 0.5):
                 limit = tolerance(a, 0 if self._same_kernels else KERNEL_TOLERANCE)
-                limit /= (
-                    10 if self._same_kernels and aspect == "loss" and not a.shape else 1
-                )  # a mean evens out rounding, and faults too
-                yield Gap(aspect, item + a.label, size, limit, f"the {noun}{a.label} {_change(a, b)}", *sites[:2])
+                if self._same_kernels and aspect == "loss" and not a.shape:
+                    limit /= 10  # a mean evens out rounding, and faults too
+                yield Gap(aspect, item + a.label, size, limit, f"the {noun}{a.label} {_change(a, b)}", was_at, is_at)
 
     def _batch(self, old: Pause, new: Pause) -> Iterator[Gap]:
         self.compared.add("batches")
@@ -124,7 +124,7 @@ class GapMeter:
 
     def _column(self, old: np.ndarray, new: np.ndarray) -> tuple[float, float, str] | None:
         if old.dtype.kind in "SU" and new.dtype.kind in "SU":
-            is_same = old.shape == new.shape and np.array_equal(*map(_as_bytes, (old, new)))
+            is_same = old.shape == new.shape and np.array_equal(_as_bytes(old), _as_bytes(new))
             return None if is_same else (INFINITE, 0, "holds other text")
         a, b = _leaf(old), _leaf(new)
         if (a.dtype, a.shape) != (b.dtype, b.shape):
@@ -152,7 +152,7 @@ class GapMeter:
             if a is None or b is None or (a.dtype, a.shape) != (b.dtype, b.shape):
                 # Built-in wrappers keep their counters and scales differently in each release.
                 if any(array.optimised for array in known) or not old.has_optimiser:
-                    yield Gap("parameters", name, INFINITE, 0, _other_parameter(name, a, b), *sites[:2])
+                    yield Gap("parameters", name, INFINITE, 0, _other_parameter(name, a, b), sites[0], sites[1])
             elif old.kind == WEIGHTS or before[0] is None or before[1] is None:
                 self.compared.add("weights")
                 if size := error(_leaf(a), _leaf(b)):

@@ -61,7 +61,8 @@ class Lockstep:
 
     def advance(self) -> None:
         sides = self.leader, self.follower
-        old, new = self._waiting = [pause or side.next_pause(sides) for pause, side in zip(self._waiting, sides)]
+        old, new = [pause or side.next_pause(sides) for pause, side in zip(self._waiting, sides)]
+        self._waiting = [old, new]
         self.last_pause = old
         self.compiled = self.compiled or old.compiled or new.compiled
         self.drew = self.drew or old.drew or new.drew

@@ -30,8 +30,8 @@ def check_program(
     """Run `program` on the old and the new code that `fill` provides, and compare. Bad usage is a ValueError."""
     reports: dict[str, Report] = {}
     for end in checked_plan(plan, program).ends:
-        reports[str(end.target)] = report = _check_end(ProgramRuns(fill, end, program, progress))
-        if report.results[0].reason.startswith("the old code"):
+        checked = reports[str(end.target)] = _check_end(ProgramRuns(fill, end, program, progress))
+        if checked.results[0].reason.startswith("the old code"):
             break  # it would only fail again
     results = {release: report.results[0] for release, report in reports.items()}
     worst = min(reversed(results.values()), key=lambda result: (not result.differences, not result.reason))
@@ -39,7 +39,8 @@ def check_program(
     unchecked = sorted({line for report in reports.values() for line in report.unchecked})
     new_version = " and ".join(report.new_version for report in reports.values())
     new_version = new_version.replace(" (NumPy runtime) and ", " and ")
-    return Report((result._replace(losses=worst.losses),), tuple(unchecked), report.old_version, new_version)
+    old_version = next(iter(reports.values())).old_version
+    return Report((result._replace(losses=worst.losses),), tuple(unchecked), old_version, new_version)
 
 
 def _check_end(runs: ProgramRuns) -> Report:

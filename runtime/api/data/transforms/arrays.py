@@ -23,8 +23,8 @@ class ArrayOperation(TensorOperation):
     def _compute(self, values: Any) -> Any:
         raise NotImplementedError
 
-    def _apply(self, library: Library, draws: Draws, values: Any) -> Any:
-        return self._compute(values)
+    def _apply(self, library: Library, draws: Draws, *columns: Any) -> Any:
+        return self._compute(*columns)
 
 
 def _filled(shape: Sequence[int], fill: Any, like: Any) -> Any:

@@ -145,10 +145,8 @@ class RandomResizedCrop(_Interpolating):
         """A box of a random area and shape. If none fits, the largest in the middle that has an allowed shape."""
         nearest = round if library is pillow else lambda number: math.floor(number + 0.5)
         for _ in range(self.max_attempts):
-            area, shape = (
-                draws.uniform(*self.scale) * height * width,
-                math.exp(draws.uniform(*map(math.log, self.ratio))),
-            )
+            area = draws.uniform(*self.scale) * height * width
+            shape = math.exp(draws.uniform(math.log(self.ratio[0]), math.log(self.ratio[1])))
             across = max(nearest(math.sqrt(area * shape)), 1)
             down = max(nearest(across / shape), 1)
             if down <= height and across <= width:
