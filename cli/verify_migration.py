@@ -58,7 +58,7 @@ def verify_migration(
     blamed: dict[str, Result] = {}
     for result in report.results:
         if result.verdict is Verdict.DIFFERS:
-            # The layer that parts may only be handed a wrong value, so every change that ran for it is suspect.
+            # The layer that differs may only be handed a wrong value, so every change that ran for it is suspect.
             places = [site for difference in result.differences for site in (difference.new, difference.old) if site]
             for path in (result.path, *(site.path for site in (*places, *set(result.ran) - cleared))):
                 blamed.setdefault(path, result)

@@ -26,7 +26,7 @@ class Difference(NamedTuple):
     """One of "construction", "parameters", "initialisers", "outputs", "training" and "gradients"."""
     message: str
     layer: str | None = None
-    """The attribute path of the layer where they first part; "" is the network itself."""
+    """The attribute path of the layer with the first difference; "" is the network itself."""
     old: SourceLine | None = None
     new: SourceLine | None = None
     error: float | None = None

@@ -7,7 +7,8 @@ import shutil
 
 import pytest
 
-from support import fences
+from msrewrite.runtime.verify.compare.inputs import parse_input
+from support import REPOSITORY, fences, real_python
 from support.command import git, msrewrite, notebook, write_files
 from support.verifying import NEW, OLD, PAIR, cell
 
@@ -34,6 +35,37 @@ def test_the_manuals_commands(run, example):
     status, out, err = run(command)
     assert (status, err) == (int("differs" in output), "")
     assert re.sub(DRAWN, "", out) == re.sub(DRAWN, "", output)
+
+
+def in_tables(start):
+    return re.findall(rf"\| `({start} .*?)` \|", (REPOSITORY / MANUAL).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [pytest.param(line, marks=[pytest.mark.mindspore] * ("-python" in line)) for line in in_tables("msrewrite")],
+)
+def test_the_commands_in_the_manuals_table(run, command):
+    for words in (["init"], ["add", "."], ["commit", "-m", "all"]):
+        git(*words)
+    if "--from" not in command:  # the last commit holds the code from before the port
+        shutil.copy("old/src/network.py", "new/src/network.py")
+        git("commit", "-am", "old")
+        shutil.copy(PAIR / "new/src/network.py", "new/src/network.py")
+    command = re.sub(r"ms(\d)/bin/python", lambda it: str(real_python({"1": "1.10", "2": "2.0"}[it[1]])), command)
+    status, out, _ = run(command.removeprefix("msrewrite "))
+    assert (status, "1 equivalent" in out) == (0, True), out
+
+
+@pytest.mark.parametrize("option", in_tables("--net"))
+def test_the_manuals_ways_to_name_a_network(run, option):
+    assert run(f"verify old new --to 2.0 {option} --input 2,3,8,8")[0] == 0
+
+
+@pytest.mark.parametrize("option", in_tables("--input"))
+def test_the_manuals_inputs_read_back(option):
+    _, text = shlex.split(option)
+    assert str(parse_input(text)) == text
 
 
 def test_the_manuals_python(run):

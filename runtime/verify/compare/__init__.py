@@ -1,1 +1,1 @@
-"""Comparing the two sides of one network: its inputs, the passes, the tolerances and where they part."""
+"""Comparing the two sides of one network: its inputs, the passes, the tolerances and the first difference."""

@@ -1,4 +1,4 @@
-"""Finding where two traced passes first part."""
+"""Finding the first difference between two traced passes."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def locate(old_calls: Sequence[LayerCall], new_calls: Sequence[LayerCall], floor
     """The first layer that is given the same and returns something else. Errors under `floor` count as rounding."""
     old, new = ({call.key: call for call in calls} for calls in (old_calls, new_calls))
     shared = [key for key in old if key in new]
-    parted = {key for key in shared if _gap(old[key].outputs, new[key].outputs, floor)}
+    differing = {key for key in shared if _gap(old[key].outputs, new[key].outputs, floor)}
 
     def callers(key: tuple[str, int]) -> list[tuple[str, int]]:
         chain, caller = [], old[key].caller
@@ -35,7 +35,7 @@ def locate(old_calls: Sequence[LayerCall], new_calls: Sequence[LayerCall], floor
         return chain
 
     # A layer whose change its caller makes up for is no cause.
-    first = next((key for key in shared if key in parted and parted.issuperset(callers(key))), None)
+    first = next((key for key in shared if key in differing and differing.issuperset(callers(key))), None)
     if first is None:
         return None
     culprit = first
@@ -45,7 +45,7 @@ def locate(old_calls: Sequence[LayerCall], new_calls: Sequence[LayerCall], floor
             break
         culprit = caller
     before, after = old[culprit], new[culprit]
-    account = f"they first part in {layer_name(culprit[0])} ({before.kind})"
+    account = f"the first difference is in {layer_name(culprit[0])} ({before.kind})"
     if statements := _first_statements(before.steps, after.steps, floor):
         a, b = statements
         what = f"the result of {b.name}" if b.name.endswith("()") else f"`{b.name}`"
@@ -55,7 +55,7 @@ def locate(old_calls: Sequence[LayerCall], new_calls: Sequence[LayerCall], floor
         account += f": its output {_gap(before.outputs, after.outputs, floor)}"
         sites = _place(before), _place(after)
     if culprit != first:
-        account += f"; the next layer, {first[0]}, is given that"
+        account += f"; the next layer, {first[0]}, gets that as its input"
     return Divergence(culprit[0], *sites, account)
 
 

@@ -38,7 +38,7 @@ def test_the_callers_random_stream_goes_on_where_it_was(ms):
 
 
 def test_the_layer_that_differs_is_named(ms):
-    with pytest.raises(AssertionError, match=r"first part in layer 2 \(ReLU\)"):
+    with pytest.raises(AssertionError, match=r"first difference is in layer 2 \(ReLU\)"):
         assert_equivalent(stack(ms, ms.nn.ReLU), stack(ms, ms.nn.Tanh), inputs=[np.eye(6, dtype=np.float32)])
     (result,) = verify_networks(stack(ms, ms.nn.ReLU), stack(ms, ms.nn.ReLU, 0.3), inputs=["8,6"]).results
     assert (result.differences[0].aspect, result.differences[0].layer) == ("training", "3")
