@@ -71,12 +71,16 @@ def rewritten(entry: networks.Entry, root: Path, save: bool) -> tuple[list[np.nd
         raise AssertionError("the original changed")
     if save:
         tree.save()
+        (root / "builder.txt").write_text(tree.get_builder_name() or "", encoding="utf-8")
     return networks.run(new, entry), len(wrapper.calls)
 
 
 def from_saved(entry: networks.Entry, root: Path) -> tuple[list[np.ndarray], int]:
     network = networks.build(entry, root)
     networks.fill(network, entry.get("gain", 1.0), lambda path: path.replace(".wrapped", ""))
+    if builder := (root / "builder.txt").read_text(encoding="utf-8"):
+        homes = (module for module in list(sys.modules.values()) if builder in vars(module))
+        network = getattr(next(homes), builder)(network).set_train(False)
     return networks.run(network, entry), len(importlib.import_module("scaling_wrapper").calls)
 
 
