@@ -360,6 +360,7 @@ class Node:
 
     def _slot(self, key: int | str) -> Slot:
         op = self._op
+        statements.check_not_divided(op)
         slots = operands(op)
         if isinstance(key, str):
             found = next((slot for slot in op.args if slot.keyword == key), None)

@@ -5,27 +5,25 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ...source.syntax import literal
-from ..building.cells import all_layers
+from ..building.cells import all_layers, model_of
 from ..model import flow
 from ..model.cell import CellModel
 from ..model.errors import RewriteError
 from ..model.graph import Graph, Op, Slot
-from ..model.language import dotted_name
-from ..model.layers import CHOICE, FIELDS, Layer, Repeated, is_sequence
-from ..model.markers import PART, marker
+from ..model.layers import Layer, is_sequence
 from ..model.members import Members
 from ..model.objects import SEQUENTIAL
 from ..model.values import NodeType, ScopedValue, naming_value
-from .new_nodes import name_node
-from .operands import assign, value_of
-from .statements import first_statement, journal_of, touch, unlink
+from .member_calls import check_statement, fresh_variable, new_op, own_calls, pin, write_out
+from .member_references import routes_to
+from .operands import assign
+from .statements import first_statement, journal_of, touch
 
 
 def carry_to(top: Graph, op: Op, index: int) -> str:
     """The variable that holds a result of `op` wherever `top` returns. It is None if `op` has not run."""
     stem = f"{op.name.lower()}_out"
-    sources = _calls_of_member(op) if isinstance(op.owner, Members) else [op]
+    sources = _calls_of_member(op) if isinstance(op.owner, Members) else [op, *op.copies]
     names: dict[Graph, str] = {}
     for graph in dict.fromkeys(source.owner.graph for source in sources):
         names[graph] = _capture(graph, [source for source in sources if source.owner.graph is graph], index, stem)
@@ -37,7 +35,7 @@ def carry_to(top: Graph, op: Op, index: int) -> str:
         for call in _calls_of_method(graph):
             caller = call.owner.graph
             if caller not in names:
-                names[caller] = _fresh(caller, stem)
+                names[caller] = fresh_variable(caller, stem)
                 pending.append(caller)
             _receive(call, names[caller])
     if top not in names:
@@ -46,7 +44,7 @@ def carry_to(top: Graph, op: Op, index: int) -> str:
         )
     for graph, name in names.items():
         if any(flow.reaching(output, name).unbound for output in _outputs(graph)):
-            start = _new_op(graph, "constant_assign", [name], [Slot(code="None", delimited=True)])
+            start = new_op(graph, NodeType.CallMethod, "constant_assign", [name], [Slot(code="None", delimited=True)])
             graph.body.link(first_statement(graph.body).prev, start, journal_of(op))
     return names[top]
 
@@ -73,22 +71,10 @@ def _outputs(graph: Graph) -> list[Op]:
     return [op for op in ops if op.kind is NodeType.Output]
 
 
-def _fresh(graph: Graph, stem: str) -> str:
-    journal = graph.model.network.journal
-    name = graph.names.fresh(stem, journal)
-    journal.put(graph.variables, name, False)
-    return name
-
-
-def _check_statement(op: Op) -> None:
-    if op.owner.bound is not None or op.body:
-        raise RewriteError(f"{op.name!r} is a loop or lies inside a lazy expression, so its value cannot be kept")
-
-
 def _capture(graph: Graph, sources: list[Op], index: int, stem: str) -> str:
     journal = graph.model.network.journal
     for op in sources:
-        _check_statement(op)
+        check_statement(op)
         for use in flow.target_uses(op, index):
             if use.op.role == "augmented" and use.slot is use.op.args[0]:
                 journal.set(use.op, "layout", None)  # `+=` would change the kept tensor too
@@ -96,14 +82,14 @@ def _capture(graph: Graph, sources: list[Op], index: int, stem: str) -> str:
     only = flow.Definition(sources[0], index)
     if len(sources) == 1 and all(flow.reaching(output, own).only == only for output in _outputs(graph)):
         return own
-    name = _fresh(graph, stem)
+    name = fresh_variable(graph, stem)
     for op in sources:
         journal.set(op, "aliases", (*op.aliases, (name, index)))
     return name
 
 
 def _receive(call: Op, name: str) -> None:
-    _check_statement(call)
+    check_statement(call)
     if len(getattr(call.assignment, "targets", ())) > 1:
         raise RewriteError(f"the result of {call.name!r} is assigned twice, so it cannot be unpacked")
     journal_of(call).set(call, "targets", [*call.targets, name])
@@ -151,101 +137,31 @@ def _calls_of_layer(layer: Layer) -> list[Op]:
         raise RewriteError(
             f"this {layer.type_name} is also used by code that cannot be edited, so it cannot return more"
         )
+    _check_not_reached_from_outside(model, {name for name, held in model.attributes.items() if held is layer})
     return calls + [call for member in places for call in _calls_of_member(member)]
 
 
 def _calls_of_member(member: Op) -> list[Op]:
-    """The calls of a member, once those of its container and the loops over it are written out."""
+    """The calls of a member, once those of its container are written out."""
     members = member.owner
-    assert isinstance(members, Members) and member.layer is not None
-    container, model = members.layer, members.model
-    if container is None:
-        raise RewriteError(f"no call names {member.name!r}, so it has no value")
-    if container.flavour in (FIELDS, CHOICE, "dict") or any(isinstance(key, Repeated) for key in members.places):
-        raise RewriteError(
-            f"the position of {member.name!r} in its container cannot be told; start from a live network"
-        )
-    if members.contents()[member.place] != [member.layer]:
-        raise RewriteError(f"{member.name!r} has new neighbours: take its value before inserting next to it")
-    for call in _calls_of_layer(container) if container.flavour == SEQUENTIAL else ():
+    assert isinstance(members, Members)
+    pin(member)
+    for call in _calls_of_layer(members.layer) if members.layer and members.flavour == SEQUENTIAL else ():
         if call.role != "written out":
-            _write_out_call(call, members)
-    attributes = [name for name, held in model.attributes.items() if held is container]
-    for op in _method_ops(model):
-        reads = [f"{op.owner.graph.receiver}.{name}" for name in attributes]
-        if op.role == "for" and op.args[0].name in reads:
-            _write_out_loop(op, members)
-    found = []
-    for op in _method_ops(model):
-        reads = [f"{op.owner.graph.receiver}.{name}" for name in attributes]
-        function = getattr(op.syntax, "func", None)
-        indexed = isinstance(function, ast.Subscript) and dotted_name(function.value) in reads
-        position = literal(function.slice) if isinstance(function, ast.Subscript) and indexed else None
-        if isinstance(position, int):
-            position %= len(members.places)
-        elif not (op.member or op.role == "written out" or op.role == "if") and any(
-            s.name in reads for s in op.reads()
-        ):
-            raise RewriteError(f"{op.name!r} uses {attributes[0]} in a way that does not tell which member it calls")
-        if position == member.place or (op.member and op.member.owner is members and op.member.place == member.place):
-            found.append(op)
-    journal = model.network.journal
-    journal.set(members, "fluid", False)
-    journal.set(members, "pinned", members.pinned | {member.place})
-    return found
+            write_out(call, members)
+    _check_not_reached_from_outside(members.model, {route.attribute for route in routes_to(member)})
+    return own_calls(member, list(_method_ops(members.model)))
 
 
-def _new_op(graph: Graph, stem: str, targets: list[str], args: list[Slot]) -> Op:
-    op = Op(NodeType.CallMethod, stem, targets=targets, args=args, slots=args)
-    name_node(op, graph.model)
-    return op
-
-
-def _member_calls(members: Members, container: Slot, graph: Graph, targets: list[str]) -> Iterator[Op]:
-    assert members.layer is not None
-    graph.model.network.journal.set(graph, "counted", (*graph.counted, members.layer))
-    for place in members.places:
-        call = _new_op(graph, "call", targets, [])
-        code, parts = (container.code, container.parts) if container.code else (marker(f"{PART}0"), [container])
-        call.callee = Slot(code=f"{code}[{place}]", parts=[Slot(part.name) for part in parts])
-        call.kind, call.slots = NodeType.CallCell, [call.callee]
-        call.member = next((op for op in members if op.place == place), None)
-        yield call
-
-
-def _write_out_call(call: Op, members: Members) -> None:
-    """`y = self.body(x)` as a call of each member. The node stays, and passes the last result on."""
-    _check_statement(call)
-    graph, journal = call.owner.graph, journal_of(call)
-    if call.callee is None or len(call.args) != 1 or call.args[0].keyword:
-        raise RewriteError(f"{call.name!r} does not pass one value to its container")
-    name, argument = _fresh(graph, f"{call.stem}_out"), call.args[0]
-    for step in _member_calls(members, call.callee, graph, [name]):
-        step.args, step.slots = [argument], [*step.slots, argument]
-        call.owner.link(call.prev, step, journal)
-        argument = Slot(name, delimited=True)
-        graph.most_reads[name] += 1
-    for field, value in (
-        ("role", "written out"),
-        ("callee", None),
-        ("layout", None),
-        ("args", [argument]),
-        ("slots", [argument]),
-    ):
-        journal.set(call, field, value)
-    touch(call)
-
-
-def _write_out_loop(loop: Op, members: Members) -> None:
-    body = [op for op in loop.body or () if not op.hidden]
-    step = body[0] if len(body) == 1 and not loop.orelse else None
-    if step is None or step.callee is None or [step.callee.name] != loop.targets or step.aliases:
-        raise RewriteError(f"the loop {loop.name!r} does more than call each member, so no member can be singled out")
-    for call in _member_calls(members, loop.args[0], loop.owner.graph, step.targets):
-        loop.owner.link(loop.prev, call, journal_of(loop))
-        call.args, call.assignment = [Slot(keyword=slot.keyword, delimited=True) for slot in step.args], step.assignment
-        call.slots += call.args
-        for new, old in zip(call.args, step.args):
-            assign(new, naming_value(old.name) if old.name else value_of(old), call)
-    unlink(loop)
-    touch(loop)
+def _check_not_reached_from_outside(model: CellModel, attributes: set[str]) -> None:
+    """As in `self.backbone.stem(x)`. The calls that the Cell makes itself are then not all the calls."""
+    for outer in model.ancestors():
+        for op in _method_ops(outer):
+            for receiver, *path in ((slot.name or "").split(".") for slot in op.reads()):
+                holder = outer if receiver == op.owner.graph.receiver and path else None
+                for name in path[:-1]:
+                    holder = holder and model_of(holder.current(name))
+                if holder is model and path[-1] in attributes:
+                    raise RewriteError(
+                        f"{outer.name} uses {'.'.join(path)} itself, so no value can be taken from inside it"
+                    )

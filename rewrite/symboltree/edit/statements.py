@@ -38,6 +38,7 @@ def insert(anchor: Op, before: bool, op: Op) -> None:
     if isinstance(block, Members):
         containers.insert(block, anchor, before, op)
         return
+    check_not_divided(anchor)
     if anchor.parent and before:
         raise RewriteError("nothing can stand between the two arms of a statement")
     after = anchor.prev if before else anchor.parent or anchor
@@ -179,7 +180,14 @@ def erase(op: Op) -> None:
     touch(op)
 
 
+def check_not_divided(op: Op) -> None:
+    """An edit at a call that has copies would miss the members that the copies call."""
+    if op.copies:
+        raise RewriteError(f"an output is taken from a member that {op.name!r} calls: edit it before adding outputs")
+
+
 def _check_not_pinned(op: Op) -> None:
+    check_not_divided(op)
     if op.extras or op.role == "written out":
         raise RewriteError(f"an output is taken from inside {op.name!r}: edit the layers before adding outputs")
 

@@ -100,10 +100,14 @@ class MethodWriter:
 
     def statement(self, op: Op) -> Any:
         """A small or a compound statement."""
+        if op.body and op.orelse and op.is_new_branch:
+            body = self.suite(op.body, cst.IndentedBlock([], indent=self.syntax.indent))
+            return cst.If(self.slot(op.args[0]), body, self._alternative(op.orelse, None))
         if op.body:
             node = self.syntax.node(op.statement)  # type: ignore[arg-type]
             parts = {"orelse": None} if hasattr(node, "orelse") else {}
             header = self._with_slots(node.with_changes(body=cst.IndentedBlock([]), **parts), op.slots)
+            header = _counting(header, op.counter) if op.counter else header
             parts = {"orelse": self._alternative(op.orelse, node)} if op.orelse else {}
             return header.with_changes(body=self.suite(op.body, node.body), **parts)
         if op.role == "augmented" and (op.layout is None or op.args[0].name != op.targets[0]):
@@ -147,6 +151,8 @@ class MethodWriter:
 
     def _alternative(self, op: Op, parent: Any) -> cst.If | cst.Else | None:
         assert op.body is not None
+        if parent is None:
+            return self._new_alternative(op.body)
         old = parent.orelse
         if isinstance(old, cst.Else):
             return old.with_changes(body=self.suite(op.body, old.body))
@@ -157,9 +163,19 @@ class MethodWriter:
         block = cst.IndentedBlock(lines, indent=getattr(parent.body, "indent", self.syntax.indent))
         return cst.Else(block, leading_lines=old.leading_lines) if roots else None
 
+    def _new_alternative(self, block: Block) -> cst.If | cst.Else:
+        """The comments above the statement in it stand above the new `if`."""
+        roots = self.nesting.roots(block)
+        if len(roots) == 1 and roots[0].is_new_branch:
+            return self.statement(roots[0])
+        moved = next((self.syntax.node(op.statement) for op in roots if op.statement), None)
+        return cst.Else(cst.IndentedBlock(self._lines(block, roots, without_lead=moved), indent=self.syntax.indent))
+
     def suite(self, block: Block, old: Any) -> cst.BaseSuite:
         roots = [op for op in self.nesting.roots(block) if op.kind is not NodeType.Input or op.aliases]
-        if [op.statement for op in roots] == block.statements and not any(op.aliases for op in roots):
+        if [op.statement for op in roots] == block.statements and not any(
+            op.aliases or op.is_new_branch for op in roots
+        ):
             new = {self.syntax.node(statement): self.statement(op) for statement, op in zip(block.statements, roots)}
             return replaced(old, {node: _like(statement, node) for node, statement in new.items()})
         if isinstance(old, cst.SimpleStatementSuite):
@@ -190,7 +206,7 @@ class MethodWriter:
                 first, *others = [*operands, *new]
                 lines += [first.with_changes(leading_lines=comments), *others]
                 operands, done = [], max(done, index + 1)
-            elif operands or self.graph.variables.get(op.targets[0] if op.targets else ""):
+            elif operands or op.is_new_branch or self.graph.variables.get(op.targets[0] if op.targets else ""):
                 operands += new
             else:
                 lines += new
@@ -206,6 +222,14 @@ class MethodWriter:
         is_alone = line is not None and len(line.body) == 1
         node = _like(node, old) if is_alone else node.with_changes(semicolon=cst.MaybeSentinel.DEFAULT)
         return cst.SimpleStatementLine([node], trailing_whitespace=trail)
+
+
+def _counting(loop: cst.For, counter: str) -> cst.For:
+    item = loop.target if is_atom(loop.target) else parenthesised(loop.target)
+    return loop.with_changes(
+        target=cst.Tuple([cst.Element(cst.Name(counter)), cst.Element(item)], lpar=[], rpar=[]),
+        iter=cst.Call(cst.Name("enumerate"), [cst.Arg(loop.iter)]),
+    )
 
 
 def _like(statement: Any, old: Any) -> Any:

@@ -53,7 +53,7 @@ def one_line(op: Op) -> str:
         code = f"{op.stem or (op.layer and (op.layer.recipe or op.layer.type_name))}({', '.join(arguments)})"
     else:
         writer = _FlatWriter(op.owner.graph)
-        is_statement = isinstance(op.syntax, ast.stmt)
+        is_statement = isinstance(op.syntax, ast.stmt) or op.is_new_branch
         node = writer.statement(op) if is_statement else writer.value(op)
         if not (is_statement or isinstance(node, (cst.Tuple, cst.GeneratorExp))):
             node = node.with_changes(lpar=[], rpar=[])

@@ -93,6 +93,8 @@ class Op:
     hidden: bool = False
     layer: Layer | None = None
     member: Op | None = None  # for a call such as `self.blocks[2](x)` that an edit wrote, the member that it calls
+    copies: tuple[Op, ...] = ()  # for a call that runs several members, the calls that have taken over one of them
+    counter: str | None = None  # for a loop, the variable that an edit added to count its turns
     place: Any = None  # for a member of a container, the key of its position
     tags: dict[str, Any] = field(default_factory=dict)
     block: Block | None = None
@@ -112,6 +114,11 @@ class Op:
     @property
     def is_loop(self) -> bool:
         return self.role in ("for", "while")
+
+    @property
+    def is_new_branch(self) -> bool:
+        """Whether it is an `if` that an edit wrote to single out a member of a container."""
+        return self.role == "if" and self.syntax is None
 
     def reads(self) -> Iterator[Slot]:
         for slot in self.slots:

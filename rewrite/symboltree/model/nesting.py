@@ -29,7 +29,7 @@ class Nesting:
     def _hoisted(self, op: Op, stack: list[Op]) -> int:
         """Where `op` goes: above a statement that it was put inside of, if it has nothing to do with its operands."""
         index = len(stack)
-        if op.syntax is not None or op.statement or self._is_temporary(op):
+        if op.syntax is not None or op.statement or op.body or self._is_temporary(op):
             return index
         writes, reads = set(op.bound_names()), {slot.name for slot in op.reads()}
         while index and stack[index - 1].home and not stack[index - 1].statement:

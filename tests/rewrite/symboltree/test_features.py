@@ -5,7 +5,7 @@ import pytest
 
 from msrewrite.rewrite import RewriteError, RewriteWarning, SymbolTree, replace_layers
 from support.live_trees import IMAGES, X, check, filled, load
-from support.trees import cell, construct_of
+from support.trees import cell, construct_of, follow
 
 BLOCK = cell("y = self.fc(x)\ny += x\nreturn self.act(y)", name="Block")
 HELPER = "\n    def features(self, x):\n        return self.block(x), x\n"
@@ -26,6 +26,11 @@ PLACES = {
         "if self.skip:\n    return x + self.seq(x)\nreturn self.seq(x)",
         "seq.0.fc",
     ),
+    "a container that may be None": (
+        f"self.seq = nn.SequentialCell({BLOCKS})",
+        "if self.seq is not None:\n    x = self.seq(x)\nreturn x",
+        "seq.0.fc",
+    ),
     "one arm": ("self.block = Block()\nself.on = True", "if self.on:\n    x = self.block(x)\nreturn x", "block.fc"),
 }
 
@@ -42,6 +47,84 @@ def test_any_node_can_be_returned(ms, init, body, path):
     check(ms, tree.get_network(), expected)
     tree.save()
     check(ms, filled(ms, load().Net()), expected)
+
+
+LIST = f"self.seq = nn.CellList({BLOCKS})"
+LOOPS = {
+    "a residual": (LIST, "for each in self.seq:\n    x = each(x * 2) + x\nreturn x"),
+    "enumerate": (LIST, "for i, each in enumerate(self.seq):\n    y = each(x)\n    x = y + i\nreturn x"),
+    "enumerate from 1": (LIST, "for i, each in enumerate(self.seq, 1):\n    x = each(x=x + i)\nreturn x"),
+    "zip": (LIST, "for scale, each in zip((2, 3), self.seq):\n    x = each(x) * scale\nreturn x"),
+    "range": (LIST, "for i in range(len(self.seq)):\n    x = self.seq[i](x)\nreturn x"),
+    "backwards": (LIST, "for i in range(2):\n    x = self.seq[-1 - i](x)\nreturn x"),
+    "a variable": (LIST, "for i in range(2):\n    each = self.seq[i]\n    x = each(x)\nreturn x"),
+    "a list of sequences": (
+        f"self.seq = nn.CellList([nn.SequentialCell({BLOCKS}), nn.SequentialCell({BLOCKS})])",
+        "x = self.seq[0](x)\nfor i in range(1, 2):\n    x = self.seq[i](x)\nreturn x",
+    ),
+    "a list of lists": (
+        f"self.seq = nn.CellList([nn.CellList({BLOCKS}), nn.CellList({BLOCKS})])",
+        "for i in range(2):\n    stage = self.seq[i]\n    for each in stage:\n        x = each(x)\nreturn x",
+    ),
+}
+
+
+def result_in_a_run(ms, net, layer):
+    """What a layer gives in the network as it is."""
+    seen, construct = [], layer.construct
+    vars(layer)["construct"] = lambda *args, **kwargs: seen.append(construct(*args, **kwargs) + 0) or seen[-1] + 0
+    net(ms.Tensor(X))
+    del vars(layer)["construct"]
+    return seen[-1].asnumpy()
+
+
+@pytest.mark.parametrize(("init", "body"), LOOPS.values(), ids=LOOPS)
+def test_members_that_a_loop_calls_can_be_returned(ms, init, body):
+    net = filled(ms, load(BLOCK, cell(body, init)).Net())
+    tree = SymbolTree.create(net)
+    layers = tree.find_nodes("Dense")
+    nodes = [layers[-1], tree.find_nodes("Block")[0], layers[0]]
+    expected = [net(ms.Tensor(X)).asnumpy(), *(result_in_a_run(ms, net, node.get_instance()) for node in nodes)]
+    for node in nodes:
+        tree.append_output(node)
+    check(ms, tree.get_network(), expected)
+    assert tree.lint() == [] and tree.profile(ms.Tensor(X))[layers[0]].calls == 1
+    tree.save()
+    check(ms, filled(ms, load().Net()), expected)
+
+
+def test_a_loop_gets_one_branch_for_each_member_that_is_returned(ms):
+    load(BLOCK, cell("for each in self.seq:\n    # why\n    x = each(x)  # how\nreturn x", LIST))
+    tree = SymbolTree.from_file("net.py")
+    call = tree.get_node("each")
+    for path in ("seq.1.act", "seq.0"):
+        tree.append_output(tree.get_node(path))
+    assert construct_of(tree).splitlines() == [
+        "block_out = None",
+        "act_out = None",
+        "for index, each in enumerate(self.seq):",
+        "    # why",
+        "    if index == 1:",
+        "        x, act_out = self.seq[1](x)",
+        "    elif index == 0:",
+        "        x = self.seq[0](x)",
+        "        block_out = x",
+        "    else:",
+        "        x = each(x)  # how",
+        "return x, act_out, block_out",
+    ]
+    assert tree.get_node("if_node").get_source() == "if index == 1:"
+    for edit in (lambda: follow(tree, call), lambda: tree.erase(call), lambda: call.set_arg(0, "x")):
+        with pytest.raises(RewriteError, match="before adding outputs"):
+            edit()
+    assert tree.undo() and tree.undo() and tree.diff() == ""
+
+
+def test_a_layer_that_an_outer_cell_calls_too_is_refused(ms):
+    inner = cell("return self.block(x)", "self.block = Block()", name="Inner")
+    tree = SymbolTree.create(load(BLOCK, inner, cell("return self.a(x) + self.a.block(x)", "self.a = Inner()")).Net())
+    with pytest.raises(RewriteError, match=r"Net uses a\.block itself"):
+        tree.append_output(tree.get_node("a.block.fc"))
 
 
 def test_several_nodes_in_place_of_the_result(ms):
@@ -74,7 +157,11 @@ def test_from_source_only_the_lines_on_the_way_change(ms):
     ("body", "cause"),
     [
         ("return [each(x) for each in self.seq]", "does not tell which member"),
-        ("for each in self.seq:\n    x = each(x) + x\nreturn x", "does more than call each member"),
+        ("for each in self.seq[::-1]:\n    x = each(x)\nreturn x", "does not tell which member"),
+        ("for each in self.seq:\n    x = ops.grad(each)(x)\nreturn x", "does not tell which member"),
+        ("each = self.seq[0]\nif x.ndim:\n    each = self.seq[1]\nreturn each(x)", "does not tell which member"),
+        ("i = 0\neach = self.seq[i]\ni = 1\nreturn each(x)", "does not tell which member"),
+        ("return self.seq[int(x.sum())](x)", "does not tell which member"),
     ],
 )
 def test_a_member_that_no_call_singles_out_is_refused(ms, body, cause):
