@@ -11,7 +11,9 @@ and in graph mode. At the end every other variant of the family must give the ou
 from __future__ import annotations
 
 import argparse
+import compileall
 import importlib
+import py_compile
 import shutil
 import sys
 import tempfile
@@ -26,6 +28,7 @@ import manifest_networks as networks
 import mindspore as ms
 import numpy as np
 from mindspore import nn
+from mindspore.common import initializer
 
 from msrewrite.rewrite import SymbolTree, fold_conv_bn, replace_layers, wrap_layers
 
@@ -47,6 +50,7 @@ MODELS = {
     "regnet_x_200mf": 32,
     "seresnet18": 32,
 }
+SWAPPED_IN_THE_CLASS = ("mobilenet_v2_035_96", "ghostnet_050")  # for these, the lines of that edit are counted too
 ADAPTER = """from mindspore import nn
 
 
@@ -65,6 +69,25 @@ EDITS: dict[str, Callable[[SymbolTree], int]] = {
     "fold": fold_conv_bn,
     "lora": lambda tree: len(wrap_layers(tree, nn.Dense, lambda layer: sys.modules["adapter"].LoRA(layer, rank=4))),
 }
+
+
+def use_cheap_weights() -> None:
+    """Drawing the random weights of the large variants takes most of the time, so one short sample is repeated."""
+    sample = np.random.RandomState(0).uniform(-1, 1, 100_003).astype(np.float32)
+    initialise = initializer.Initializer.__call__
+
+    def repeat(self: Any, array: np.ndarray) -> Any:
+        if array.ndim < 2 or isinstance(self, (initializer.Zero, initializer.One, initializer.Constant)):
+            return initialise(self, array)
+        array[...] = np.resize(sample[: array.size] * np.float32(3 / array[0].size) ** 0.5, array.shape)
+        return None
+
+    initializer.Initializer.__call__ = repeat
+
+
+def changed_lines(tree: SymbolTree) -> str:
+    signs = [line[0] for line in tree.diff().splitlines() if line[:3] not in ("+++", "---")]
+    return f"+{signs.count('+')} -{signs.count('-')} lines"
 
 
 def import_models() -> Any:
@@ -106,7 +129,7 @@ def check_edit(name: str, side: int, edit: Callable[[SymbolTree], int], folder: 
     expected = output(edited, side)
     assert np.isfinite(expected).all() and expected.std() > 0, "the output shows nothing"
     ms.save_checkpoint(edited, str(folder / "edited.ckpt"))
-    lines = [line[0] for line in tree.diff().splitlines() if line[:3] not in ("+++", "---")]
+    lines = changed_lines(tree)
     tree.save()
     saved, builder = build(import_models(), name), tree.get_builder_name()
     if builder:
@@ -116,7 +139,7 @@ def check_edit(name: str, side: int, edit: Callable[[SymbolTree], int], folder: 
     ms.load_param_into_net(saved, checkpoint)
     for mode in (ms.PYNATIVE_MODE, ms.GRAPH_MODE):
         np.testing.assert_allclose(output(saved, side, mode), expected, atol=1e-3 * np.abs(expected).max())
-    return f"{count} layers, +{lines.count('+')} -{lines.count('-')} lines, {'a function' if builder else 'in place'}"
+    return f"{count} layers, {lines}, {'a function' if builder else 'in place'}"
 
 
 def check_family(name: str, side: int, folder: Path) -> list[str]:
@@ -132,6 +155,10 @@ def check_family(name: str, side: int, folder: Path) -> list[str]:
         return {other for other, old in zip(others, before) if behaviour(saved, other, side) == old}
 
     rows, same = [], set(others)
+    if name in SWAPPED_IN_THE_CLASS:
+        tree = SymbolTree.create(build(models, name), all_variants=True)
+        EDITS["swap"](tree)
+        rows.append(f"swap for all variants: {changed_lines(tree)}")
     for kind, edit in EDITS.items():
         package = {file: file.read_bytes() for file in (folder / "mindcv").rglob("*.py")}
         try:
@@ -156,10 +183,14 @@ def main() -> int:
     sys.dont_write_bytecode = True
     sys.modules.setdefault("tqdm", MagicMock())  # mindcv imports it for downloads
     ms.set_context(mode=ms.PYNATIVE_MODE)
+    use_cheap_weights()
     passed = 0
-    for name in args.only:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(shutil.copytree(args.mindcv / "mindcv", Path(scratch) / "project" / "mindcv")).parent
+    with tempfile.TemporaryDirectory() as scratch:
+        # Checked by hash, the bytecode spares each fresh import the compiling and never hides an edit.
+        package = shutil.copytree(args.mindcv / "mindcv", Path(scratch, "compiled"), copy_function=shutil.copyfile)
+        compileall.compile_dir(package, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH)
+        for name in args.only:
+            folder = shutil.copytree(package, Path(scratch, name, "mindcv")).parent
             (folder / "adapter.py").write_text(ADAPTER, encoding="utf-8")
 
             def task(name: str = name, folder: Path = folder) -> list[str]:
@@ -168,9 +199,9 @@ def main() -> int:
                 return [*check_family(name, MODELS[name], folder), f"{time.process_time():.0f} s of CPU"]
 
             rows = networks.in_child(task, seconds=3600)
-        rows = [f"FAILS: {rows}"] if isinstance(rows, Exception) else rows
-        passed += not any("FAILS" in row for row in rows)
-        print(f"{name}: {'; '.join(rows)}", flush=True)
+            rows = [f"FAILS: {rows}"] if isinstance(rows, Exception) else rows
+            passed += not any("FAILS" in row for row in rows)
+            print(f"{name}: {'; '.join(rows)}", flush=True)
     print(f"{passed} of {len(args.only)} families pass")
     return passed < len(args.only)
 

@@ -47,8 +47,11 @@ class Node:
 
         In source, each key of `layers` stands for the layer that its node calls. `is_sub_net` opens the Cell as a tree.
         """
-        if not isinstance(is_sub_net, bool):
-            raise TypeError(f"is_sub_net must be a bool, not {type(is_sub_net).__name__}")
+        check_flag(is_sub_net=is_sub_net)
+        if not isinstance(layers, (Mapping, NoneType)):
+            raise TypeError(f"layers must be a dict of nodes, not {type(layers).__name__}")
+        for node in (layers or {}).values():
+            check_node(node)
         if name != "" and not is_identifier(name):
             raise (ValueError if isinstance(name, str) else TypeError)(f"{name!r} cannot be the name of an attribute")
         kind = (
@@ -56,10 +59,6 @@ class Node:
         )
         if isinstance(cell, str):
             parse_expression(cell)
-            if not isinstance(layers or {}, Mapping) or not all(
-                isinstance(each, Node) for each in (layers or {}).values()
-            ):
-                raise TypeError("layers must be a dict of nodes")
             borrowed = {key: node._layer() for key, node in (layers or {}).items()}
             return _call(Layer(kind, recipe=cell, borrowed=borrowed), name, targets, args, kwargs)
         if not (objects.is_cell(cell) or objects.is_primitive(cell)):
@@ -134,6 +133,7 @@ class Node:
         A tuple means any of its items. Subclasses count unless `exact`.
         """
         check_kind(kind)
+        check_flag(exact=exact)
         layer = self._op.layer
         if isinstance(kind, (tuple, list)):
             return any(self.is_a(item, exact) for item in kind)
@@ -314,6 +314,7 @@ class Node:
 
     def get_sub_tree(self, shared: bool = False) -> Any:
         """The SymbolTree of the Cell that a Tree node calls. With `shared`, its edits go to the class."""
+        check_flag(shared=shared)
         if self._op.kind is not NodeType.Tree or not self._is_placed():
             raise TypeError(f"{self.get_name()!r} is {self._op.kind.name}; only a Tree node in a tree has a sub-tree")
         network = self._op.owner.model.network
@@ -413,6 +414,12 @@ def nodes_in(value: Any) -> list[Node]:
 def check_node(node: object) -> None:
     if not isinstance(node, Node):
         raise TypeError(f"expected a Node, not {type(node).__name__}")
+
+
+def check_flag(**flags: object) -> None:
+    for name, value in flags.items():
+        if not isinstance(value, bool):
+            raise TypeError(f"{name} must be a bool, not {type(value).__name__}")
 
 
 def check_kind(kind: object) -> None:

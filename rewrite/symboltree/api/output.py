@@ -160,6 +160,8 @@ def network_of(model: CellModel, args: tuple[Any, ...], kwargs: dict[str, Any]) 
 
 def load_network(path: StrPath, expression: str, *, roots: Sequence[StrPath] = ()) -> Any:
     """Run a module of a project, and return the Cell that `expression`, such as "resnet18()", gives in it."""
+    if not isinstance(expression, str):
+        raise TypeError(f"the expression must be a str, not {type(expression).__name__}")
     file = Sources([Path(root) for root in roots]).read(Path(path))
     folders, name = import_roots(file)
     built = eval(expression, vars(PrivateImporter(folders, {}, {}).load(file.path, name)))

@@ -14,7 +14,7 @@ from ..model.errors import RewriteError
 from ..model.graph import Op, walk
 from ..model.members import Members
 from ..model.values import NodeType
-from .node import Node, check_kind, operands
+from .node import Node, check_kind, check_node, operands
 from .tree import SymbolTree, check_tree, new_op
 
 Match = OrderedDict[str, Node]
@@ -43,6 +43,7 @@ class PatternNode:
     @staticmethod
     def from_node(node: Node) -> PatternNode:
         """A pattern for nodes of the same type as `node`."""
+        check_node(node)
         if node.get_node_type() is NodeType.Input:
             return VarNode()
         live_type = node.get_instance_type()
@@ -52,6 +53,7 @@ class PatternNode:
     @staticmethod
     def create_pattern_from_node(node: Node) -> PatternNode:
         """A pattern for `node` and everything that feeds it."""
+        check_node(node)
         made: dict[Node, PatternNode] = {}
 
         def convert(current: Node, path: tuple[Node, ...]) -> PatternNode:
@@ -68,6 +70,8 @@ class PatternNode:
     @staticmethod
     def create_pattern_from_list(type_list: Sequence[Any]) -> PatternNode:
         """A chain, the first producer first. An item is a type, or a PatternNode without inputs."""
+        if not isinstance(type_list, (list, tuple)):
+            raise TypeError(f"a chain is a list, not {type(type_list).__name__}")
         if not type_list:
             raise ValueError("a chain needs at least one item")
         chain: list[PatternNode] = []
@@ -89,12 +93,13 @@ class PatternNode:
         self.set_inputs([*self._inputs, node])
 
     def set_inputs(self, inputs: Sequence[PatternNode]) -> None:
-        if not all(isinstance(node, PatternNode) for node in inputs):
-            raise TypeError("the inputs of a pattern must be PatternNodes")
+        if not isinstance(inputs, Sequence) or not all(isinstance(node, PatternNode) for node in inputs):
+            raise TypeError("the inputs of a pattern must be a list of PatternNodes")
         self._inputs = list(inputs)
 
     def match(self, node: Node) -> bool:
         """Whether `node` itself fits, whatever feeds it."""
+        check_node(node)
         fits = self._type is None or node.is_a(self._type, exact=True)
         return fits and (self._predicate is None or bool(self._predicate(node)))
 

@@ -20,7 +20,7 @@ from ..model.graph import Op
 from ..model.values import NodeType, ScopedValue, naming_value
 from . import output
 from .addresses import at_path, in_running_order
-from .node import Node, check_kind, check_node, nodes_in, visible
+from .node import Node, check_flag, check_kind, check_node, nodes_in, visible
 from .transactions import transaction
 
 
@@ -58,7 +58,7 @@ class SymbolTree:
 
         With `all_variants`, saved edits may go into the network's class even if it builds other networks too.
         """
-        _check_flag(all_variants=all_variants)
+        check_flag(all_variants=all_variants)
         model = (not leaves and resuming.resume(network)) or opening.open_network(network, leaves)
         if resuming.is_edited_network(network) and not model.edited:
             model.network.gaps.append("the source lacks the edits that made this network: save their own tree")
@@ -111,13 +111,13 @@ class SymbolTree:
 
     def nodes(self, all_nodes: bool = False) -> Iterator[Node]:
         """The top level of `construct` in source order; with `all_nodes`, every node of this Cell."""
-        _check_flag(all_nodes=all_nodes)
+        check_flag(all_nodes=all_nodes)
         ops = list(self._model.walk() if all_nodes else visible(self._model.graph.body))
         return (Node(op) for op in ops if not op.erased)
 
     def all_nodes(self, subtree_nodes: bool = True) -> list[Node]:
         """The top level, then the bodies (the last one first), then the sub-trees. Each node is listed once."""
-        _check_flag(subtree_nodes=subtree_nodes)
+        check_flag(subtree_nodes=subtree_nodes)
         found: dict[Node, None] = {}
         models = [self._model]
         seen = set(models)
@@ -158,7 +158,7 @@ class SymbolTree:
         """The nodes, at any depth, for which `node.is_a(kind)` and `where(node)` hold, in the order of execution."""
         check_kind(kind)
         _check_function(where=where)
-        _check_flag(subtree_nodes=subtree_nodes)
+        check_flag(subtree_nodes=subtree_nodes)
         nodes = map(Node, in_running_order(self._model, subtree_nodes))
         return [node for node in nodes if (kind is None or node.is_a(kind)) and (where is None or where(node))]
 
@@ -293,7 +293,7 @@ class SymbolTree:
 
     def flatten_nodes(self, node: Node | str, erase_nodes_after_return: bool = False) -> None:
         """Put the body of an `if` or of its `else` in place of the whole statement."""
-        _check_flag(erase_nodes_after_return=erase_nodes_after_return)
+        check_flag(erase_nodes_after_return=erase_nodes_after_return)
         arm = self._own(node)
         statement = arm.parent or arm
         if statement.role != "if":
@@ -380,7 +380,7 @@ class SymbolTree:
 
     def print_node_tabulate(self, all_nodes: bool = False) -> None:
         """Print a table of the nodes."""
-        _check_flag(all_nodes=all_nodes)
+        check_flag(all_nodes=all_nodes)
         rows = [("name", "type", "code", "inputs", "users")]
         for node in self.all_nodes() if all_nodes else self.nodes():
             inputs, users = (", ".join(map(Node.get_name, near)) for near in (node.get_inputs(), node.get_users()))
@@ -431,12 +431,6 @@ class TreeNodeHelper:
 def check_tree(tree: object) -> None:
     if not isinstance(tree, SymbolTree):
         raise TypeError(f"expected a SymbolTree, not {type(tree).__name__}")
-
-
-def _check_flag(**flags: object) -> None:
-    for name, value in flags.items():
-        if not isinstance(value, bool):
-            raise TypeError(f"{name} must be a bool, not {type(value).__name__}")
 
 
 def _check_function(**functions: object) -> None:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import ast
-import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +63,11 @@ def open_source(text: str, class_name: str | None, roots: Sequence[StrPath], lea
 
 def _listed(given: Any) -> Sequence[Any]:
     """One item may come without a list around it; a str would otherwise be taken for its characters."""
-    return [given] if isinstance(given, (str, os.PathLike, type)) else given
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, (str, type)) else [given]
 
 
 def _leaves(given: Any) -> Sequence[Any]:
-    leaves = list(_listed(given))
+    leaves = _listed(given)
     if not all(isinstance(leaf, (str, type)) for leaf in leaves):
         raise TypeError("leaves must be classes or their names")
     return leaves

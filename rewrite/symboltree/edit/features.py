@@ -162,6 +162,4 @@ def _check_not_reached_from_outside(model: CellModel, attributes: set[str]) -> N
                 for name in path[:-1]:
                     holder = holder and model_of(holder.current(name))
                 if holder is model and path[-1] in attributes:
-                    raise RewriteError(
-                        f"{outer.name} uses {'.'.join(path)} itself, so no value can be taken from inside it"
-                    )
+                    raise RewriteError(f"{outer.name} uses {'.'.join(path)} itself, so it cannot return more")

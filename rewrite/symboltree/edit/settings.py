@@ -16,6 +16,12 @@ from ..model.values import ScopedValue, ValueType
 from .call_arguments import obstacle, positional_names, with_values
 from .given_code import evaluate, localise, outermost_call
 
+# The flags that Cell.recompute takes in 2.10. Older releases take only some of them.
+_RECOMPUTE_OPTIONS = (
+    "use_reentrant output_recompute early_stop mp_comm_recompute parallel_optimizer_comm_recompute "
+    "recompute_slice_activation"
+).split()
+
 
 def _holder(layer: Layer) -> CellModel:
     assert layer.holder is not None
@@ -115,6 +121,8 @@ def set_precision(layer: Layer, dtype: Any) -> None:
 def set_recompute(layer: Layer, options: dict[str, Any]) -> None:
     if not all(isinstance(value, bool) for value in options.values()):
         raise TypeError("the options of recompute are True or False")
+    if unknown := sorted(options.keys() - _RECOMPUTE_OPTIONS):
+        raise ValueError(f"recompute has no option {unknown[0]!r}; it has {', '.join(_RECOMPUTE_OPTIONS)}")
     _configure(layer, "recompute", options)
 
 

@@ -173,9 +173,8 @@ class MethodWriter:
 
     def suite(self, block: Block, old: Any) -> cst.BaseSuite:
         roots = [op for op in self.nesting.roots(block) if op.kind is not NodeType.Input or op.aliases]
-        if [op.statement for op in roots] == block.statements and not any(
-            op.aliases or op.is_new_branch for op in roots
-        ):
+        has_more_lines = any(op.aliases or op.is_new_branch for op in roots)
+        if [op.statement for op in roots] == block.statements and not has_more_lines:
             new = {self.syntax.node(statement): self.statement(op) for statement, op in zip(block.statements, roots)}
             return replaced(old, {node: _like(statement, node) for node, statement in new.items()})
         if isinstance(old, cst.SimpleStatementSuite):

@@ -3,7 +3,7 @@ import enum
 import numpy as np
 import pytest
 
-from msrewrite.rewrite import Node, RewriteError, ScopedValue, SymbolTree
+from msrewrite.rewrite import Node, PatternNode, RewriteError, ScopedValue, SymbolTree, load_network
 from support.trees import cell, changes, constant, construct_of, follow, layer, like, module, named, names, tree_of
 
 CHAIN = "x = self.fc(x)  # project\n# then squash\nx = self.act(x)\nreturn x"
@@ -244,6 +244,32 @@ def test_misuse_raises_what_mindspore_rewrite_raises():
     ]:
         with pytest.raises(error):
             call()
+
+
+WRONG_TYPES = {
+    "leaves": lambda tree, node: SymbolTree.from_source(tree.get_code(), leaves=1.5),
+    "layers": lambda tree, node: Node.create_call_cell("LAYER", ["x"], layers=[node]),
+    "shared": lambda tree, node: node.get_sub_tree(shared="yes"),
+    "exact": lambda tree, node: node.is_a("Dense", exact="yes"),
+    "PatternNodes": lambda tree, node: PatternNode("a", inputs=PatternNode("b")),
+    "a chain": lambda tree, node: PatternNode.create_pattern_from_list("Dense"),
+    "expected a Node, not str": lambda tree, node: PatternNode.from_node("fc"),
+    "expected a Node, not list": lambda tree, node: PatternNode.create_pattern_from_node([node]),
+    "expected a Node, not SymbolTree": lambda tree, node: PatternNode("a").match(tree),
+    "expression": lambda tree, node: load_network("net.py", SymbolTree),
+}
+
+
+@pytest.mark.parametrize(("message", "call"), WRONG_TYPES.items(), ids=WRONG_TYPES)
+def test_an_argument_of_the_wrong_type_is_named(message, call):
+    tree = tree_of(CHAIN)
+    with pytest.raises(TypeError, match=message):
+        call(tree, tree.get_node("fc"))
+
+
+def test_an_unknown_option_of_recompute_is_refused_at_once():
+    with pytest.raises(ValueError, match="no option 'comm'"):
+        tree_of(CHAIN).get_node("fc").recompute(comm=True)
 
 
 def test_a_node_can_be_inserted_after_a_failed_attempt():
