@@ -138,6 +138,29 @@ def mind_records(folder):
     writer.commit()
 
 
+@_reader
+def graph(folder):
+    """Nodes 5, 3 and 4 have type 0. Node 9 has type 1, and lacks the second feature."""
+    from mindspore.mindrecord import FileWriter
+
+    def row(attribute, number, kind=0, start=0, end=0, features=(-1,)):
+        ids = {"first_id": number, "second_id": start, "third_id": end}
+        indices = {"node_feature_index": np.int32(features), "edge_feature_index": np.int32([-1])}
+        values = {"node_feature_1": np.float32([number, 0.5]), "node_feature_2": np.int32([number * 10])}
+        return {"attribute": attribute, "type": kind, "weight": 1.0, **ids, **indices, **values}
+
+    schema = {name: {"type": "int64"} for name in ("first_id", "second_id", "third_id")}
+    schema.update(attribute={"type": "string"}, type={"type": "int32"}, weight={"type": "float32"})
+    for name in ("node_feature_index", "edge_feature_index", "node_feature_1", "node_feature_2"):
+        schema[name] = {"type": "float32" if name.endswith("1") else "int32", "shape": [-1]}
+    nodes = [*(row("n", number, features=(1, 2)) for number in (5, 3, 4)), row("n", 9, 1, features=(1,))]
+    edges = [row("e", n, 0, *ends) for n, ends in enumerate([(5, 4), (5, 9), (5, 3), (3, 5), (9, 4)])]
+    writer = FileWriter(str(folder / "graph"))
+    writer.add_schema(schema)
+    writer.write_raw_data(nodes + edges)
+    writer.commit()
+
+
 def _field(number, content):
     return bytes([number << 3 | 2, len(content)]) + content
 

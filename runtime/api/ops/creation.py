@@ -71,7 +71,7 @@ operator("ones_like", before=V2_0)(lambda x: filled(array(x).shape, 1, x.dtype))
 
 @operator("Fill fill fill_")
 def fill(type: Any, shape: Any, value: Any) -> Array:
-    return filled(int_tuple("the shape", shape, lists_since=V2_5), value, type)
+    return filled(int_tuple("the shape", shape), value, type)
 
 
 @operator("FillV2")
