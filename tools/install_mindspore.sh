@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the three measured MindSpore releases for CPU (Linux x86-64; about 7 GB) as LAB/bin/python-RELEASE.
+# Installs the MindSpore releases that the tests use, for CPU (Linux x86-64; about 9 GB), as LAB/bin/python-RELEASE.
 # LAB is $MSREWRITE_LAB, or ~/.cache/msrewrite-lab. Releases that are already there are left alone.
 set -euo pipefail
 lab=${MSREWRITE_LAB:-$HOME/.cache/msrewrite-lab}
@@ -33,6 +33,7 @@ install_release() {
 # The only 1.10 wheel is the GPU one, which needs the CUDA runtime library even to run on CPU.
 install_release 1.10 3.9 mindspore-gpu==1.10.0 nvidia-cuda-runtime-cu11 'numpy<1.24' 'pillow<10'
 install_release 2.0 3.9 mindspore==2.0.0 'numpy<1.24' 'pillow<10'
+install_release 2.7 3.11 mindspore==2.7.1 'numpy<2'
 # The binaries of 2.10 fail under NumPy 2, although its metadata allows it.
 install_release 2.10 3.11 mindspore==2.10.0 'numpy<2'
 

@@ -64,7 +64,8 @@ class Rule:
     """One change of MindSpore's, with the handlers and table rows that port it.
 
     `release` is the first release that has the change, and `evidence` says how that is known, such as "ran on 2.7 and
-    2.8". If a later release undid the change, `until` is that release.
+    2.8". If a later release undid the change, `until` is that release. If the oldest releases behave as the new
+    ones do, `old_from` is the first release with the old behaviour.
 
     An `evident` rule ports a spelling that is gone or deprecated there, and so is safe on any code. Otherwise the
     spelling is valid on both sides with two meanings, and the rule is applied only to code written before `release`.
@@ -88,10 +89,11 @@ class Rule:
         evident: bool = True,
         evidence: str = "",
         until: Release | None = None,
+        old_from: Release | None = None,
         in_hook: bool = True,
     ) -> None:
         self.name, self.release, self.reason, self.evident = name, release, reason, evident
-        self.evidence, self.until, self.in_hook = evidence, until, in_hook
+        self.evidence, self.until, self.old_from, self.in_hook = evidence, until, old_from, in_hook
         self._example = example
         self.handlers: list[Handler] = []
         self.moved: list[Move] = []
@@ -127,6 +129,8 @@ class Rule:
 
     def is_in(self, release: Release) -> bool:
         """Whether the release has the change."""
+        if self.old_from and release < self.old_from:
+            return True
         return self.release <= release and (self.until is None or release < self.until)
 
     @property

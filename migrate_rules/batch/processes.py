@@ -19,7 +19,7 @@ from typing import Any, Generic, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_LARGEST_BATCH = 128  # neighbouring files go to one worker, which has their surroundings cached
+_LARGEST_BATCH = 32
 _MOST_WORKERS = 61  # Windows waits for no more pipes at once
 _ALLOCATIONS_PER_COLLECTION = 500_000
 
@@ -48,15 +48,13 @@ class Processes(Generic[Item, Result]):
 
         The items of a worker that dies are tried again one by one; one that costs a second worker gives `lost(item)`.
         """
-        fresh, retries, idle, busy = deque(range(len(items))), deque[int](), self._idle, self._busy
-        while fresh or retries or busy:
-            while (fresh or retries) and len(busy) < self._size:
+        shares, retries, idle, busy = _Shares(len(items)), deque[int](), self._idle, self._busy
+        while shares or retries or busy:
+            while (shares or retries) and len(busy) < self._size:
                 worker = idle.pop() if idle else _Worker(self._function)
                 busy[worker.connection] = worker
                 worker.is_retrying = bool(retries)
-                # Batches shrink towards the end, so that the workers finish together.
-                size = max(1, min(_LARGEST_BATCH, len(fresh) // (4 * self._size)))
-                worker.batch = [retries.popleft()] if retries else [fresh.popleft() for _ in range(size)]
+                worker.batch = [retries.popleft()] if retries else shares.next_batch(worker)
                 worker.send([items[index] for index in worker.batch])
             for connection in wait(list(busy)):
                 worker = busy[connection]
@@ -75,6 +73,30 @@ class Processes(Generic[Item, Result]):
     def close(self) -> None:
         for worker in (*self._idle, *self._busy.values()):
             worker.stop()
+
+
+class _Shares:
+    """Gives each worker a run of neighbouring items, because it keeps their surroundings cached.
+
+    A worker whose run is used up takes the second half of the longest run that is left.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._runs: dict[_Worker | None, range] = {None: range(count)}
+
+    def __bool__(self) -> bool:
+        return any(self._runs.values())
+
+    def next_batch(self, worker: _Worker) -> list[int]:
+        runs = self._runs
+        if not runs.get(worker):
+            owner = max(runs, key=lambda each: len(runs[each]))
+            kept = len(runs[owner]) // 2 if owner else 0
+            runs[owner], runs[worker] = runs[owner][:kept], runs[owner][kept:]
+        # Batches shrink towards the end, so that the workers finish together.
+        size = max(1, min(_LARGEST_BATCH, len(runs[worker]) // 8))
+        batch, runs[worker] = runs[worker][:size], runs[worker][size:]
+        return list(batch)
 
 
 class _Worker:

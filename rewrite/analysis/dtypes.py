@@ -40,6 +40,13 @@ def wider(first: str, second: str) -> str:
     return max(first, second, key=lambda dtype: _RANKS.get(dtype, _RANKS[UNKNOWN]))
 
 
+def is_dataset(resolver: Resolver, node: ast.AST) -> bool:
+    """Whether the expression is a dataset, or an iterator over one."""
+    value = resolver.value(node)
+    is_iterator = isinstance(node, ast.Call) and getattr(node.func, "attr", "").endswith("_iterator")
+    return is_iterator or (isinstance(value, Instance) and DATASET in lineage(value.cls))
+
+
 class PossibleDtypes:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
@@ -93,17 +100,12 @@ class PossibleDtypes:
         dtype = value.dtype if isinstance(value, (TensorValue, Plain)) else None
         if dtype and dtype != "float":
             return [dtype]
-        if self._is_dataset(node):
+        if is_dataset(self._resolver, node):
             return [COLUMN]
         found = self._computed(node, origin.calls) if not is_kind(value, "array") else None
         if found is None:
             return [dtype or (INPUT if isinstance(node, ast.arg) and isinstance(value, TensorValue) else UNKNOWN)]
         return [each if is_fractional(each) else "float" for each in found] if dtype else found
-
-    def _is_dataset(self, node: ast.AST) -> bool:
-        value = self._resolver.value(node)
-        is_iterator = isinstance(node, ast.Call) and getattr(node.func, "attr", "").endswith("_iterator")
-        return is_iterator or (isinstance(value, Instance) and DATASET in lineage(value.cls))
 
     def _computed(self, node: ast.AST, calls: Calls) -> Dtypes | None:
         if isinstance(node, ast.BinOp):

@@ -56,9 +56,13 @@ def sides_of(example):
     return tuple("\n".join(line[2:] for line in lines if not line.startswith(other)) for other in "+-")
 
 
+def is_for_older_code(rule):
+    return rule.release <= V1_10 and any(part.evidence for part in rule.parts)
+
+
 def source_of(rule):
     """The last release for which a rule's example is written."""
-    return str(RELEASES[RELEASES.index(rule.release) - 1] if rule.release <= V1_10 and rule.evidence else V1_10)
+    return str(RELEASES[RELEASES.index(rule.release) - 1] if is_for_older_code(rule) else V1_10)
 
 
 def target_of(rule):

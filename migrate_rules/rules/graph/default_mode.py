@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_0
+from ....releases import V1_3, V2_0
 from ....rewrite.analysis.modes import Modes, sets_mode
 from ....rewrite.analysis.resolver import Resolver
 from ....rewrite.editing.edits import Edit
@@ -14,7 +14,8 @@ from ...api.site import Site
 MODE = Rule(
     "default-mode",
     V2_0,
-    evidence="ran on 1.10 and 2.0",
+    old_from=V1_3,
+    evidence="ran on 1.10 and 2.0; read in v1.2.1 core/utils/ms_context.cc that 1.2 started in PyNative mode too",
     evident=False,
     reason="A program that never sets a mode ran in graph mode, and now runs in PyNative mode. The script that starts "
     "it gets graph mode, once.",

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ....releases import V2_0, V2_1, V2_3, V2_4, V2_6, V2_10, Release
+from ....releases import V1_5, V1_6, V1_7, V1_8, V2_0, V2_1, V2_3, V2_4, V2_6, V2_10, Release
 from ....rewrite.analysis.results import dtype_named, dtype_of, tensor_dtype
-from ....rewrite.analysis.values import Value, is_float, is_integer
-from ...api.porting import last_name, visible_calls
+from ....rewrite.analysis.values import Items, Value, is_float, is_integer, is_kind
+from ...api.porting import is_cast, last_name, visible_calls
 from ...api.rule import Outcome, Rule, review
 from ...api.site import CallSite
 
@@ -47,11 +47,64 @@ def _negative_axis(site: CallSite, dtypes: list[str | None]) -> bool:
     return isinstance(axis := site.setting("axis"), int) and axis < 0
 
 
+def _filters_by_open_prefix(site: CallSite, dtypes: list[str | None]) -> bool:
+    prefixes = site.setting("filter_prefix")
+    prefixes = prefixes if isinstance(prefixes, (list, tuple)) else [prefixes] * (prefixes is not None)
+    return "filter_prefix" in site.passed and not all(isinstance(it, str) and it.endswith(".") for it in prefixes)
+
+
+def _has_python_floats(site: CallSite, dtypes: list[str | None]) -> bool:
+    data = site.value(site.positional[0]) if site.positional else None
+    is_list = isinstance(data, Items)
+    while isinstance(data, Items):
+        data = data.item
+    takes_their_dtype = len(site.passed) == 1 and not site.is_unpacked if last_name(site) == "Tensor" else is_list
+    return is_kind(data, "float") and takes_their_dtype and not is_cast(site, site.node)
+
+
 _NOW_IN_FLOATS = "on integers this was computed in integers, and now in float32: the result is no longer truncated"
 _WIDER = "on integers the result is now int64: cast it to the input's dtype if that matters"
 _SEEN_IN_2_0 = "ran on 1.10 and 2.0"
 _READ_IN_2_3 = "read in v2.2.14 and v2.3.1; ran on 2.0 and 2.5"
 CHANGES = (
+    Change(
+        "ops.ResizeBilinear ops.ResizeBilinearV2",
+        V1_5,
+        "read in v1.4.0 and v1.5.0 ops/operations/nn_ops.py",
+        lambda site, dtypes: dtypes[:1] == ["float16"],
+        "the result was float32 for every input, and now has the input's dtype: cast it if that matters",
+    ),
+    Change(
+        "Tensor Parameter",
+        V1_6,
+        "read in v1.5.2 and v1.6.2 common/tensor.py; ran on 1.5 and 1.10",
+        _has_python_floats,
+        "Python floats became float64, and so did all that was computed with them. They now become float32: "
+        "pass float32 as the dtype to accept that, or float64 to keep the precision, which few Ascend kernels take",
+    ),
+    Change(
+        "nn.LSTM",
+        V1_6,
+        "read in v1.5.2 nn/layer/lstm.py and v1.6.2 nn/layer/rnns.py; ran on 1.5 and 1.10",
+        lambda *_: True,
+        "its weights are now `weight_ih_l0`, `weight_hh_l0`, `bias_ih_l0` and so on, so an old checkpoint does not "
+        "load into it: split and rename the saved weights, or train again",
+    ),
+    Change(
+        "nn.Cell.register_backward_hook",
+        V1_7,
+        "read in the release notes of v1.7.0",
+        lambda *_: True,
+        "the hook now always gets its gradients as tuples, and must return a tuple: check one that takes a Tensor",
+    ),
+    Change(
+        "load_checkpoint",
+        V1_8,
+        "read in v1.7.1 and v1.8.1 train/serialization.py; ran on 1.5 and 1.10",
+        _filters_by_open_prefix,
+        '`filter_prefix` matched whole parts of a name, and now any start of it: "fc1" also drops "fc10.weight". '
+        'End each prefix that names a layer with a dot, as in "fc1."',
+    ),
     Change(
         "ops.matmul",
         V2_0,
@@ -153,6 +206,15 @@ CHANGED_RESULTS = Rule(
     """,
     evident=False,
 )
+EARLIER_CHANGED_RESULTS = Rule(
+    "earlier-changed-results",
+    V1_5,
+    reason="As `changed-results`, for the changes that came before 1.10.",
+    example="""
+          result = Tensor([16777217.0])
+    """,
+    evident=False,
+)
 LATER_CHANGED_RESULTS = Rule(
     "later-changed-results",
     V2_1,
@@ -176,11 +238,12 @@ def _register(change: Change) -> None:
         return review(change.message) if applies else None
 
     reason = f"{', '.join(f'`{name}`' for name in change.names.split())}: {change.message}."
-    rule = (CHANGED_RESULTS if change.release == V2_0 else LATER_CHANGED_RESULTS).also(
-        change.release, reason=reason, evidence=change.evidence, until=change.until
+    rule = next(
+        it for it in (LATER_CHANGED_RESULTS, CHANGED_RESULTS, EARLIER_CHANGED_RESULTS) if it.release <= change.release
     )
+    part = rule.also(change.release, reason=reason, evidence=change.evidence, until=change.until)
     for name in change.names.split():
-        (rule.on_method if name.startswith("Tensor.") else rule.on_call)(name)(report)
+        (part.on_method if name.startswith(("Tensor.", "nn.Cell.")) else part.on_call)(name)(report)
 
 
 for _change in CHANGES:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....releases import V2_0, V2_2
+from ....releases import V1_5, V2_0, V2_2
 from ...api.porting import is_kind
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import CallSite
@@ -33,8 +33,14 @@ LATER_POSITIONS = Rule(
               result = record.network
     """,
 )
+EARLIER_POSITIONS = POSITIONS.also(
+    V1_5,
+    reason="`pad_list` was put ahead of `data_format` in `ops.MaxPool3D`.",
+    evidence="read in v1.4.0 and v1.5.0 ops/operations/nn_ops.py",
+)
 
 
+@EARLIER_POSITIONS.on_call("ops.MaxPool3D")
 @LATER_POSITIONS.on_call("SummaryCollector", "SummaryRecord")
 @POSITIONS.on_call("nn.Conv2dTranspose")
 @POSITIONS.on_call("nn.MaxPool2d", "nn.AvgPool2d", "ops.addmv", "ops.addr")

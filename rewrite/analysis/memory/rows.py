@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import ast
 
-from ..names import name_of
+from ..dataset_sources import DatasetSources
 from ..resolver import Resolver
 from ..values import is_kind
 from .aliases import Aliases
 from .order import Order
 
-_GENERATOR_DATASET = name_of("mindspore.dataset.GeneratorDataset").canonical
-_ROW_METHODS = ("__getitem__", "__next__", "__iter__", "__call__")
 _ARRAY_VIEWS = ("reshape", "ravel", "transpose", "squeeze", "view", "swapaxes")
 _ITERATORS = ("create_tuple_iterator", "create_dict_iterator")
 
@@ -21,13 +19,12 @@ class ReusedRows:
         self._resolver, self._view, self._order = resolver, resolver.view, resolver.ask(Order)
         self.columns: list[ast.expr] = []
         """The expressions of this module that need a copy."""
-        module = resolver.module
-        for function in module.index.nodes(ast.FunctionDef):
-            rows = module.yields(function) or (module.results(function) if function.name in _ROW_METHODS[:2] else [])
+        sources = resolver.ask(DatasetSources)
+        for function, rows in sources.rows():
             kept = [
                 (column, binders) for row in rows for column in self._columns(row) if (binders := self._kept(column))
             ]
-            if kept and (datasets := self._datasets_fed_by(function)):
+            if kept and (datasets := sources.fed_by(function)):
                 are_rows_written = any(map(self._are_rows_written, datasets))
                 self.columns += (
                     column for column, binders in kept if are_rows_written or self._is_refilled(column, binders)
@@ -69,30 +66,6 @@ class ReusedRows:
         places = (place for write in writes for place in order.places(write, home))
         is_generator = bool(self._view.module_of(home).yields(home))
         return any(not is_generator or order.may_follow(column, place) for place in places)
-
-    def _datasets_fed_by(self, function: ast.FunctionDef) -> list[ast.Call]:
-        resolver, cls = self._resolver, self._view.parent(function)
-        if isinstance(cls, ast.ClassDef) and function.name in _ROW_METHODS:
-            made = map(resolver.calls.constructions, (cls, *resolver.classes.subclasses(cls)))
-            starts: list[ast.expr] = [call for callers in made for call, _ in callers.invocations]
-        else:
-            starts = (
-                list(self._view.outside_attributes(function.name))
-                if isinstance(cls, ast.ClassDef)
-                else resolver.symbols.mentions(function)[0]
-            )
-            starts += (call for call, _ in resolver.calls.callers(function).invocations)
-        holders = (self._view.parent(self._outside_lambda(node)) for node, _ in resolver.calls.uses(starts))
-        calls = (self._view.parent(holder) if isinstance(holder, ast.keyword) else holder for holder in holders)
-        return [
-            call for call in calls if isinstance(call, ast.Call) and resolver.canonical(call.func) == _GENERATOR_DATASET
-        ]
-
-    def _outside_lambda(self, node: ast.expr) -> ast.AST:
-        """A generator with arguments is given as `lambda: rows(path)` or `partial(rows, path)`."""
-        parent = self._view.parent(node)
-        is_partial = isinstance(parent, ast.Call) and self._resolver.canonical(parent.func) == "functools.partial"
-        return parent if is_partial or isinstance(parent, ast.Lambda) else node
 
     def _are_rows_written(self, dataset: ast.Call) -> bool:
         """Whether a loop writes to the rows as the source gave them. Any step, such as `batch`, copies them."""

@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import multiprocessing
 
 import pytest
@@ -33,3 +34,12 @@ def test_no_worker_outlives_an_abandoned_run(workers):
     assert len(multiprocessing.active_children()) == 2
     workers.close()
     assert not multiprocessing.active_children()
+
+
+def test_each_worker_gets_few_runs_of_neighbouring_items():
+    shares, taken = processes._Shares(1000), {"quick": [], "slow": []}
+    for worker in itertools.takewhile(lambda _: shares, itertools.cycle(["quick", "quick", "slow"])):
+        taken[worker] += shares.next_batch(worker)
+    assert sorted(taken["quick"] + taken["slow"]) == list(range(1000))
+    jumps = sum(after != before + 1 for items in taken.values() for before, after in zip(items, items[1:]))
+    assert jumps <= 10  # each halves what is left

@@ -10,7 +10,7 @@ import pytest
 
 from msrewrite.migrate_rules.engine.registry import built_in_rules
 from support import FIXTURES
-from support.programs import PRELUDE, migrate
+from support.programs import PRELUDE, migrate, source_of
 
 HEADER = f"""{PRELUDE}\
 import mindspore.dataset as ds
@@ -30,15 +30,16 @@ def look_alikes():
 
 
 LOOK_ALIKES = list(look_alikes())
+RULES = {rule.name: rule for rule in built_in_rules()}
 
 
 def test_every_rule_has_a_table():
-    assert {case.values[0] for case in LOOK_ALIKES} == {rule.name for rule in built_in_rules()}
+    assert {case.values[0] for case in LOOK_ALIKES} == RULES.keys()
 
 
 @pytest.mark.parametrize(("rule", "code"), LOOK_ALIKES)
 @pytest.mark.parametrize("target", ["2.0", "2.10"])
 def test_a_look_alike_is_left_alone(rule, code, target):
     text = f"{HEADER}{code}\n"
-    migration = migrate(text, to=target, source="1.10", select=frozenset({rule}), ignore=frozenset())
+    migration = migrate(text, to=target, source=source_of(RULES[rule]), select=frozenset({rule}), ignore=frozenset())
     assert (migration.text, migration.findings) == (text, ())
