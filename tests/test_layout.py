@@ -36,7 +36,7 @@ def test_a_folder_imports_only_those_below_it(folder):
     assert used - {folder} <= MAY_IMPORT[folder]
 
 
-@pytest.mark.parametrize("folder", ["migrate_rules", "rewrite/analysis", "rewrite/source", "rewrite/symboltree"])
+@pytest.mark.parametrize("folder", ["migrate_rules", "rewrite"])
 def test_no_modules_import_each_other(folder):
     imports = imports_in(folder)
     assert set(imports) <= set(graphlib.TopologicalSorter(imports).static_order())

@@ -138,15 +138,16 @@ def groups(tree: Path) -> dict[str, list[Case]]:
         "tree": [
             Case(f"{len(sources):,} files: django-upgrade", [*django, *sources], copy),
             Case("ruff, NPY201", [*ruff, "."], copy),
-            Case("msrewrite to 2.0", watched, copy),
+            Case("msrewrite to 2.0", [*watched, "--to", "2.0"], copy),
             Case("msrewrite to 2.10", [*watched, "--to", "2.10"], copy),
+            Case("msrewrite to every 2.x", watched, copy),
         ],
         "file": [
             Case("one file that needs nothing: django-upgrade", [*django, "net.py"], one_file(CLEAN_FILE)),
             Case("ruff, NPY201", [*ruff, "net.py"], one_file(CLEAN_FILE)),
             Case("msrewrite", [*migrate, "net.py"], one_file(CLEAN_FILE)),
         ],
-        "copies": [Case("the tree to 2.0: one copy", watched, copy), Case("ten copies", watched, ten_copies)],
+        "copies": [Case("the tree to every 2.x: one copy", watched, copy), Case("ten copies", watched, ten_copies)],
         "size": [
             Case("one file: 2,000 lines with 400 edits", [*migrate, "net.py"], classes(200)),
             Case("ten times that", [*migrate, "net.py"], classes(2000)),

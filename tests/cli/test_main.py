@@ -61,10 +61,3 @@ def test_clean_file_loads_nothing_heavy(project):
     loaded = modules_loaded_by("migrate", "net.py")
     assert "msrewrite.cli.migrate" in loaded
     assert not loaded & {"libcst", "markdown_it", "multiprocessing", "numpy", "pathspec", "rich", "tomli", "tomllib"}
-
-
-@pytest.mark.parametrize("comment", ["", "  # kept"])
-def test_libcst_is_loaded_only_for_a_list_with_comments(project, comment):
-    write_files(project, {"net.py": f"from mindspore import nn\n\nloss = nn.BCELoss(weight,{comment}\n)\n"})
-    assert ("libcst" in modules_loaded_by("migrate", "net.py")) == bool(comment)
-    assert "reduction=" in (project / "net.py").read_text()

@@ -203,3 +203,17 @@ def test_notes_concern_only_what_the_file_uses_and_the_releases_crossed():
     assert "moving-variance" in topics(to="2.10")
     assert "moving-variance" not in topics(to="2.0")
     assert topics(to="2.10", source="2.10") == set()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("print(ops.max(x, 1)[1])", "print(ops.max(x, 1)[1].astype(ms.int32))"),
+        ("value, index = ops.min(x, 1)", "value, index = ops.min(x, 1)\nindex = index.astype(ms.int32)"),
+        ("y = x.max(1, return_indices=True)[-1]", "y = x.max(1, return_indices=True)[-1].astype(ms.int32)"),
+        ("print(ops.max(x, 1)[0])", "print(ops.max(x, 1)[0])"),
+    ],
+)
+def test_an_index_of_2_0_stays_int32(old, new):
+    assert migrate(f"{HEAD}{old}\n", "2.3", "2.0").text == f"{HEAD}{new}\n"
+    assert migrate(f"{HEAD}{old}\n", "2.4", "2.3").text == f"{HEAD}{old}\n"

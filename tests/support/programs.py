@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msrewrite.migrate_rules import Options, Status, migrate_source
-from msrewrite.releases import RELEASES, V1_10, V2_0, Release, ReleaseRange
+from msrewrite.releases import EVERY_2X, RELEASES, V1_10, Release, ReleaseRange
 from support import FIXTURES, real_python
 
 PRELUDE = """\
@@ -66,8 +66,8 @@ def source_of(rule):
 
 
 def target_of(rule):
-    """The first 2.x on which all of a rule's changes have happened."""
-    return str(max(V2_0, *(part.release for part in rule.parts if part is rule or not part.until)))
+    """The first 2.x that has the rule's own change, and as many of its other changes as any."""
+    return str(max(EVERY_2X, key=lambda it: (rule.is_in(it), sum(part.is_in(it) for part in rule.parts))))
 
 
 def listed_programs():

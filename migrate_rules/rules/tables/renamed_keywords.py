@@ -91,7 +91,7 @@ def rename_keywords(site: CallSite) -> Outcome | None:
             option = _OPTIONS[last_name(site), old]
             arguments.set_keyword(keyword, option) if option else arguments.remove(keyword)
             changes.append(f"`{old}` is now `{option}`" if option else f"`{old}` did nothing and is gone")
-        elif new and new <= {old, *_RENAMED.get(old, "").split()} and (by_position or len(new) == 1):
+        elif new - {old} and new <= {old, *_RENAMED.get(old, "").split()} and (by_position or len(new) == 1):
             arguments.set_keyword(keyword, min(new - {old}))
             changes.append(f"`{old}` is now `{min(new - {old})}`")
         else:

@@ -38,7 +38,7 @@ def test_every_rule_has_a_table():
 
 
 @pytest.mark.parametrize(("rule", "code"), LOOK_ALIKES)
-@pytest.mark.parametrize("target", ["2.0", "2.10"])
+@pytest.mark.parametrize("target", ["2.0", "2.0..2.10"])
 def test_a_look_alike_is_left_alone(rule, code, target):
     text = f"{HEADER}{code}\n"
     migration = migrate(text, to=target, source=source_of(RULES[rule]), select=frozenset({rule}), ignore=frozenset())
