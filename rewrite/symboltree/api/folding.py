@@ -45,10 +45,10 @@ def fold_conv_bn(tree: SymbolTree) -> int:
         for found in (found for found in pairs.values() if not causes[found[0][1]]):
             _fold(tree, found)
     count = sum(not cause for cause in causes.values())
-    reports = [f"{len(paths)} because {cause} ({some_of(paths)})" for cause, paths in left.items()]
-    reports += [f"those in {place}" for place in out_of_reach(tree, nn.BatchNorm2d)]
+    reports = [f"Skipped {len(paths)} ({some_of(paths)}). Reason: {cause}." for cause, paths in left.items()]
+    reports += [f"Could not look into {place}." for place in out_of_reach(tree, nn.BatchNorm2d)]
     if reports:
-        warnings.warn(f"{count} BatchNorm2d folded; left are " + "; ".join(reports), RewriteWarning, stacklevel=2)
+        warnings.warn(" ".join([f"Folded {count} BatchNorm2d.", *reports]), RewriteWarning, stacklevel=2)
     return count
 
 
@@ -76,7 +76,7 @@ def _obstacle(pairs: list[Pair], calls: list[Node]) -> str | None:
     if tree.is_shared():
         return "the tree stands for all instances of a class, whose weights differ"
     if norm.training if norm.use_batch_statistics is None else norm.use_batch_statistics:
-        return "it uses the statistics of each batch: call set_train(False) first"
+        return "it uses the statistics of each batch; call set_train(False) first"
     if len(pairs) < len(calls) or not all(other.shares_layer_with(last) for _, other in pairs) or _is_read(first):
         return "the convolution is also used without it"
     if getattr(conv, "data_format", "NCHW") != "NCHW":

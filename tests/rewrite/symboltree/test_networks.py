@@ -281,10 +281,12 @@ def test_folding(ms):
     init += "self.conv = nn.Conv2d(2, 2, 1)\nself.bn = nn.BatchNorm2d(2)"
     body = "x = self.conv(self.unit(self.stem(x)))\nreturn self.bn(x) + x"
     net = filled(ms, load("from parts import ConvUnit", cell(body, init)).Net())
-    with pytest.warns(RewriteWarning, match="2 because it uses the statistics of each batch"):
+    with pytest.warns(
+        RewriteWarning, match=r"Skipped 2 \(stem.1, unit.norm\). Reason: it uses the statistics of each batch"
+    ):
         assert fold_conv_bn(SymbolTree.create(net.set_train())) == 0
     tree = SymbolTree.create(net.set_train(False))
-    with pytest.warns(RewriteWarning, match=r"1 because the convolution's result has other users.*\(bn\)"):
+    with pytest.warns(RewriteWarning, match=r"Skipped 1 \(bn\). Reason: the convolution's result has other users"):
         assert fold_conv_bn(tree) == 2
     new = tree.get_network()
     check(ms, new, run(ms, net, IMAGES[0]), IMAGES[0])

@@ -237,7 +237,7 @@ def test_a_folded_convolution_keeps_its_settings(ms, others):
 def test_what_is_not_folded_is_reported(ms, more, body, cause):
     hook = "import mindspore\n\ndef print_nothing(cell, inputs, output):\n    pass\n"
     tree = SymbolTree.create(load(hook, cell(f"return self.bn(self.conv(x)){body}", PAIR.format("") + more)).Net())
-    with pytest.warns(RewriteWarning, match=f"{cause}.*\\(bn\\)"):
+    with pytest.warns(RewriteWarning, match=f"\\(bn\\).*{cause}"):
         assert fold_conv_bn(tree) == 0
     assert tree.diff() == ""
 
