@@ -1,13 +1,14 @@
 """Write docs/runtime-coverage.md: what the runtime implements of each release, and where it knowingly departs.
 
-    python tools/runtime_coverage.py [--check | --missing]
+    python tools/runtime_coverage.py [--check | --missing | --calls]
 
---missing lists the names that the model zoo's Cells use and the runtime lacks.
+--missing lists the names that the model zoo's Cells use and the runtime lacks. --calls counts the recorded answers.
 """
 
 from __future__ import annotations
 
 import argparse
+import collections
 import csv
 import functools
 import importlib
@@ -142,6 +143,18 @@ def departures() -> list[tuple[str, str]]:
     return [(", ".join(filter(found.__contains__, call_tables.RELEASES)), why) for why, found in noted.items()]
 
 
+def recorded_answers() -> collections.Counter[str]:
+    """By what tests/runtime/test_recorded_calls.py demands of the runtime."""
+    counts: collections.Counter[str] = collections.Counter()
+    for family in call_tables.families():
+        recording = call_tables.read_recording(family)
+        for call in call_tables.read_table(family):
+            for name, outcome in recording[call.source].items():
+                is_compared = outcome not in (call_tables.NO_KERNEL, call_tables.CRASH)
+                counts["not compared" if not is_compared else "departs" if name in call.departs_on else "agrees"] += 1
+    return counts
+
+
 def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     titles = list(header)
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (titles, ["---"] * len(titles), *rows))
@@ -172,10 +185,10 @@ def page() -> str:
         "So does an argument that an implemented name does not support.",
         "## What the rules read and write",
         _table(["Outside `mindspore.dataset`", *map(str, MEASURED)], [["APIs", *map(rule_coverage, MEASURED)]]),
-        "`tests/runtime/test_rule_apis.py` works this list out from the [rules](rules.md), and fails if the runtime\n"
-        "lacks one of them. No name is exempt, but `export` writes no file, because every format holds the compiler's\n"
-        "graph. Its rule is about the AIR format, which raises on a CPU as it does in MindSpore. MindIR and ONNX\n"
-        "raise `NotImplementedInRuntime`.",
+        "`tests/runtime/test_rule_apis.py` derives this list from the [rules](rules.md), and fails if the runtime\n"
+        "lacks one of them. The only exceptions are a few internal members of `Cell`, which the rules only report.\n"
+        "`export` exists but writes no file, because every format holds the compiler's graph. The AIR format raises\n"
+        "an error on a CPU, as it does in MindSpore. MindIR and ONNX raise `NotImplementedInRuntime`.",
         "## Known departures",
         _table(others[0], others[1:]),
         "In the cases below, real MindSpore on CPU has a fault or a limit that the runtime does not copy: the runtime\n"
@@ -193,8 +206,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--check", action="store_true", help="write nothing; fail if the page is out of date")
     parser.add_argument("--missing", action="store_true", help="list the zoo's names that are not implemented")
+    parser.add_argument("--calls", action="store_true", help="count the recorded answers of the real releases")
     args = parser.parse_args()
-    if args.missing:
+    if args.calls:
+        print("\n".join(f"{count:>6}  {kind}" for kind, count in recorded_answers().most_common()))
+    elif args.missing:
         rows, missing = zoo_usage()
         for row in missing:
             print(f"{row['files']:>4}  {row['name']}{'' if _in_release(row['name']) else '  (not in 1.10)'}")

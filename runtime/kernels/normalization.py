@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
+from autograd.extend import defvjp, primitive
 
-from .arrays import Array, anp, cast, floating
+from .arrays import Array, anp, cast, floating, plain, unbroadcast
 from .windows import place, unfold
 
 
@@ -15,18 +16,44 @@ def per_channel(values: Array, x: Array) -> Array:
     return anp.reshape(cast(values, x.dtype), (-1,) + (1,) * (x.ndim - 2))
 
 
+# These two are primitives so that the backward pass keeps `x` alone, and not five arrays of its size.
+@primitive
+def _mean_square(x: Array, centre: Array, axes: tuple[int, ...]) -> Array:
+    offsets = x - centre
+    return np.mean(offsets * offsets, axis=axes, keepdims=True)
+
+
+@primitive
+def _rescale(x: Array, centre: Array, factor: Array, shift: Array) -> Array:
+    return (x - centre) * factor + shift
+
+
+defvjp(
+    _mean_square,
+    lambda result, x, centre, axes: lambda g: (x - centre) * (g * (2 * result.size / x.size)),
+    lambda result, x, centre, axes: lambda g: np.zeros_like(plain(g)),  # the centre is the mean, a minimum
+)
+defvjp(
+    _rescale,
+    lambda _, x, centre, factor, shift: lambda g: unbroadcast(g * factor, x.shape),
+    lambda _, x, centre, factor, shift: lambda g: -unbroadcast(g * factor, centre.shape),
+    lambda _, x, centre, factor, shift: lambda g: unbroadcast(g * (x - centre), factor.shape),
+    lambda _, x, centre, factor, shift: lambda g: unbroadcast(g, shift.shape),
+)
+
+
 def moments(x: Array, axes: tuple[int, ...]) -> tuple[Array, Array]:
     """The mean and the biased variance, with the axes kept."""
     x = cast(x, np.promote_types(x.dtype, np.float32))
     mean = anp.mean(x, axis=axes, keepdims=True)
-    return mean, anp.mean(anp.square(x - mean), axis=axes, keepdims=True)
+    return mean, _mean_square(x, mean, axes)
 
 
 @floating
 def normalize(x: Array, mean: Array, variance: Array, scale: Array, shift: Array, epsilon: float) -> Array:
     """All the arrays broadcast against `x`."""
     mean, variance, scale, shift = (cast(values, x.dtype) for values in (mean, variance, scale, shift))
-    return (x - mean) * (scale / anp.sqrt(variance + x.dtype.type(epsilon))) + shift
+    return _rescale(x, mean, scale / anp.sqrt(variance + x.dtype.type(epsilon)), shift)
 
 
 @floating

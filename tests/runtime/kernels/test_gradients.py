@@ -7,10 +7,12 @@ import pytest
 from msrewrite.runtime.kernels import (
     activations,
     boxes,
+    convolution,
     elementwise,
     indexing,
     linalg,
     losses,
+    normalization,
     pooling,
     reductions,
     resize,
@@ -19,9 +21,11 @@ from msrewrite.runtime.kernels import (
 )
 from msrewrite.runtime.kernels.arrays import cast
 from msrewrite.runtime.kernels.gru import gru
+from msrewrite.runtime.kernels.windows import place
 
 STEP = 1e-6
 INDICES = np.array([[2, 0], [0, 0]])
+WINDOW = place((4, 3), (2, 2), (2, 1), padding=(1, 0, 0, 0))
 CORNERS = np.array([[0.0, 0.0, 4.0, 5.0], [1.0, 2.0, 7.0, 6.0]])
 
 
@@ -41,8 +45,28 @@ def sample(padding, align_corners):
     return lambda x, grid: sampling.grid_sample(x, 1.4 * grid, "bilinear", padding, align_corners)
 
 
+def convolved(x, weight):
+    return convolution.convolve(x, weight, WINDOW, 2)
+
+
+def spread(y, weight):
+    return convolution.convolve_transposed(y, weight, WINDOW, (4, 3), 2)
+
+
+def normalized(x, scale, shift):
+    return normalization.normalize(x, *normalization.moments(x, (0, 2)), scale, shift, 1e-3)
+
+
+def slope(function, argument):
+    """Its gradient is a second derivative of `function`."""
+    return autograd.grad(lambda *inputs: (function(*inputs) ** 3).sum(), argument)
+
+
 # name: (function, the shapes of its inputs, a shift of those inputs from (-0.9, 0.9))
 CASES = {
+    **calls((2, 2, 4, 3), (4, 1, 2, 2), convolve=convolved, by_data=slope(convolved, 0), by_weight=slope(convolved, 1)),
+    **calls((2, 4, 2, 2), (4, 1, 2, 2), spread=spread, spread_by_weight=slope(spread, 1)),
+    **calls((2, 3, 2), (3, 1), (3, 1), normalize=normalized, normalize_by_data=slope(normalized, 0)),
     **named(elementwise, "exp exp2 expm1 log1p sin cos tan sinh cosh tanh asin acos atan asinh atanh", (2, 3)),
     **named(elementwise, "erf erfc erfinv neg absolute square frac deg2rad rad2deg", (2, 3)),
     **named(elementwise, "sqrt rsqrt log log2 log10 reciprocal acosh", (2, 3), shift=2),

@@ -1,5 +1,6 @@
 """Convolution and pooling against their definitions, one output element at a time."""
 
+import autograd
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -28,21 +29,22 @@ def patches(x, pairs, window, fill):
         yield position, padded[(..., *(slice(p * s, p * s + (k - 1) * d + 1, d) for p, s, k, d in steps))]
 
 
-@given(geometries(), st.sampled_from([1, 2, 4]), st.sampled_from([1, 1 << 22]))
+@given(geometries(), st.sampled_from([1, 2, 4]), st.sampled_from([1, 200, 1 << 22]))
 def test_convolution_and_its_transpose(geometry, groups, band):
     extent, pairs, window = geometry
     rng = np.random.default_rng(0)
     x, weight = rng.standard_normal((2, 4, *extent)), rng.standard_normal((4, 4 // groups, *window.size))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(convolution, "_BAND_ELEMENTS", band)
-        found = convolution.convolve(x, weight, window, groups)
+        pull_back, found = autograd.make_vjp(convolution.convolve, 1)(x, weight, window, groups)
+        y = rng.standard_normal(found.shape)
+        transposed, of_weight = convolution.convolve_transposed(y, weight, window, extent, groups), pull_back(y)
     for position, patch in patches(x, pairs, window, 0):
         expected = np.einsum("ngk,gok->ngo", patch.reshape(2, groups, -1), weight.reshape(groups, 4 // groups, -1))
         np.testing.assert_allclose(found[(..., *position)], expected.reshape(2, 4), atol=1e-12)
 
-    y = rng.standard_normal(found.shape)
-    transposed = convolution.convolve_transposed(y, weight, window, extent, groups)
     assert np.vdot(transposed, x) == pytest.approx(np.vdot(y, found))
+    assert np.vdot(of_weight, weight) == pytest.approx(np.vdot(y, found))
 
 
 @given(geometries())
