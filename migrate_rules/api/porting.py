@@ -130,7 +130,7 @@ def one_minus(site: Site, node: ast.expr) -> str:
     return f"1 - {site.code(node) if binds_tighter else site.operand(node)}"
 
 
-def is_kind(site: Site, node: ast.expr | None, *kinds: str) -> bool:
+def is_kind(site: Site, node: ast.AST | None, *kinds: str) -> bool:
     """Whether the expression is evidently a plain "int", "float", "str" and so on."""
     value = site.value(node)
     return isinstance(value, Plain) and value.kind in kinds

@@ -88,9 +88,7 @@ class VersionGuards:
                 value, definition = self._resolver.value(node), self._resolver.definition(node)
                 if definition is not node:
                     yield from self._parts(definition, depth - 1)
-                elif (
-                    isinstance(value, Defined) and not isinstance(value.node, ast.ClassDef) and len(value.node.body) < 5
-                ):
+                elif isinstance(value, Defined) and _is_short_function(value.node):
                     yield from self._parts(value.node, depth - 1)
 
     def _is_probe(self, node: ast.AST) -> bool:
@@ -193,3 +191,7 @@ class VersionGuards:
             if index.enclosing(binding.node, ast.ExceptHandler) in handlers and not is_none:
                 return True
         return False
+
+
+def _is_short_function(node: ast.AST) -> bool:
+    return isinstance(node, ast.Lambda) or (isinstance(node, ast.FunctionDef) and len(node.body) < 5)

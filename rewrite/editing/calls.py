@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING, NamedTuple, Union
+from typing import TYPE_CHECKING, Union
 
 from ..source.text import Source
-from .node_edits import NodeEdit
+from .call_changes import Addition, ArgumentChange, CallChanges
 from .templates import with_names
 
 if TYPE_CHECKING:
     import libcst
 
 Argument = Union[ast.expr, ast.keyword]
-
-
-class Addition(NamedTuple):
-    """A new argument, with its keyword or stars."""
-
-    code: str
-    is_first: bool = False
 
 
 class ArgumentList:
@@ -68,14 +61,7 @@ class ArgumentList:
         return CallEdit(self)
 
 
-class ArgumentChange(NamedTuple):
-    """What becomes of an old argument. `value` is code with holes, or None if the argument goes."""
-
-    keyword: str | None
-    value: str | None
-
-
-class CallEdit(NodeEdit):
+class CallEdit(CallChanges):
     """The changes of an ArgumentList, with all code turned into templates."""
 
     def __init__(self, arguments: ArgumentList) -> None:

@@ -5,7 +5,7 @@ import ast
 from ....releases import V1_3, V2_0
 from ....rewrite.analysis.modes import Modes, sets_mode
 from ....rewrite.analysis.resolver import Resolver
-from ....rewrite.editing.edits import Edit
+from ....rewrite.editing.edit_set import AnyEdit
 from ....rewrite.editing.statements import insert_before
 from ....rewrite.source.syntax import start_of
 from ...api.rule import Outcome, Rule, fix, review
@@ -36,7 +36,7 @@ def keep_graph_mode(site: Site) -> Outcome | None:
     return fix(_edit(site, plan.places[site.node]))
 
 
-def _edit(site: Site, call: ast.Call | None) -> Edit:
+def _edit(site: Site, call: ast.Call | None) -> AnyEdit:
     if call is None:
         line = f"{site.spell('set_context')}(mode={site.spell('GRAPH_MODE')})"
         return insert_before(site.source, site.node, line)
@@ -80,11 +80,8 @@ class _Plan:
             guard = self._module.main_guard
             body = [*([] if self._is_imported else self._module.tree.body), *(guard.body if guard else ())]
             return dict([(statement, call) for call, statement in self._calls.items() if statement in body][:1])
-        bodies = [
-            start.body if isinstance(start, ast.FunctionDef) or self._is_imported else self._module.tree.body
-            for start in starts
-        ]
-        return dict(map(self._place_in, bodies))
+        holders = (it if isinstance(it, ast.FunctionDef) or self._is_imported else self._module.tree for it in starts)
+        return dict(self._place_in(getattr(holder, "body", [])) for holder in holders)
 
     def _place_in(self, body: list[ast.stmt]) -> tuple[ast.stmt, ast.Call | None]:
         """A call that certainly runs before the first network does, or else the first statement that does real work."""
@@ -93,8 +90,8 @@ class _Plan:
         for call, statement in self._calls.items():
             if statement in work and getattr(statement, "value", None) is call and start_of(call) < start_of(running):
                 return statement, call
-        if running is self._module.main_guard:
-            return self._place_in(self._module.main_guard.body)  # pyright: ignore[reportOptionalMemberAccess]
+        if (guard := self._module.main_guard) and running is guard:
+            return self._place_in(guard.body)
         for function in self._called_only_by(running):
             if (place := self._place_in(function.body))[1]:
                 return place

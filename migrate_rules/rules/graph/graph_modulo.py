@@ -45,8 +45,9 @@ def report_negative_remainder(site: Site) -> Outcome | None:
 
 def _is_compared_with_zero(site: Site) -> bool:
     parent = site.parent()
-    is_equality = isinstance(parent, ast.Compare) and isinstance(parent.ops[0], (ast.Eq, ast.NotEq))
-    return getattr(parent, "test", None) is site.node or (is_equality and literal(parent.comparators[0]) == 0)
+    if isinstance(parent, ast.Compare):
+        return isinstance(parent.ops[0], (ast.Eq, ast.NotEq)) and literal(parent.comparators[0]) == 0
+    return getattr(parent, "test", None) is site.node
 
 
 def _may_be_negative(site: Site, node: ast.AST, depth: int = 3) -> bool:

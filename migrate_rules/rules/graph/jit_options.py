@@ -58,8 +58,8 @@ def _declares_dynamic_shape(site: CallSite, signature: ast.expr | None) -> bool:
     pending, seen = [signature] if signature and site.constant(signature) is not None else [], set()
     while pending:
         for node in ast.walk(pending.pop()):
-            is_shape = isinstance(node, ast.keyword) and node.arg == "shape"
-            shape = site.resolver.definition(node.value) if is_shape else None
+            given = node.value if isinstance(node, ast.keyword) and node.arg == "shape" else None
+            shape = given and site.resolver.definition(given)
             if any(literal(length) in (None, -1) for length in getattr(shape, "elts", ())):
                 return True
             if isinstance(node, (ast.Name, ast.Attribute)) and (found := site.resolver.definition(node)) not in seen:

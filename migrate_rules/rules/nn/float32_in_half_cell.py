@@ -61,9 +61,11 @@ def _is_computed_with(resolver: Resolver, cast: ast.Call) -> bool:
     for use in (reads_of(resolver, target) or ()) if target else [cast]:
         parent = resolver.index.parents[use]
         call = resolver.index.call_of(parent) or parent
-        is_operator = isinstance(call, ast.Call) and not resolver.is_cell(resolver.value(call.func))
-        if isinstance(parent, (ast.BinOp, ast.AugAssign)) or (is_operator and operator_call(call, resolver.value)[0]):
+        if isinstance(parent, (ast.BinOp, ast.AugAssign)):
             return True
+        if isinstance(call, ast.Call) and not resolver.is_cell(resolver.value(call.func)):
+            if operator_call(call, resolver.value)[0]:
+                return True
     return False
 
 

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import libcst as cst
 
+from ..call_changes import ArgumentChange, CallChanges
 from ..edits import LINE_LENGTH
 from ..templates import HOLE
 from .comma_lists import CommaList
 from .parsing import code_of, parse_expression, with_newline
 from .whitespace import NO_SPACE, SPACE, Gap, comments_in, indent_after, line_break
 
-if TYPE_CHECKING:
-    from ..calls import ArgumentChange, CallEdit
-
 _EQUAL = cst.AssignEqual(NO_SPACE, NO_SPACE)
 _CLOSERS = re.compile(r"[)\]},:]*")
 
 
-def edited_call(edit: CallEdit) -> cst.Call:
+def edited_call(edit: CallChanges) -> cst.Call:
     old = parse_expression(edit.template, edit.source.newline)
     closing = old.args[-1].whitespace_after_arg if old.args else NO_SPACE
     arguments = CommaList(old.whitespace_before_args, old.args, closing)
@@ -46,7 +44,7 @@ def edited_call(edit: CallEdit) -> cst.Call:
     return cst.Call(call, _arguments(edit, edit.inputs)) if edit.inputs else call
 
 
-def _arguments(edit: CallEdit, code: str) -> Any:
+def _arguments(edit: CallChanges, code: str) -> Any:
     newline = edit.source.newline
     return parse_expression(with_newline(f"_({code})", newline), newline).args
 
@@ -79,7 +77,7 @@ def _with_arguments(call: cst.Call, arguments: CommaList) -> cst.Call:
     return call.with_changes(whitespace_before_args=opening, args=items)
 
 
-def _gap(edit: CallEdit, call: cst.Call, arguments: CommaList, index: int, new: cst.Arg, is_alone: bool) -> Gap:
+def _gap(edit: CallChanges, call: cst.Call, arguments: CommaList, index: int, new: cst.Arg, is_alone: bool) -> Gap:
     """A new argument gets a line of its own if the others have one, or if its line would grow too long."""
     source, (start, end) = edit.source, edit.source.span(edit.node)
     line_start = source.line_start(start)
@@ -101,7 +99,7 @@ def _gap(edit: CallEdit, call: cst.Call, arguments: CommaList, index: int, new: 
     return line_break(indent if len(indent) + width < LINE_LENGTH else source.indent(edit.node) + "    ")
 
 
-def _has_room(edit: CallEdit) -> bool:
+def _has_room(edit: CallChanges) -> bool:
     """Whether all that is new would fit on any line of the call. This saves printing most calls twice."""
     source, (start, end) = edit.source, edit.source.span(edit.node)
     lines = source.text[source.line_start(start) : source.line_end(end)].splitlines()
@@ -110,5 +108,5 @@ def _has_room(edit: CallEdit) -> bool:
     return all(change.value for change in edit.changes) and max(map(len, lines)) + growth <= LINE_LENGTH
 
 
-def _written(edit: CallEdit, node: cst.CSTNode) -> str:
+def _written(edit: CallChanges, node: cst.CSTNode) -> str:
     return HOLE.sub(lambda hole: edit.source.code(edit.parts[int(hole[1])].node), code_of(node))
