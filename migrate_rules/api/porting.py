@@ -76,6 +76,13 @@ def _spelled(site: Site, default: str) -> str:
 def wrap_values(rule: Rule, *names: str, port: Callable[[Site], Outcome | None] = through_wrapper) -> None:
     """Also port these names where they are handed on instead of called. A variable that holds one is left alone."""
     rule.on_value(*names)(lambda site: None if is_alias(site, site.node) else port(site))
+    rule.on_name(*names)(lambda site: port(site) if _is_stored_for_other_files(site) else None)
+
+
+def _is_stored_for_other_files(site: Site) -> bool:
+    """Their ports may drop the last read of it, after which it would seem to be there for code that is not seen."""
+    target = None if is_alias(site, site.node) else stored_in(site.resolver, site.node)
+    return target is not None and reads_of(site.resolver, target) is None
 
 
 def use_helper(site: Site, name: str, definition: str) -> Outcome:

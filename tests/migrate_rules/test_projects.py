@@ -141,3 +141,18 @@ def test_deep_and_wide_class_hierarchies_are_ported(tmp_path):
     ported = port_project(tmp_path, {"main.py": text})[0]["main.py"]
     assert "C1500(4, 4, weight_init" in ported
     assert "x.max(axis=1)" in ported
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "from common import halves\nhalves(t, 1, 2)",
+        "from common import Base\nclass N(Base):\n    def construct(self, t):\n        return self.halves(t, 1, 2)",
+    ],
+)
+def test_a_second_run_leaves_a_function_that_was_stored_for_another_file(tmp_path, user):
+    stored = "class Base(nn.Cell):\n    def __init__(self):\n        self.halves = ops.split\nhalves = ops.split\n"
+    files = {"common.py": HEAD + stored, "user.py": user}
+    changed, _ = port_project(tmp_path, files)
+    assert "user.py" in changed
+    assert port_project(tmp_path, {**files, **changed}) == ({}, [])

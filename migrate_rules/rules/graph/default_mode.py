@@ -38,8 +38,9 @@ def keep_graph_mode(site: Site) -> Outcome | None:
 
 def _edit(site: Site, call: ast.Call | None) -> AnyEdit:
     if call is None:
-        line = f"{site.spell('set_context')}(mode={site.spell('GRAPH_MODE')})"
-        return insert_before(site.source, site.node, line)
+        module, _, _ = (mode := site.spell("GRAPH_MODE")).rpartition(".")
+        function = f"{module}.set_context" if module else site.spell("set_context")
+        return insert_before(site.source, site.node, f"{function}(mode={mode})")
     arguments = site.arguments(call)
     prefix = site.code(call.func.value) if isinstance(call.func, ast.Attribute) else None
     arguments.add(f"{prefix}.GRAPH_MODE" if prefix else site.spell("context.GRAPH_MODE"), "mode")
