@@ -18,6 +18,7 @@ from ...probe.failures import explain
 from ...probe.hooks import UserCode
 from ...probe.messages import SideFailure, receive, send
 from .events import Pause, Resume, RunOrder
+from .file_commands import serve_file_commands
 from .steps import StepRecorder
 
 _SHARE_OF_TIMEOUT = 0.9  # the stack must be written before the check gives up
@@ -54,6 +55,7 @@ def main() -> None:
         send(replies, explain(error, user, SideFailure("")))
         return
     confine(user)
+    serve_file_commands(user, for_life)
     gc.freeze()
     gc.enable()
     send(replies, str(ms.__version__))

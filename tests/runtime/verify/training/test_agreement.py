@@ -99,6 +99,30 @@ def test_without_evidence_a_program_is_not_verified(tmp_path, name):
     assert reason in result["reason"]
 
 
+def test_a_program_may_prepare_its_folders_with_the_shell(tmp_path):
+    preparation = """\
+import os
+statuses = [os.system(line) for line in ("mkdir -p 'a b/c' d", "mkdir d", "touch d/e f", "rm d", "rm -rf d none")]
+assert list(map(bool, statuses)) == [False, True, False, True, False]
+assert os.path.isdir("a b/c") and os.path.isfile("f") and not os.path.exists("d")
+"""
+    files = {"train.py": preparation + "import mindspore\nprint(mindspore.Tensor([1.0]) * 2)\n"}
+    status, result = verify_run(tmp_path, files, files)
+    assert status == 0, result
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("rm -rf {kept}", "writes outside its folder"), ("mkdir a && rm -rf {kept}", "starts another program")],
+)
+def test_the_shell_does_not_reach_outside_the_project(tmp_path, line, cause):
+    (kept := tmp_path / "kept").mkdir()
+    files = {"train.py": f"import os\nos.system({line.format(kept=kept.as_posix())!r})\n"}
+    status, result = verify_run(tmp_path, files, files)
+    assert (status, kept.exists()) == (2, True)
+    assert cause in result["reason"]
+
+
 def test_a_hang_is_placed(tmp_path):
     files = {"train.py": "import wait\n", "wait.py": "import time\n\ntime.sleep(600)\n"}
     status, result = verify_run(tmp_path, files, files, "--timeout", "2")
