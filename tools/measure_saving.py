@@ -45,10 +45,10 @@ MODELS = {
     "skresnet18": 32,
     "xception": 80,
     "inception_v3": 80,
-    "densenet121": 32,
     "resnet18": 32,
-    "regnet_x_200mf": 32,
-    "seresnet18": 32,
+    "googlenet": 32,
+    "rexnet_09": 32,
+    "visformer_tiny": 224,
 }
 SWAPPED_IN_THE_CLASS = ("mobilenet_v2_035_96", "ghostnet_050")  # for these, the lines of that edit are counted too
 ADAPTER = """from mindspore import nn

@@ -1,8 +1,9 @@
 """Open every Cell of a source tree, check that it comes back unchanged, and that an insert changes no other line.
 
-    python tools/measure_symboltree.py ZOO
+    python tools/measure_symboltree.py ZOO [--edit-every N]
 
-The classes are found without msrewrite: each class that defines `construct` itself.
+The classes are found without msrewrite: each class that defines `construct` itself. Opening all sub-Cells and making
+the insert takes most of the time, so --edit-every does that for only a part of the classes.
 """
 
 from __future__ import annotations
@@ -84,7 +85,7 @@ def insert_layer(tree: SymbolTree) -> None:
         tree.insert(tree.before(next(tree.nodes())), node)
 
 
-def check(path: Path, node: ast.ClassDef, function: ast.FunctionDef, totals: Counter[str]) -> str | None:
+def check(path: Path, node: ast.ClassDef, function: ast.FunctionDef, totals: Counter[str], edits: bool) -> str | None:
     """What went wrong, or None."""
     with path.open("rb") as stream:
         original = path.read_bytes().decode(tokenize.detect_encoding(stream.readline)[0])
@@ -93,31 +94,39 @@ def check(path: Path, node: ast.ClassDef, function: ast.FunctionDef, totals: Cou
         range(function.lineno, (function.end_lineno or 0) + 1)
     ):
         return "hidden by a later class of the same name"
-    tree.all_nodes()
     totals["open"] += 1
     totals["statements"] += len(statements(function))
     totals["opaque"] += opaque_statements(tree, function)
     if tree.get_code() != original:
         return "changed without an edit"
     totals["unchanged"] += 1
+    if not edits:
+        return None
+    totals["tried"] += 1
+    tree.all_nodes()
     if not list(tree.nodes()):
         return "construct has no node to insert next to"
     insert_layer(tree)  # from here on the whole method is printed from its graph
     edited = tree.get_code()
     if not only_adds_lines(original, edited) or "self.probe(" not in edited or "self.probe = " not in edited:
         return "the insert changed another line"
+    totals["edited"] += 1
     return None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--edit-every", type=int, default=1, metavar="N", help="insert into every Nth class only")
+    args = parser.parse_args()
+    if args.edit_every < 1:
+        parser.error("--edit-every must be at least 1")
     totals: Counter[str] = Counter()
-    for path in sorted(parser.parse_args().folder.rglob("*.py")):
+    for path in sorted(args.folder.rglob("*.py")):
         for node, function in cell_classes(path):
             totals["classes"] += 1
             try:
-                problem = check(path, node, function, totals)
+                problem = check(path, node, function, totals, totals["classes"] % args.edit_every == 0)
             except RewriteError as error:
                 problem = str(error)
             except Exception as error:
@@ -128,6 +137,7 @@ def main() -> int:
     if not totals["statements"]:
         sys.exit("no Cell could be opened")
     print(f"{totals['open']} open, {totals['unchanged']} come back unchanged; {time.process_time():.0f} s of CPU")
+    print(f"the insert changes no other line in {totals['edited']} of {totals['tried']}")
     share = totals["opaque"] / totals["statements"]
     print(f"{totals['opaque']} of {totals['statements']} statements are opaque ({share:.2%})")
     print(f"{totals['pass']} of {totals['classes']} classes pass ({totals['pass'] / totals['classes']:.2%})")
