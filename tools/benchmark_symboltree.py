@@ -60,9 +60,9 @@ def time_long(package: str, folder: Path, length: int, clock: Callable[[], float
     return seconds, (clock() - start) / len(anchors)
 
 
-def compare_networks(manifest: Path, zoo: Path, clock: Callable[[], float]) -> None:
+def compare_networks(manifest: Path, zoo: Path, only: list[str] | None, clock: Callable[[], float]) -> None:
     rows = []
-    for entry in networks.read_manifest(manifest, None):
+    for entry in networks.read_manifest(manifest, only):
         row = [
             networks.in_child(lambda p=package, e=entry: time_create(p, networks.build(e, zoo / e["root"]), clock)[0])
             for package in PACKAGES
@@ -80,6 +80,7 @@ def main() -> None:
     parser.add_argument("manifest", nargs="?", type=Path)
     parser.add_argument("zoo", nargs="?", type=Path)
     parser.add_argument("--lengths", nargs="*", type=int, default=LENGTHS, metavar="N", help="at least 100 each")
+    parser.add_argument("--only", nargs="+", metavar="ID", help="these networks of the manifest")
     parser.add_argument("--cpu", action="store_true", help="count CPU time instead of wall time")
     args = parser.parse_args()
     clock = time.process_time if args.cpu else time.perf_counter
@@ -96,7 +97,7 @@ def main() -> None:
                 )
                 print(f"{length} statements, {package}: {shown}", flush=True)
     if args.manifest and args.zoo:
-        compare_networks(args.manifest, args.zoo.resolve(), clock)
+        compare_networks(args.manifest, args.zoo.resolve(), args.only, clock)
 
 
 if __name__ == "__main__":

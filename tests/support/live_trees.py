@@ -76,7 +76,7 @@ def run(ms, network, *inputs):
     return np.concatenate([each.asnumpy().ravel() for each in (outputs if isinstance(outputs, tuple) else [outputs])])
 
 
-def check(ms, network, expected, *inputs):
-    for mode in (ms.GRAPH_MODE, ms.PYNATIVE_MODE):
+def check(ms, network, expected, *inputs, in_graph_mode=True):
+    for mode in (ms.GRAPH_MODE, ms.PYNATIVE_MODE) if in_graph_mode else (ms.PYNATIVE_MODE,):
         ms.set_context(mode=mode)
         np.testing.assert_allclose(run(ms, network, *(inputs or [X])), np.ravel(expected), rtol=1e-4, atol=1e-5)

@@ -149,11 +149,11 @@ def _test(step: Index | Op, member: Op, call: Op, parts: list[Slot]) -> str:
         raise RewriteError(f"the index {ast.unparse(step.code)} does not tell which member {call.name!r} calls")
     if isinstance(step.code, ast.Name) and _counts_upwards(step.code.id, call):
         return f"{read(step.code.id)} == {member.place}"
-    wrapped = ast.BinOp(copy.deepcopy(step.code), ast.Mod(), ast.Constant(size_around(member)))  # it may be negative
-    for node in ast.walk(wrapped):
+    code = copy.deepcopy(step.code)
+    for node in ast.walk(code):
         if isinstance(node, ast.Name):
             node.id = read(node.id)
-    return f"{ast.unparse(wrapped)} == {member.place}"
+    return f"{ast.unparse(code)} in ({member.place}, {member.place - size_around(member)})"  # it may be negative
 
 
 def _keeps_its_value(name: str, first: Op, later: Op) -> bool:

@@ -15,7 +15,7 @@ PLACES = {
     "a helper method": ("self.block = Block()", "y, _ = self.features(x)\nreturn y", "block.fc"),
     "a SequentialCell": (f"self.seq = nn.SequentialCell({BLOCKS})", "return self.seq(x)", "seq.0.fc"),
     "nested containers": (
-        f"self.seq = nn.SequentialCell(nn.SequentialCell({BLOCKS}))",
+        f"self.seq = nn.SequentialCell([nn.SequentialCell({BLOCKS})])",
         "return self.seq(x)",
         "seq.0.0.fc",
     ),
@@ -35,6 +35,11 @@ PLACES = {
 }
 
 
+def compiles(ms, init):
+    """Graph mode of 1.10 and 2.0 cannot index a SequentialCell."""
+    return "SequentialCell" not in init or not ms.__version__.startswith(("1.", "2.0."))
+
+
 @pytest.mark.parametrize(("init", "body", "path"), PLACES.values(), ids=PLACES)
 def test_any_node_can_be_returned(ms, init, body, path):
     net = filled(ms, load(BLOCK, cell(body, init) + HELPER * ("features" in body)).Net())
@@ -44,9 +49,9 @@ def test_any_node_can_be_returned(ms, init, body, path):
     expected = [net(ms.Tensor(X)).asnumpy(), X @ fc.weight.asnumpy().T + fc.bias.asnumpy()]
     tree.append_output(node)
     assert node.get_path() == path
-    check(ms, tree.get_network(), expected)
+    check(ms, tree.get_network(), expected, in_graph_mode=compiles(ms, init))
     tree.save()
-    check(ms, filled(ms, load().Net()), expected)
+    check(ms, filled(ms, load().Net()), expected, in_graph_mode=compiles(ms, init))
 
 
 LIST = f"self.seq = nn.CellList({BLOCKS})"
@@ -87,10 +92,10 @@ def test_members_that_a_loop_calls_can_be_returned(ms, init, body):
     expected = [net(ms.Tensor(X)).asnumpy(), *(result_in_a_run(ms, net, node.get_instance()) for node in nodes)]
     for node in nodes:
         tree.append_output(node)
-    check(ms, tree.get_network(), expected)
+    check(ms, tree.get_network(), expected, in_graph_mode=compiles(ms, init))
     assert tree.lint() == [] and tree.profile(ms.Tensor(X))[layers[0]].calls == 1
     tree.save()
-    check(ms, filled(ms, load().Net()), expected)
+    check(ms, filled(ms, load().Net()), expected, in_graph_mode=compiles(ms, init))
 
 
 def test_a_loop_gets_one_branch_for_each_member_that_is_returned(ms):
@@ -132,7 +137,8 @@ def test_several_nodes_in_place_of_the_result(ms):
     tree = SymbolTree.create(net)
     tree.set_output(0, tuple(map(tree.get_node, ["seq.1.act", "seq.0", "seq"])))
     whole = net(ms.Tensor(X)).asnumpy()
-    check(ms, tree.get_network(), [whole, net.seq[0](ms.Tensor(X)).asnumpy(), whole])
+    expected = [whole, net.seq[0](ms.Tensor(X)).asnumpy(), whole]
+    check(ms, tree.get_network(), expected, in_graph_mode=compiles(ms, "SequentialCell"))
     with pytest.raises(RewriteError, match="before adding outputs"):
         replace_layers(tree, "Block", "nn.Tanh()")
 
