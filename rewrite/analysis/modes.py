@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 from functools import cached_property
+from typing import NamedTuple
 
 from ..source.syntax import FUNCTIONS, literal
 from .fixed_point import Fact, Solver
 from .module import Module
 from .names import CELL, COMPILERS, MODEL, lineage, name_of
+from .project import Project
 from .resolver import Resolver
 from .scopes import bound_name
 from .values import DefinedInstance, Function, Instance, Method, TensorValue
@@ -121,19 +123,24 @@ class Modes:
     @cached_property
     def _shown_modes(self) -> tuple[frozenset[str], bool]:
         """The modes that the module's programs show, and whether each of them shows one."""
-        project, found, are_all = self._view.project, set(), True
-        for path in project.with_importers(self._resolver.module.path):
+        project, own, shown = self._view.project, self._resolver.module, []
+        # An edit of this module matters to another program's mode only by way of `set_context`.
+        is_bystander = not self.context_calls(own) and own.path not in project.mentioning("set_context")
+        for path in project.with_importers(own.path):
             entry = self._view.module(path)
             if entry is None:
                 return _EITHER, False
             if entry.is_script or not project.importers(path):
-                settings = self.settings(entry)
-                found.update(*map(self._modes_set, settings or ()))
-                if settings == [] and self.starts(entry):
-                    found.add(DEFAULT)
-                elif not settings:
-                    are_all = False
-        return frozenset(found), are_all
+                is_shared = project.has_module(entry) and (is_bystander or project.has_module(own))
+                shown.append(self._resolver.ask_project(_ShownBy(entry)) if is_shared else self.shown_by(entry))
+        return frozenset().union(*shown), all(shown)
+
+    def shown_by(self, entry: Module) -> frozenset[str]:
+        """The modes that a program shows, if any."""
+        settings = self.settings(entry)
+        if settings == [] and self.starts(entry):
+            return frozenset({DEFAULT})
+        return frozenset().union(*map(self._modes_set, settings or ()))
 
     def starts(self, entry: Module) -> list[ast.stmt]:
         """Where a module begins to run networks: a statement of its own, or else the functions that a runner calls."""
@@ -198,6 +205,15 @@ class Modes:
             name or str(literal(mode))
         )
         return frozenset({known}) if known else _EITHER
+
+
+class _ShownBy(NamedTuple):
+    """The question for the modes of one program, which all its files ask."""
+
+    entry: Module
+
+    def __call__(self, project: Project) -> frozenset[str]:
+        return Modes(Resolver(self.entry, project)).shown_by(self.entry)
 
 
 def _may_make_networks(module: Module) -> bool:

@@ -35,34 +35,37 @@ class Sign(NamedTuple):
     last: Release
     may_be_ported: bool
     """Whether msrewrite itself writes this, so that it may stand among code that is still of 1.x."""
+    is_method: bool
+    """Code that was ported from PyTorch often keeps a call of PyTorch's methods in a line that never runs."""
 
 
 def signs_in(resolver: Resolver) -> list[Sign]:
     """Uses under a version check or a `try` show nothing, and neither do those that no release accepts."""
     guards, signs = VersionGuards(resolver), {}
-    for node, api, releases, may_be_ported in _uses(resolver):
+    for node, api, releases, may_be_ported, is_method in _uses(resolver):
         if V1_10 not in releases and min(releases) < V2_0 <= max(releases):  # it went and came back: nothing is settled
             releases, may_be_ported = frozenset(release for release in releases if release >= V2_0), True
-        sign = Sign(resolver.module.path, api, min(releases), max(releases), may_be_ported)
+        sign = Sign(resolver.module.path, api, min(releases), max(releases), may_be_ported, is_method)
         if sign not in signs and guards.around(node) == NO_GUARD:
             signs[sign] = None
     return list(signs)
 
 
-def _uses(resolver: Resolver) -> Iterator[tuple[ast.AST, str, frozenset[Release], bool]]:
+def _uses(resolver: Resolver) -> Iterator[tuple[ast.AST, str, frozenset[Release], bool, bool]]:
     usage = Usage(resolver, {ROOT})
     for node, dotted in _names(usage):
         if _is_telling(releases := releases_with(dotted)):
-            yield node, f"`{dotted.removeprefix('mindspore.')}`", releases, _is_written_by_a_port(dotted)
+            yield node, f"`{dotted.removeprefix('mindspore.')}`", releases, _is_written_by_a_port(dotted), False
     for call in (*usage.calls, *_tensor_methods(resolver)):
         releases = releases_accepting(call)
         is_new_method = call.form == "method" and releases == releases_with(call.name.dotted)
         if _is_telling(releases) and (is_new_method or releases != releases_with(call.name.dotted)):
-            name = call.name.canonical.removeprefix("mindspore.")
+            name = (call.name.dotted if call.form == "method" else call.name.canonical).removeprefix("mindspore.")
             # Telling what a receiver is takes long, so it comes last.
             if call.form != "method" or resolver.mindspore_class(getattr(call.node.func, "value", call.node)) == TENSOR:
                 words = f"`{name}`" if is_new_method else f"a form of `{name}`"
-                yield call.node, words, releases, not is_new_method and _may_be_ported_call(call, min(releases))
+                may_be_ported = not is_new_method and _may_be_ported_call(call, min(releases))
+                yield call.node, words, releases, may_be_ported, call.form == "method"
 
 
 def _is_telling(releases: frozenset[Release]) -> bool:
@@ -90,11 +93,18 @@ def _is_imported_plainly(resolver: Resolver, root: ast.expr) -> bool:
 def _tensor_methods(resolver: Resolver) -> Iterator[Call]:
     """The calls that would be of a Tensor's method, if their receiver is one."""
     index = resolver.index
-    for name in attributes_of(TENSOR).intersection(index.attributes):
+    for name in attributes_of(TENSOR).intersection(index.attributes) - _only_of_parameters():
         nodes = index.attributes[name]
         if all(map(is_read, nodes)):  # else the file gives Tensors a method of its own
             calls = filter(None, map(index.call_of, nodes))
             yield from (Call(call, name_of(f"{TENSOR}.{name}"), "method") for call in calls)
+
+
+@cache
+def _only_of_parameters() -> frozenset[str]:
+    """Such as `clone`, which a Parameter had long before other Tensors got it."""
+    has = surface(V1_10).canonical
+    return frozenset(it for it in attributes_of(TENSOR) if has(f"{ROOT}.Parameter.{it}") and not has(f"{TENSOR}.{it}"))
 
 
 def _may_be_ported_call(call: Call, first: Release) -> bool:

@@ -33,6 +33,8 @@ class _Signs(NamedTuple):
     """The last API of 2.x that no port writes."""
     of_1x: Sign | None
     """The API that went first, if no 2.x has it."""
+    firm_2x: Sign | None
+    """As `of_2x`, but no method of a Tensor."""
 
     @classmethod
     def among(cls, signs: Iterable[Sign | None]) -> _Signs:
@@ -42,6 +44,7 @@ class _Signs(NamedTuple):
             max(found, key=lambda sign: sign.first, default=None),
             max(later, key=lambda sign: sign.first, default=None),
             min((sign for sign in found if sign.last < V2_0), key=lambda sign: sign.last, default=None),
+            max((sign for sign in later if not sign.is_method), key=lambda sign: sign.first, default=None),
         )
 
     @property
@@ -113,11 +116,13 @@ class _Inference:
         return self._declared_2x(dependency.releases, dependency.statement)
 
     def _by_api(self) -> tuple[ReleaseRange, str]:
-        own, (newest, of_2x, of_1x) = self._own, self._whole
+        own, (newest, of_2x, of_1x, firm_2x) = self._own, self._whole
         if of_2x and of_1x:
             return _ANY, f"{self._came(of_2x)}, but {self._went(of_1x)}"
+        if firm_2x:
+            return ReleaseRange(self._whole.floor, _NEWEST), self._came(newest or firm_2x)
         if of_2x:
-            return ReleaseRange(self._whole.floor, _NEWEST), self._came(newest or of_2x)
+            return _ANY, f"{self._came(of_2x)}, but that line may never have run"
         if of_1x and own.of_1x and own.floor < V2_0 and (own.of_1x.last < V1_10 or self._whole.floor >= V2_0):
             if own.floor <= own.of_1x.last:
                 return ReleaseRange.of(own.of_1x.last), self._went(own.of_1x)
@@ -127,7 +132,7 @@ class _Inference:
 
     def _declared_1x(self, declared: Release, statement: str) -> tuple[ReleaseRange, str]:
         """What a port writes does not contradict the declaration: the port may be under way."""
-        newest, of_2x, of_1x = self._whole
+        newest, of_2x, of_1x, _ = self._whole
         if of_2x and (self._own.of_2x or not of_1x):
             return _ANY, f"{statement}, but {self._came(of_2x)}"
         if newest and declared < min(newest.first, V1_10):
@@ -135,7 +140,7 @@ class _Inference:
         return ReleaseRange.of(declared), statement
 
     def _declared_2x(self, declared: ReleaseRange, statement: str) -> tuple[ReleaseRange, str]:
-        _, of_2x, of_1x = self._whole
+        _, of_2x, of_1x, _ = self._whole
         if of_1x and (self._own.of_1x or not of_2x):  # the dependency was raised ahead of the port
             return _ANY, f"{statement}, but {self._went(of_1x)}"
         if of_2x and of_2x.first > declared.last:
