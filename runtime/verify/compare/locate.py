@@ -44,8 +44,13 @@ def locate(old_calls: Sequence[LayerCall], new_calls: Sequence[LayerCall], floor
         if not _gap(old[culprit].inputs[:given], new[culprit].inputs[:given], floor):
             break
         culprit = caller
+    if culprit != first:  # a layer that returns the same may still have changed a tensor that its caller goes on to use
+        for key in shared[: shared.index(first)]:
+            if culprit in callers(key) and (gap := _overwriting(old[key], new[key], floor)):
+                account = f"{_first_in(old[key])}: its input after the call {gap}"
+                return Divergence(key[0], _place(old[key]), _place(new[key]), account)
     before, after = old[culprit], new[culprit]
-    account = f"the first difference is in {layer_name(culprit[0])} ({before.kind})"
+    account = _first_in(before)
     if statements := _first_statements(before.steps, after.steps, floor):
         a, b = statements
         what = f"the result of {b.name}" if b.name.endswith("()") else f"`{b.name}`"
@@ -57,6 +62,17 @@ def locate(old_calls: Sequence[LayerCall], new_calls: Sequence[LayerCall], floor
     if culprit != first:
         account += f"; the next layer, {first[0]}, gets that as its input"
     return Divergence(culprit[0], *sites, account)
+
+
+def _first_in(call: LayerCall) -> str:
+    return f"the first difference is in {layer_name(call.key[0])} ({call.kind})"
+
+
+def _overwriting(old: LayerCall, new: LayerCall, floor: float) -> str | None:
+    """How the inputs differ after the call, if they were the same before it."""
+    if _gap(old.inputs, new.inputs, floor):
+        return None
+    return _gap(old.overwritten or old.inputs, new.overwritten or new.inputs, floor)
 
 
 def _place(call: LayerCall) -> SourceLine | None:

@@ -8,7 +8,7 @@ from types import FrameType
 from typing import Any
 
 from .hooks import MADE_AT, UserCode
-from .messages import LayerCall, LayerInput, SourceLine, TracedStatement
+from .messages import LayerCall, LayerInput, Leaf, SourceLine, TracedStatement
 from .values import is_tensor, leaves, tensors_in
 
 _SKETCH_SIZE = 8191
@@ -48,6 +48,10 @@ def normalises_batches(layer: Any) -> bool:
     return any("BatchNorm" in base.__name__ for base in type(layer).__mro__)
 
 
+def _contents(tensors: list[Leaf]) -> list[bytes]:
+    return [tensor.data.tobytes() for tensor in tensors if tensor.data is not None]
+
+
 class LayerRecorder:
     """Records what goes in and out of each layer, and what each statement of the user's binds in between."""
 
@@ -71,7 +75,9 @@ class LayerRecorder:
             result = run()
         finally:
             call = self._open.pop()
-        self.calls.append(call._replace(outputs=tensors_in(result, _SKETCH_SIZE)))
+        after = tensors_in(arguments, _SKETCH_SIZE)
+        overwritten = () if _contents(after) == _contents(call.inputs) else after
+        self.calls.append(call._replace(outputs=tensors_in(result, _SKETCH_SIZE), overwritten=overwritten))
         return result
 
     def on_call(self, frame: FrameType, event: str, arg: Any) -> Any:

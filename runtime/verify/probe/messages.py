@@ -91,6 +91,8 @@ class LayerCall(NamedTuple):
     inputs: list[Leaf]
     outputs: list[Leaf]
     steps: list[TracedStatement]
+    overwritten: Sequence[Leaf] = ()
+    """The inputs after the call, if it wrote to them."""
 
 
 class PassRequest(NamedTuple):

@@ -60,6 +60,16 @@ def test_new_code_that_raises_differs():
     assert result.differences[0].new == result.differences[0].old == ("network.py", 12)
 
 
+def test_a_layer_that_overwrites_its_input_is_named_and_not_its_caller():
+    part = "\n\nclass Part(nn.Cell):\n    def construct(self, x):\n        y = x * 2\n        return y\n"
+    init = "self.part, self.head = Part(), nn.Dense(4, 4)"
+    old = cell("h = x + 1\ny = self.part(h)\nreturn self.head(h) + y", init) + part
+    new = old.replace("return y\n", "x[0] = 0\n        return y\n")
+    difference = only_result(old, new, net="Net()", inputs=["2,4"]).differences[0]
+    assert difference.layer == "part"
+    assert "its input after the call differs" in difference.message
+
+
 def test_a_changed_structure_differs():
     result = only_result(cell("return x, x * 2"), cell("return x"), **INPUT)
     assert "was 2 values" in result.differences[0].message
