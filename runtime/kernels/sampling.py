@@ -131,3 +131,23 @@ def roi_align(x: Array, rois: Array, size: Sequence[int], scale: float, samples:
         (rows, down), (columns, across) = map(_bin_weights, starts, lengths, size, [samples] * 2, x.shape[2:])
         pooled.append(anp.matmul(down, anp.matmul(x[int(image), :, rows, columns], across.T)))
     return anp.stack(pooled) if pooled else np.zeros((0, x.shape[1], *size), x.dtype)
+
+
+def _bin_shares(ends: np.ndarray, count: int, length: int) -> np.ndarray:
+    """For each of `count` bins between two ends, the share that each pixel has in its mean."""
+    edges = ends[0] + np.arange(count + 1, dtype=ends.dtype) * (np.maximum(ends[1] - ends[0], 0.1) / count)
+    stops = np.minimum(np.ceil(edges[1:, None]), length - 1)  # MindSpore never reads the last row or column
+    inside = (np.arange(length) >= np.floor(edges[:-1, None])) & (np.arange(length) < stops)
+    return inside / np.maximum(inside.sum(axis=1, keepdims=True), 1)
+
+
+@floating
+def position_sensitive_pool(x: Array, regions: np.ndarray, bins: int, scale: float) -> Array:
+    """Each bin of a region (image, left, top, right, bottom) is the mean of channels of its own."""
+    maps, pooled = anp.reshape(x, (x.shape[0], -1, bins, bins, *x.shape[2:])), []
+    for region in regions.astype(x.dtype):
+        corners = np.trunc(region[1:] * scale + np.copysign(0.5, region[1:]))
+        down, across = _bin_shares(corners[1::2], bins, x.shape[2]), _bin_shares(corners[::2], bins, x.shape[3])
+        shares = np.einsum("ih,jw->ijhw", down, across).astype(x.dtype)
+        pooled.append(anp.sum(maps[int(region[0])] * shares, axis=(3, 4)))
+    return anp.stack(pooled)

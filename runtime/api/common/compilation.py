@@ -109,6 +109,8 @@ _MUTABLE: dict[type, Callable[[Any], Any]] = {
 def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
     if isinstance(input_data, str):
         raise TypeError("a string cannot be made mutable")
+    if isinstance(input_data, Tensor):
+        input_data.const_arg = False
     return _MUTABLE[type(input_data)](input_data) if type(input_data) in _MUTABLE else input_data
 
 

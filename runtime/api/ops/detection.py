@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core import NotImplementedInRuntime, Tensor, array, primitive
+from ...core import NotImplementedInRuntime, Tensor, array, concrete, primitive
+from ...core.arguments import typed, whole
 from ...kernels import boxes, sampling
 from ...kernels.arrays import Array, cast, one_of
 from .arguments import attribute_types, operator, python_value
@@ -84,6 +85,22 @@ def roi_align(
     one_of("roi_end_mode", roi_end_mode, (0, 1))
     size = (pooled_height, pooled_width)
     return sampling.roi_align(array(features), array(rois), size, spatial_scale, sample_num, roi_end_mode)
+
+
+def _check_bins(op: Any) -> None:
+    if typed("spatial_scale", op.spatial_scale, float) <= 0:
+        raise ValueError(f"'spatial_scale' must be positive, but got {op.spatial_scale}")
+    whole("group_size", op.group_size)
+    whole("output_dim", op.output_dim)
+
+
+@primitive("operations.nn_ops.PSROIPooling", setup=_check_bins)
+def ps_roi_pooling(features: Tensor, rois: Tensor, *, spatial_scale: float, group_size: int, output_dim: int) -> Array:
+    """Although `rois` has 5 as its second axis, the CPU kernel takes each five numbers in a row for a region."""
+    if rois.ndim != 3 or rois.shape[1] != 5 or features.ndim != 4 or features.shape[1] != output_dim * group_size**2:
+        raise RuntimeError(f"features of shape {features.shape} and regions of shape {rois.shape} do not fit the bins")
+    regions = concrete(rois).reshape(-1, 5)
+    return sampling.position_sensitive_pool(array(features), regions, group_size, spatial_scale)
 
 
 @operator("crop_and_resize")

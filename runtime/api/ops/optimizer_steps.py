@@ -17,9 +17,10 @@ def update(parameter: Tensor, values: Array) -> Array:
 
 
 def arrays_of_one_shape(*tensors: Tensor) -> list[Array]:
+    """In the widest of their dtypes, so that a float16 gradient does not round the step."""
     arrays = list(map(concrete, tensors))
     require_same_shape("an optimiser's step", *arrays)
-    return arrays
+    return [values.astype(np.result_type(*arrays), copy=False) for values in arrays]
 
 
 def numbers(*values: Any) -> list[float]:
@@ -242,10 +243,10 @@ def apply_ftrl(
         arrays_of_one_shape(var, accum, linear, grad),
         numbers(lr, l1, l2, lr_power),
     )
-    before = total**-power / rate
-    after = update(accum, total + slope**2) ** -power / rate
-    pull = update(linear, pull + slope - (after - before) * weight)
-    return update(var, np.where(abs(pull) > lasso, (lasso * np.sign(pull) - pull) / (after + 2 * ridge), 0))
+    before = total**-power
+    after = update(accum, total + slope**2) ** -power
+    pull = update(linear, pull + (slope - (after - before) / rate * weight))
+    return update(var, np.where(abs(pull) > lasso, (lasso * np.sign(pull) - pull) / (after / rate + 2 * ridge), 0))
 
 
 @primitive("LARSUpdate")
