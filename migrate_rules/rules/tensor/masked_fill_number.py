@@ -39,7 +39,7 @@ def convert_number(site: CallSite) -> Outcome | None:
         convert, constant = float if is_float(dtype) else int, literal(number)
         code = f"{convert.__name__}({site.code(number)})" if constant is ... else repr(convert(constant))
     elif site.is_pure(tensor):
-        code = f"{site.spell('Tensor')}({site.code(number)}, {site.operand(tensor)}.dtype)"
+        code = f"{site.spell('ops.scalar_to_tensor')}({site.code(number)}, {site.operand(tensor)}.dtype)"
     else:
         return review(f"{MASKED_FILL.reason} If this Tensor holds floats, fill it with a float.")
     return fix(site.replace(number, code), message=MASKED_FILL.reason)
