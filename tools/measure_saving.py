@@ -46,7 +46,7 @@ MODELS = {
     "xception": 80,
     "inception_v3": 80,
     "resnet18": 32,
-    "googlenet": 32,
+    "densenet121": 32,
     "rexnet_09": 32,
     "visformer_tiny": 224,
 }
