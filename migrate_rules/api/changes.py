@@ -12,6 +12,7 @@ from ...rewrite.analysis.usage import Call, Usage
 from ...rewrite.analysis.values import Instance, Method, Name
 from ...rewrite.source.syntax import is_read
 from .target import LAYER_INPUTS, Target
+from .version_guards import VersionGuards
 
 
 class Changes:
@@ -33,7 +34,11 @@ class Changes:
         """Looks into `**` only for a callee that has lost a parameter, which is rare."""
         if all(keyword.arg for keyword in call.node.keywords) or not (lost := self._target.lost_parameters(call)):
             return call
-        return call._replace(unpacked=tuple(it for it in unpacked_keywords(self._resolver, call.node) if it in lost))
+        keys = (key for key in unpacked_keywords(self._resolver, call.node) if key.name in lost)
+        # A key that is set under a version check is there only for the releases that take it.
+        guards, is_own = VersionGuards(self._resolver), self._resolver.view.is_own
+        names = (key.name for key in keys if not (is_own(key.node) and guards.around(key.node).excluded))
+        return call._replace(unpacked=tuple(dict.fromkeys(names)))
 
     @cached_property
     def members(self) -> list[tuple[ast.Attribute, Name]]:

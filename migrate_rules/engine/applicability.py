@@ -12,11 +12,11 @@ from ..api.draft import Draft
 from ..api.findings import ReleaseChoice, Status
 from ..api.rule import Outcome, Rule, manual, review
 from ..api.target import call_problem
+from ..api.version_guards import VersionGuards
 from ..rules.tables.safety_net import SOURCE_RELEASE
 from .dispatch import Match
 from .rulebook import Rulebook
 from .suppressions import Suppressions
-from .version_guards import VersionGuards
 
 
 class Applicability:

@@ -15,10 +15,10 @@ from ...rewrite.source.syntax import is_read
 from ..api.draft import Draft
 from ..api.rule import Rule, manual
 from ..api.target import Target, call_problem, releases_accepting, signature_of, signature_on
+from ..api.version_guards import VersionGuards
 from ..rules.tables.safety_net import MISSING_NAME, REJECTED_ARGUMENTS
 from .dispatch import Match
 from .rulebook import Rulebook
-from .version_guards import VersionGuards
 
 
 def missing_api(draft: Draft, book: Rulebook, guards: VersionGuards) -> Iterator[Match]:

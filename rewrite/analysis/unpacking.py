@@ -100,9 +100,9 @@ class UnpackedKeys:
             self.is_complete = False
 
 
-def unpacked_keywords(resolver: Resolver, call: ast.Call) -> tuple[str, ...]:
+def unpacked_keywords(resolver: Resolver, call: ast.Call) -> list[Key]:
     """The keywords that a call is known to get through `**`. One that the code takes out again does not count."""
-    names: list[str] = []
+    keys: list[Key] = []
     for found in (UnpackedKeys(resolver, keyword.value) for keyword in call.keywords if keyword.arg is None):
         pops = (resolver.view.call_of(resolver.view.parent(read)) for read in found.other_reads)
         popped = [
@@ -110,5 +110,5 @@ def unpacked_keywords(resolver: Resolver, call: ast.Call) -> tuple[str, ...]:
             for it in pops
             if it and it.args and getattr(it.func, "attr", "") == "pop"
         ]
-        names += (key.name for key in found.keys if key.name not in popped)
-    return tuple(dict.fromkeys(names))
+        keys += (key for key in found.keys if key.name not in popped)
+    return keys

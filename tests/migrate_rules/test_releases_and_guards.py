@@ -217,3 +217,23 @@ def test_notes_concern_only_what_the_file_uses_and_the_releases_crossed():
 def test_an_index_of_2_0_stays_int32(old, new):
     assert migrate(f"{HEAD}{old}\n", "2.3", "2.0").text == f"{HEAD}{new}\n"
     assert migrate(f"{HEAD}{old}\n", "2.4", "2.3").text == f"{HEAD}{old}\n"
+
+
+@pytest.mark.parametrize("source", [None, "target", "1.10"])
+def test_what_a_version_check_stores_for_later_is_left_alone(source):
+    text = """
+        import inspect
+        class Resize(nn.Cell):
+            def __init__(self):
+                if "sizes" in inspect.signature(ops.interpolate).parameters:
+                    self.style, self.is_old, self.options = "old", True, dict(roi=None, mode="bilinear")
+                else:
+                    self.style, self.is_old, self.options = "new", False, dict(mode="bilinear")
+            def construct(self, x, size):
+                if self.style == "old":
+                    return ops.interpolate(x, sizes=size, **self.options)
+                if self.is_old:
+                    return ops.split(x, output_num=2)
+                return ops.interpolate(x, size=size, **self.options)
+    """
+    assert statuses(text, to="2.0..2.10", source=source) == []

@@ -13,8 +13,8 @@ from ....rewrite.analysis.resolver import Resolver
 from ....rewrite.analysis.usage import Call, Usage
 from ....rewrite.source.syntax import is_read
 from ...api.target import attributes_of, releases_accepting, signature_of
+from ...api.version_guards import NO_GUARD, VersionGuards
 from ..registry import all_rules
-from ..version_guards import NO_GUARD, VersionGuards
 
 # The names of 2.x that fixes write, besides those to which rules move names.
 _WRITTEN_BY_FIXES = (

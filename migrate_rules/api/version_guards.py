@@ -60,6 +60,7 @@ class VersionGuards:
             if isinstance(parent, (ast.If, ast.IfExp)) and child is not parent.test and self._checks_versions:
                 key = parent.test, child in parent.body if isinstance(parent, ast.If) else child is parent.body
                 if key not in self._branches:
+                    self._branches[key] = NO_GUARD  # a flag may be set under a test of itself
                     self._branches[key] = self._branch(*key)
                 guard = guard.within(self._branches[key])
             elif isinstance(parent, ast.Try) and child not in parent.finalbody and child not in parent.orelse:
@@ -94,8 +95,18 @@ class VersionGuards:
     def _is_probe(self, node: ast.AST) -> bool:
         if isinstance(node, (ast.Name, ast.Attribute)):
             word = node.id if isinstance(node, ast.Name) else node.attr
-            return self._is_version(node) or bool(re.search(r"(\b|_)(ms|mindspore)_?version", word, re.IGNORECASE))
+            is_named = re.search(r"(\b|_)(ms|mindspore)_?version", word, re.IGNORECASE)
+            return bool(is_named or self._is_version(node) or self._flag(node))
         return self._probed_name(node) is not None or self._inspected_name(node) is not None
+
+    def _flag(self, node: ast.expr) -> list[tuple[object, Guard]]:
+        """The constants of a variable that is set only under version checks, each with its guard."""
+        resolver = self._resolver
+        binders = resolver.storage.binders(node) if is_read(node) else []
+        if len(binders) < 2 or not all(map(resolver.view.is_own, binders)):
+            return []
+        settings = [(literal(resolver.storage.assigned(binder)), self.around(binder)) for binder in binders]
+        return settings if all(value is not ... and guard.excluded for value, guard in settings) else []
 
     def _inspected_name(self, node: ast.AST) -> str | None:
         """What `inspect.signature(...)` is asked about."""
@@ -124,6 +135,12 @@ class VersionGuards:
         if isinstance(test, ast.BoolOp):
             decisive, values = isinstance(test.op, ast.Or), [self._holds(value, release) for value in test.values]
             return decisive if decisive in values else None if None in values else not decisive
+        is_equality = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq)
+        if settings := self._flag(getattr(test, "left", test) if is_equality else test):
+            wanted = literal(test.comparators[0]) if isinstance(test, ast.Compare) else ...
+            values = [value for value, guard in settings if guard.admits(release)]
+            answers = {value == wanted if is_equality else bool(value) for value in values}
+            return answers.pop() if len(answers) == 1 and not (is_equality and wanted is ...) else None
         if name := self._probed_name(test):
             return surface(release).canonical(name) is not None
         if isinstance(test, ast.Call) and isinstance(test.func, ast.Attribute) and test.func.attr == "startswith":
