@@ -103,11 +103,12 @@ def plan_for(choice: ReleaseChoice | None, options: Options) -> CheckPlan:
     """The releases that the port took, or those of the options for a file that has nothing to do with MindSpore.
 
     Of several possible sources, the last is run: changes between them were not ported, and would count as differences.
+    The runtime has no release before 1.10, so that one stands in for them, and the report names it.
     """
     if choice is None:
         return CheckPlan(options.source or V1_10, ReleaseRange.of(options.target))
     runnable = [release for release in MEASURED if release in choice.source and release <= choice.target.last]
-    source = max(runnable, default=choice.source.first)
+    source = max(runnable, default=max(choice.source.first, V1_10))
     first = min(max(source, choice.target.first), choice.target.last)
     return CheckPlan(source, ReleaseRange(first, choice.target.last))
 

@@ -252,6 +252,13 @@ def test_migrate_runs_the_old_code_as_the_release_that_it_took(run, tmp_path, re
     assert status == 0
 
 
+def test_migrate_runs_code_for_an_early_release_as_1_10(run, tmp_path):
+    files = {"net.py": cell("return ops.TensorAdd()(x, x)"), "requirements.txt": "mindspore==1.8.1"}
+    write_files(tmp_path / "app", files)
+    _, out, _ = run("migrate app --verify")
+    assert "MindSpore 1.10 (NumPy runtime) against 2.0 and 2.10 (NumPy runtime): 1 equivalent." in out
+
+
 def test_plain_migrate_runs_nothing(run, tmp_path):
     write_files(tmp_path, {"a.py": f"open({str(tmp_path / 'ran')!r}, 'w')\n{OLD}"})
     assert run("migrate a.py")[0] == 0

@@ -128,7 +128,7 @@ def _in_pipeline(difference: Difference, item: str, old: Trace, new: Trace, floo
     before, after = parted
     sites = _first_own_array(before, after) or before.site, _first_own_array(after, before) or after.site
     was = "" if before.name == after.name else f", which was {before.name}"
-    return _at(difference, f"the rows first part in {after.name}{was}", *sites)
+    return _at(difference, f"the rows first differ in {after.name}{was}", *sites)
 
 
 def _first_parted(old: list[Stage], new: list[Stage], column: str, floor: float) -> tuple[Stage, Stage] | None:
