@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 
 from msrewrite.migrate_rules.engine.registry import built_in_rules
+from msrewrite.releases import V1_10
 from msrewrite.runtime import running_as
 from support.call_tables import agree, describe
-from support.programs import Program, is_for_older_code, left_to_do, listed_programs, migrate, sides_of
+from support.programs import Program, left_to_do, listed_programs, migrate, sides_of
 
 # Examples of code that 1.10 itself no longer takes have no result to compare with.
-RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example and str(rule.release) != "1.10"]
-# The runtime cannot run the examples that are written for releases before 1.10.
-RUNNABLE = [rule for rule in RULES if not is_for_older_code(rule)]
-PROGRAMS = [*(Program(rule.name, sides_of(rule.example)[0]) for rule in RUNNABLE), *listed_programs()]
+RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example and rule.release > V1_10]
+PROGRAMS = [*(Program(rule.name, sides_of(rule.example)[0]) for rule in RULES), *listed_programs()]
 
 
 def as_lists(value):
