@@ -47,7 +47,7 @@ MODELS = {
     "inception_v3": 80,
     "resnet18": 32,
     "densenet121": 32,
-    "rexnet_09": 32,
+    "inception_v4": 80,
     "visformer_tiny": 224,
 }
 SWAPPED_IN_THE_CLASS = ("mobilenet_v2_035_96", "ghostnet_050")  # for these, the lines of that edit are counted too

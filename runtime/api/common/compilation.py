@@ -100,7 +100,7 @@ class Mutable:
     """The base of the tuples, lists and dicts that `mutable` returns."""
 
 
-_MUTABLE: dict[type, Callable[[Any], Any]] = {
+_MUTABLE: dict[Any, Any] = {
     kind: type(f"_{kind.__name__.title()}", (Mutable, kind), {}) for kind in (tuple, list, dict)
 }
 
