@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from autograd.tracer import Box, getval
 
-from ...releases import V2_5, V2_7
+from ...releases import V2_5, V2_7, V2_10
 from ..errors import NotImplementedInRuntime
 from ..kernels.arrays import cast
 from ..state import at_least, in_graph, release, sessions
@@ -183,6 +183,8 @@ class Tensor(metaclass=_TensorClass):
         return wrap(self._array.astype(dtype))
 
     def __getattr__(self, name: str) -> Any:
+        if name in ("reshape", "astype") and self.init is not None and type(self) is Tensor and at_least(V2_10):
+            raise RuntimeError(f"the Tensor is uninitialized: call `init_data` before `{name}`")
         found = member("Tensor", name, also=self._api_name)
         return found.__get__(self, type(self)) if hasattr(found, "__get__") else found
 

@@ -51,3 +51,10 @@ def test_a_port_without_reports_gives_the_result_of_the_original(program, tmp_pa
                 compared = True
     if not compared:
         pytest.skip("every port of this program comes with a report, so none promises the same result")
+
+
+@pytest.mark.parametrize(("name", "error"), [("lazy-initializer", RuntimeError), ("masked-fill-number", TypeError)])
+def test_an_example_that_is_not_ported_raises_as_on_real_2_10(name, error, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(error):
+        result_of(next(it for it in PROGRAMS if it.name == name).source, "2.10", 1)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import V2_0, V2_5, V2_10, Tensor, array, as_array, at_least, dtypes, promote, wrap
+from ...core import V2_0, V2_3, V2_5, V2_10, Tensor, array, as_array, at_least, dtypes, promote, wrap
 from ...kernels import elementwise as k
 from ...kernels import reductions, shapes
 from ...kernels.arrays import Array, cast, one_axis, require_same_shape
@@ -48,7 +48,14 @@ def select_method(x: Tensor, condition: Any, y: Any) -> Array:
     return (where if at_least(V2_5) else select)(condition, x, y)
 
 
-@operator("MaskedFill masked_fill .masked_fill")
+@operator("masked_fill")
+def masked_fill_function(x: Tensor, mask: Tensor, value: Any) -> Array:
+    if at_least(V2_3) and type(value) in (int, float) and isinstance(value, float) != (array(x).dtype.kind == "f"):
+        raise TypeError(f"MaskedFill has no CPU kernel that fills {array(x).dtype} with {value!r}")
+    return masked_fill(x, mask, value)
+
+
+@operator("MaskedFill .masked_fill")
 def masked_fill(x: Tensor, mask: Tensor, value: Any) -> Array:
     return k.where(array(mask), cast(as_array(value), array(x).dtype), array(x))
 
