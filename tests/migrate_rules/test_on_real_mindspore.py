@@ -9,7 +9,7 @@ from support.programs import Program, difference, left_to_do, listed_programs, m
 pytestmark = pytest.mark.mindspore
 
 # Their examples are code that 1.10 itself no longer takes, so there is nothing to compare with; the port has to run.
-OLDER_THAN_1_10 = {rule.name for rule in built_in_rules() if str(rule.release) == "1.10"} - {"import-path"}
+OLDER_THAN_1_10 = {rule.name for rule in built_in_rules() if rule.release < V2_0} - {"import-path"}
 # Those of source-dependent rules for older code mean something else on 1.10: see test_older_code.py.
 RULES = [rule for rule in dict.fromkeys(built_in_rules()) if rule.example and (rule.evident or rule.release >= V2_0)]
 EXAMPLES = [Program(rule.name, sides_of(rule.example)[0]) for rule in RULES]

@@ -86,6 +86,8 @@ class TiedWeights:
         """Whether training the receiver would now change another network, or a value that is used again."""
         if isinstance(self._resolver.value(given), Plain) or self._is_receivers_own(call, given):
             return False
+        if _is_setter(call) and isinstance(self._resolver.definition(given), ast.BinOp):
+            return False  # the result of arithmetic is on the device, where 1.x shared it too
         origins = self._origins(given)
         return _HELD in origins or any(self._is_used_again(call, given, origin) for origin in origins)
 
