@@ -137,8 +137,8 @@ def set_precision(cell: Any, dtype: str) -> None:
 
 
 def hooks(cell: Any) -> list[str]:
-    """The names of the tables in which the Cell has hooks."""
-    return [name for name in HOOK_TABLES if vars(cell).get(name)]
+    """The names of the tables in which the Cell has hooks. On 2.10 they are properties over `_lazy` fields."""
+    return [name for name in HOOK_TABLES if vars(cell).get(name) or vars(cell).get(f"_lazy{name}")]
 
 
 def closure_of(function: Any) -> dict[str, Any]:

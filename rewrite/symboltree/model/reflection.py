@@ -19,7 +19,7 @@ _SIMPLE = (bool, int, float, str, type(None))
 _INITIALISED = {"moving_var_init": "moving_variance", "embedding_table": "embedding_table", "w": "w"}
 _BOOKKEEPING = (
     *("_", "seed", "arguments_key", "training", "requires_grad", "is_top_cell", "mixed_precision_type", "phase"),
-    *("output_recompute", "output_no_recompute", "bprop_debug", *objects.PRECISION_FLAGS),
+    *("output_recompute", "output_no_recompute", "bprop_debug", "to_float_fp16", *objects.PRECISION_FLAGS),
 )
 _MAX_TRIALS = 100
 _LARGEST_COMPARED_TENSOR = 4096

@@ -266,6 +266,7 @@ def test_arguments_change_after_to_float(ms):
 
 
 def test_precision_and_recomputation_reach_the_source(ms):
+    ms.set_context(mode=ms.GRAPH_MODE)  # 1.10 and 2.0 refuse `recompute` in eager mode
     loaded = load(STACK)
     alive, from_source = SymbolTree.create(loaded.Net()), SymbolTree.from_file("net.py")
     for tree in (alive, from_source):
@@ -281,10 +282,11 @@ def test_precision_and_recomputation_reach_the_source(ms):
 
 
 def test_a_recomputed_cell_runs_its_edited_method(ms):
+    ms.set_context(mode=ms.GRAPH_MODE)  # 1.10 and 2.0 refuse `recompute` in eager mode
     block = cell("return self.act(x)", "self.act = nn.ReLU()\nself.recompute()", name="Block")
     tree = SymbolTree.create(load(block, cell("return self.block(x)", "self.block = Block()")).Net())
     follow(tree, "block.act")
-    check(ms, tree.get_network(), np.tanh(np.maximum(X, 0)))
+    np.testing.assert_allclose(run(ms, tree.get_network(), X), np.tanh(np.maximum(X, 0)).ravel(), rtol=1e-4)
 
 
 def test_a_network_that_was_edited_and_then_changed_by_hand_is_not_saved(ms):
