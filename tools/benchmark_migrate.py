@@ -140,7 +140,6 @@ def groups(tree: Path) -> dict[str, list[Case]]:
             Case("ruff, NPY201", [*ruff, "."], copy),
             Case("msrewrite to 2.0", [*watched, "--to", "2.0"], copy),
             Case("msrewrite to 2.10", [*watched, "--to", "2.10"], copy),
-            Case("msrewrite to every 2.x", watched, copy),
         ],
         "file": [
             Case("one file that needs nothing: django-upgrade", [*django, "net.py"], one_file(CLEAN_FILE)),

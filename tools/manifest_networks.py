@@ -63,6 +63,7 @@ def run(network: Any, entry: Entry) -> list[np.ndarray]:
     generator, inputs = np.random.RandomState(0), []
     for spec in entry["inputs"]:
         values = generator.uniform(spec.get("low", -1), spec.get("high", 1), spec["shape"])
+        values = values if np.dtype(spec["dtype"]).kind == "f" else np.floor(values)
         inputs.append(ms.Tensor(values.astype(spec["dtype"])))
     seed()
     pending, arrays = [network(*inputs)], []

@@ -41,8 +41,9 @@ def main() -> None:
     action = parser.add_mutually_exclusive_group(required=True)
     action.add_argument("--save", type=Path)
     action.add_argument("--against", type=Path)
+    parser.add_argument("--only", nargs="+", metavar="ID")
     args = parser.parse_args()
-    entries = read_manifest(Path(__file__).with_name("zoo_networks.json"), None)
+    entries = read_manifest(Path(__file__).with_name("zoo_networks.json"), args.only)
     results = {entry["id"]: in_child(partial(outputs, entry, args.tree.resolve())) for entry in entries}
     if args.save:
         args.save.write_bytes(pickle.dumps(results))

@@ -97,7 +97,9 @@ def check(families: list[str], releases: list[str], every: int) -> int:
             if call_tables.agree(recorded[source], outcome):
                 continue
             (alone,) = ask(release, [source])  # MindSpore's caches let one call disturb a later one
-            if not call_tables.agree(recorded[source], alone):
+            # A missing kernel is a RuntimeError too, and its wording varies from run to run.
+            is_reworded = sorted(map(str, (recorded[source], alone))) == [call_tables.NO_KERNEL, "raises RuntimeError"]
+            if not (is_reworded or call_tables.agree(recorded[source], alone)):
                 changed += 1
                 print(f"{release}: {source}\n    recorded: {recorded[source]}\n    now:      {alone}")
     return changed

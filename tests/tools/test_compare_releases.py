@@ -91,7 +91,8 @@ def compare(*arguments):
 
 @pytest.mark.mindspore
 def test_real_releases_differ_where_it_is_known_and_a_crash_is_survived():
-    done = compare("--all", "--only", r"^(vision\.Pad|ops\.Flatten|ops\.Sin)$")  # Flatten of a scalar kills 1.10
+    apis = r"^(vision\.Pad|ops\.Flatten|ops\.Sin)$"  # Flatten of a scalar kills 1.10
+    done = compare("1.10", "2.0", "--all", "--only", apis)
     *lines, last = done.stdout.splitlines()
     assert done.returncode == 0, done.stdout + done.stderr
     assert {(line.split("\t")[0], line.split("\t")[-1]) for line in lines} == {("vision.Pad", "rule vision-pad-pair")}
