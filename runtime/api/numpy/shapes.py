@@ -118,7 +118,7 @@ def broadcast_arrays(*args: Tensor) -> list[Array]:
     return [k.broadcast_to(array(x), np.broadcast_shapes(*(other.shape for other in args))) for x in args]
 
 
-@function("numpy.choose", "Tensor.choose")
+@function("numpy.choose")
 def choose(a: Tensor, choices: Any, mode: str = "clip") -> Array:
     options = [wrap(operand(choice)) for choice in choices]
     index, *spread = broadcast_arrays(a, *wrap(promote(*options)))

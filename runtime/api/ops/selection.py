@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...core import V2_0, V2_3, V2_5, V2_10, Tensor, array, as_array, at_least, dtypes, promote, wrap
+from ...core.registry import Namespace
 from ...kernels import elementwise as k
 from ...kernels import reductions, shapes
 from ...kernels.arrays import Array, cast, one_axis, require_same_shape
@@ -101,3 +102,8 @@ def clip_by_global_norm(x: Any, clip_norm: float = 1.0, use_norm: None = None) -
     parts = arrays(x)
     norm = k.sqrt(sum(reductions.reduce_sum(k.square(cast(part, np.float32))) for part in parts))
     return tuple(cast(part * clip_norm / k.clip(norm, clip_norm), part.dtype) for part in parts)
+
+
+@operator(".choose")
+def choose(a: Tensor, choices: Any, mode: str = "clip") -> Array:
+    return array(Namespace("numpy").choose(a, choices, mode))
