@@ -20,6 +20,8 @@ from .following import CellFrames, Follower, Frame, Term, added_by, entries, is_
 RETURNS_ITSELF = RETURNS_SELF | {"set_comm_fusion", "set_device"}
 _MAX_HELPER_DEPTH = 5
 
+_MAX_NESTED_SUMS = 200
+
 
 class DeclarationReader:
     """`closed`: the classes of this Cell and of those around it. They are not opened again, or it would never end."""
@@ -28,6 +30,7 @@ class DeclarationReader:
         self.network, self.sources, self.closed = network, network.sources, set(closed)
         self.follower = Follower(network)
         self._open: set[tuple[ast.AST, Frame]] = set()
+        self._sums_read = 0
 
     def attributes(
         self, classes: list[ClassSource], calls: Sequence[tuple[ast.Call, Frame]] | None
@@ -159,6 +162,11 @@ class DeclarationReader:
         elif isinstance(node, (ast.ListComp, ast.GeneratorExp)):
             _add_repeated(layer, self.layers(node.elt, term.frame, term.alone))
         elif isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Mult)):
+            # Many lines of `self.a = self.a + b` could be followed in every order, which would never end.
+            is_outermost = sum(isinstance(each, ast.BinOp) for each, _ in self._open) == 1
+            self._sums_read = 0 if is_outermost else self._sums_read + 1
+            if self._sums_read > _MAX_NESTED_SUMS:
+                return None
             parts = [part for side in (node.left, node.right) for part in self.layers(side, term.frame, term.alone)]
             if not any(part.flavour in PLAIN_COLLECTIONS for part in parts):
                 return None

@@ -311,3 +311,9 @@ def test_edits_go_on_after_a_save(ms):
     second.save()
     forget_project()
     check_saved(ms, second.get_network(), load().Net(), IMAGES[0])
+
+
+def test_a_tuple_that_grows_in_many_lines_opens(ms):
+    init = "self.sizes = ()\n" + "".join(f"self.sizes = self.sizes + ({number},)\n" for number in range(20))
+    load(cell("return self.act(x) * self.sizes[0]", init + "self.act = nn.ReLU()"))
+    assert [node.get_name() for node in SymbolTree.from_file("net.py").find_nodes("ReLU")] == ["act"]
