@@ -53,6 +53,7 @@ def rejected(tree: ast.Module) -> Iterator[tuple[int, str]]:
     """The line and the last name of each rejected reference."""
     nodes, objects = list(ast.walk(tree)), {}
     guarded = {inner for node in nodes if isinstance(node, ast.Try) and node.handlers for inner in node.body}
+    guarded |= {inner for node in nodes if isinstance(node, ast.ExceptHandler) for inner in node.body}
     for node in (node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom)) and node not in guarded):
         module = getattr(node, "module", None) if not getattr(node, "level", 0) else "."
         for alias in (alias for alias in node.names if (module or alias.name).split(".")[0] == "mindspore"):
