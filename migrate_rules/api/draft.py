@@ -6,12 +6,11 @@ import ast
 import itertools
 import re
 import textwrap
-from collections.abc import Collection
 
 from ...rewrite.analysis.module import Module
 from ...rewrite.analysis.project import Project
 from ...rewrite.analysis.resolver import Resolver
-from ...rewrite.analysis.usage import Usage
+from ...rewrite.analysis.usage import usage_in
 from ...rewrite.editing.edits import Edit
 from ...rewrite.editing.imports import ImportEditor
 from ...rewrite.editing.statements import insert_before
@@ -24,10 +23,10 @@ Checkpoint = tuple[int, int]
 
 
 class Draft:
-    def __init__(self, module: Module, project: Project, target: Target, packages: Collection[str]) -> None:
+    def __init__(self, module: Module, project: Project, target: Target, packages: frozenset[str]) -> None:
         self.source = module.source
         self.resolver = Resolver(module, project)
-        self.usage = Usage(self.resolver, packages)
+        self.usage = usage_in(self.resolver, packages)
         self.target = target
         self.changes = Changes(self.usage, target)
         self.imports = ImportEditor(self.resolver, tuple(target.releases))

@@ -77,7 +77,9 @@ class DocumentMigrator:
         root = self._roots.root_of(os.path.dirname(real_path(path)))
         project = self._projects[root] = self._projects.pop(root, None) or self._read_project(path)
         if len(self._projects) > _PROJECTS_KEPT:
-            del self._projects[next(iter(self._projects))]
+            oldest = self._projects.pop(next(iter(self._projects)))
+            if isinstance(oldest, Project):
+                oldest.close()
         if isinstance(project, SourceError):
             raise project
         return project

@@ -52,6 +52,7 @@ class Evaluator:
         self.classes = Classes(view, self.symbols)
         self.storage = Storage(view, self.symbols, self.classes, self.value)
         self.calls = CallGraph(view, self.symbols, self.classes, self.storage, self.solver, self.value)
+        self.project.parts.update((self, self.solver, self.symbols, self.classes, self.storage, self.calls))
 
     def value(self, node: ast.AST) -> Value:
         if node in self._values.known:

@@ -213,7 +213,7 @@ class _ShownBy(NamedTuple):
     entry: Module
 
     def __call__(self, project: Project) -> frozenset[str]:
-        return Modes(Resolver(self.entry, project)).shown_by(self.entry)
+        return Resolver(self.entry, project).ask(Modes).shown_by(self.entry)
 
 
 def _may_make_networks(module: Module) -> bool:

@@ -68,6 +68,11 @@ class Module:
     def is_script(self) -> bool:
         return self.path.endswith((".ipynb", "__main__.py")) or self.main_guard is not None
 
+    @cached_property
+    def dotted_assignments(self) -> list[ast.Assign]:
+        """The assignments that may give a second name to a module, a class or a function."""
+        return [it for it in self.index.nodes(ast.Assign) if isinstance(it.value, (ast.Name, ast.Attribute, ast.IfExp))]
+
     def globals_named(self, name: str) -> list[ast.AST]:
         """The nodes that bind a name at the top level."""
         return [binding.node for binding in self.scopes.bindings(name).get(self.tree, ())]
@@ -101,11 +106,9 @@ class Module:
     def attribute_aliases(self) -> list[tuple[str, ast.expr]]:
         """The attributes that are assigned a dotted name, as in `self.split = ops.split`, each with that name."""
         found = []
-        for statement in self.index.nodes(ast.Assign):
+        for statement in self.dotted_assignments:
             target, is_in_class = statement.targets[0], isinstance(self.index.parents[statement], ast.ClassDef)
-            if isinstance(statement.value, (ast.Name, ast.Attribute)) and (
-                is_in_class or isinstance(target, ast.Attribute)
-            ):
+            if is_in_class or isinstance(target, ast.Attribute):
                 found.append((getattr(target, "attr", None) or getattr(target, "id", ""), statement.value))
         return found
 

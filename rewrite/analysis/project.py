@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
@@ -47,6 +48,8 @@ class Project:
         self._importers: dict[str, list[str]] = {}
         self._outside: dict[str, dict[str, list[ast.Attribute]]] = {}
         self._found: dict[tuple[str, bool, str], list[str]] = {}
+        self.parts: weakref.WeakSet[object] = weakref.WeakSet()
+        """The objects of its analysis, for `close`."""
 
     @classmethod
     def of(cls, path: StrPath, roots: ProjectRoots | None = None) -> Project:
@@ -64,6 +67,14 @@ class Project:
                     "code; a pyproject.toml or requirements.txt in a folder makes that a project of its own"
                 )
         return cls(root, texts)
+
+    def close(self) -> None:
+        """Free the project and its analysis, of which nothing can be asked afterwards.
+
+        Their parts refer to each other, and the garbage collector takes ten times as long over that.
+        """
+        for part in [*self.parts, self]:
+            vars(part).clear()
 
     def once(self, compute: Callable[[Project], Answer]) -> Answer:
         """Something about the project as a whole, worked out for the first file that asks."""

@@ -38,11 +38,14 @@ class Resolver:
         self.value = evaluator.value
         """What an expression stands for, or what a target, parameter or import is given; None if unknown."""
         self.is_cell, self.observation = evaluator.is_cell, evaluator.observation
+        self.project.parts.add(self)
 
     def ask(self, kind: Callable[[Resolver], Answer]) -> Answer:
         """A further kind of fact, such as `Modes`: a class that is made from a resolver, once."""
         if kind not in self._extensions:
             self._extensions[kind] = kind(self)
+            if isinstance(kind, type):
+                self.project.parts.add(self._extensions[kind])
         return self._extensions[kind]
 
     def ask_project(self, compute: Callable[[Project], Answer]) -> Answer:

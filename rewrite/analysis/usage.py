@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..source.syntax import is_read, literal
+from .module import Module
 from .names import bound_target, name_of
+from .project import Project
 from .resolver import Resolver
 from .scopes import bound_name
 from .symbols import external_name
@@ -47,11 +48,29 @@ class Call(NamedTuple):
     """Keywords that come through `**`, where they have been looked for."""
 
 
+def usage_in(resolver: Resolver, packages: frozenset[str]) -> Usage:
+    """For a module as it is in the project, the one that all who ask share."""
+    if resolver.project.has_module(resolver.module):
+        return resolver.ask_project(_UsageIn(resolver.module, packages))
+    return Usage(resolver, packages)
+
+
+class _UsageIn(NamedTuple):
+    module: Module
+    packages: frozenset[str]
+
+    def __call__(self, project: Project) -> Usage:
+        return Usage(Resolver(self.module, project), self.packages)
+
+
 class Usage:
     """Starts from the imports, so that the rest of the file costs nothing. `packages` are the ones to follow."""
 
-    def __init__(self, resolver: Resolver, packages: Collection[str]) -> None:
+    def __init__(self, resolver: Resolver, packages: frozenset[str]) -> None:
         self.resolver, self._packages = resolver, packages
+        self.references = self._references()
+        self.calls = [*self._calls(), *self._inherited_calls()]
+        """Calls of functions and classes."""
 
     def _followed(self, value: Value) -> Name | None:
         return value if isinstance(value, Name) and value.dotted.partition(".")[0] in self._packages else None
@@ -90,8 +109,7 @@ class Usage:
                     if name in resolver.index.attributes and self._followed(resolver.symbols.value(assigned)):
                         yield from filter(is_read, resolver.module.attributes_by_owner(name).get(cls, ()))
 
-    @cached_property
-    def references(self) -> list[Reference]:
+    def _references(self) -> list[Reference]:
         resolver, parents, known = self.resolver, self.resolver.index.parents, self._roots()
         roots, references = list(known), []
         for root in roots:
@@ -121,47 +139,50 @@ class Usage:
             return False
         return getattr(parent.func, "id", None) == "getattr" and isinstance(self.resolver.value(parent), Name)
 
-    @cached_property
-    def calls(self) -> list[Call]:
-        """Calls of functions and classes."""
-        resolver, calls = self.resolver, []
+    def _calls(self) -> Iterator[Call]:
+        resolver = self.resolver
         for node, name, _, _ in self.references:
             parent = resolver.index.parents[node]
             if isinstance(parent, ast.Call):
                 if parent.func is node and name.dotted.endswith(".__init__"):
-                    calls.append(Call(parent, Name(name.dotted[:-9], name.canonical[:-9]), "inherited", 1))
+                    yield Call(parent, Name(name.dotted[:-9], name.canonical[:-9]), "inherited", 1)
                 elif parent.func is node:
-                    calls.append(Call(parent, name))
-                elif parent.args[:1] == [node] and resolver.canonical(parent.func) == "functools.partial":
-                    calls.append(Call(parent, name, "partial", 1))
-        return [*calls, *self._inherited_calls()]
+                    yield Call(parent, name)
+                elif parent.args[:1] == [node] and resolver.symbols.canonical(parent.func) == "functools.partial":
+                    yield Call(parent, name, "partial", 1)
 
     def _inherited_calls(self) -> Iterator[Call]:
         """Calls of the project's classes, and of `super().__init__`, whose arguments go straight to MindSpore's."""
         resolver, index, classes = self.resolver, self.resolver.index, self.resolver.classes
-        for call in index.nodes(ast.Call):
-            callee, base, skipped = call.func, None, 0
-            if isinstance(callee, ast.Attribute) and callee.attr == "__init__":
-                callee, skipped = callee.value, 1
-                if getattr(getattr(callee, "func", None), "id", None) == "super":
-                    cls, skipped = index.enclosing(call, ast.ClassDef), 0
-                    base = cls and classes.passes_arguments_to(cls, inherited=True)
-            if isinstance(callee, (ast.Name, ast.Attribute)) and self._may_name_class(callee):
-                named = resolver.symbols.value(callee)
-                if isinstance(named, Defined) and isinstance(named.node, ast.ClassDef):
-                    base = classes.passes_arguments_to(named.node)
-            if base:
-                yield Call(call, base, "inherited", skipped)
+        for call in filter(None, map(index.call_of, index.attributes.get("__init__", ()))):
+            owner = getattr(call.func, "value", call)
+            if getattr(getattr(owner, "func", None), "id", None) == "super":
+                cls = index.enclosing(call, ast.ClassDef)
+                if base := cls and classes.passes_arguments_to(cls, inherited=True):
+                    yield Call(call, base, "inherited")
+            elif base := self._base_of(owner):
+                yield Call(call, base, "inherited", 1)
+        for name in self._possible_classes():
+            for node in index.names.get(name, ()):
+                while isinstance(parent := index.parents[node], ast.Attribute):
+                    node = parent
+                if (call := index.call_of(node)) and (base := self._base_of(node)):
+                    yield Call(call, base, "inherited")
 
-    def _may_name_class(self, callee: ast.Name | ast.Attribute) -> bool:
-        """Most callees are methods, layers or imports from outside the project, which is quick to tell."""
-        root = callee
-        while isinstance(root, ast.Attribute):
-            root = root.value
-        if not isinstance(root, ast.Name) or root.id == "self":
-            return False
-        sole = self.resolver.scopes.sole_import(root.id)
-        return not (sole and isinstance(self.resolver.symbols.value(sole), Name))
+    def _base_of(self, node: ast.AST) -> Name | None:
+        named = self.resolver.symbols.value(node)
+        is_class = isinstance(named, Defined) and isinstance(named.node, ast.ClassDef)
+        return self.resolver.classes.passes_arguments_to(named.node) if is_class else None
+
+    def _possible_classes(self) -> Iterable[str]:
+        """The names that may stand for a class of the project, or for a module that holds one."""
+        resolver, module = self.resolver, self.resolver.module
+        if module.star_modules:
+            return resolver.index.names
+        names = [cls.name for cls in resolver.index.nodes(ast.ClassDef)]
+        names += (bound_name(it) for _, it in module.imports if not isinstance(resolver.symbols.value(it), Name))
+        names += (it.id for each in module.dotted_assignments for it in each.targets if isinstance(it, ast.Name))
+        return dict.fromkeys(names)
 
     def is_handed_on(self, reference: Reference) -> bool:
         """Whether a function or class is used as a value whose calls are not all among some file's `calls`."""

@@ -133,7 +133,9 @@ def is_read(node: ast.AST) -> bool:
 
 def literal(node: ast.AST | None, otherwise: Any = ...) -> Any:
     """The value of a literal expression; `otherwise` for anything else."""
-    if not isinstance(node, (ast.Constant, ast.Tuple, ast.List, ast.UnaryOp)):
+    if isinstance(node, ast.Constant):
+        return node.value
+    if not isinstance(node, (ast.Tuple, ast.List, ast.UnaryOp)):
         return otherwise
     try:
         return ast.literal_eval(node)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ....releases import RELEASES, V1_10, V2_0, Release, releases_with, surface
 from ....rewrite.analysis.names import ROOT, TENSOR, imported_name, is_mindspore, name_of
 from ....rewrite.analysis.resolver import Resolver
-from ....rewrite.analysis.usage import Call, Usage
+from ....rewrite.analysis.usage import Call, Usage, usage_in
 from ....rewrite.source.syntax import is_read
 from ...api.target import attributes_of, releases_accepting, signature_of
 from ...api.version_guards import NO_GUARD, VersionGuards
@@ -52,7 +52,7 @@ def signs_in(resolver: Resolver) -> list[Sign]:
 
 
 def _uses(resolver: Resolver) -> Iterator[tuple[ast.AST, str, frozenset[Release], bool, bool]]:
-    usage = Usage(resolver, {ROOT})
+    usage = usage_in(resolver, frozenset({ROOT}))
     for node, dotted in _names(usage):
         if _is_telling(releases := releases_with(dotted)):
             yield node, f"`{dotted.removeprefix('mindspore.')}`", releases, _is_written_by_a_port(dotted), False

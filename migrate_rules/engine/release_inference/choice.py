@@ -7,7 +7,6 @@ source-dependent rule brings its bug into 2.x code, and skipping it leaves that 
 from __future__ import annotations
 
 import os
-import weakref
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -75,9 +74,6 @@ class _Evidence:
         return own, _Signs.among((*self._by_dependency.get(self.dependency(module.path), ()), *own))
 
 
-_EVIDENCE: weakref.WeakKeyDictionary[Project, _Evidence] = weakref.WeakKeyDictionary()
-
-
 def choose_releases(options: Options, module: Module, project: Project) -> ReleaseChoice:
     asked = ReleaseRange.of(options.target)
     target_reason = f"set by {options.target_origin or 'the options'}"
@@ -88,10 +84,9 @@ def choose_releases(options: Options, module: Module, project: Project) -> Relea
     if options.source:
         source, reason, floor = ReleaseRange.of(options.source), f"set by {options.source_origin}", options.source
     else:
-        if project not in _EVIDENCE:
-            _EVIDENCE[project] = _Evidence(project)
-        own, whole = _EVIDENCE[project].signs(module, project)
-        source, reason = _Inference(project.root, own, whole).source(_EVIDENCE[project].dependency(module.path))
+        evidence = project.once(_Evidence)
+        own, whole = evidence.signs(module, project)
+        source, reason = _Inference(project.root, own, whole).source(evidence.dependency(module.path))
         floor = max(source.first, whole.floor) if source.last >= V2_0 else source.first
     target = ReleaseRange(min(max(asked.first, floor), asked.last), asked.last)
     if target != asked:

@@ -39,12 +39,13 @@ _UNWRAPPING = ("item", "tolist", "asnumpy")
 @DATASET_TEXT.on_attribute("decode")
 def decode_only_bytes(site: Site) -> Outcome | None:
     call = site.index.call_of(site.node)
-    if call is None or site.resolver.canonical(site.node):
+    function = site.resolver.canonical(site.node)
+    if call is None or (function and not (function == "numpy.char.decode" and call.args)):
         return None
-    return _through_helper(site, call, [site.node.value, *call.args])
+    return _through_helper(site, call, call.args if function else [site.node.value, *call.args])
 
 
-@DATASET_TEXT.on_call("dataset.text.to_str", ":numpy.char.decode")
+@DATASET_TEXT.on_call("dataset.text.to_str")
 def decode_only_arrays_of_bytes(site: CallSite) -> Outcome | None:
     return _through_helper(site, site.node, site.positional) if site.positional and site.form == "direct" else None
 

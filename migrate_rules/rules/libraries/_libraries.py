@@ -25,14 +25,13 @@ def on_members(rule: Rule, module: str, ports: Mapping[str, Port]) -> None:
 
     def find(resolver: Resolver) -> Iterator[ast.AST]:
         attributes, names = resolver.index.attributes, resolver.index.names
-        for name in ports:
-            nodes = [node for node in attributes.get(name, ()) if resolver.symbols.canonical(node.value) == module]
+        for name in filter(attributes.__contains__, ports):
+            nodes = [node for node in attributes[name] if resolver.symbols.canonical(node.value) == module]
             if all(map(is_read, nodes)):  # otherwise the file puts the name back itself
                 yield from nodes
-            if module in resolver.module.star_modules and not hasattr(builtins, name):
-                yield from (
-                    node for node in names.get(name, ()) if is_read(node) and not resolver.storage.binders(node)
-                )
+        for name in ports if module in resolver.module.star_modules else ():
+            nodes = [] if hasattr(builtins, name) else names.get(name, [])
+            yield from (node for node in nodes if is_read(node) and not resolver.storage.binders(node))
 
     @rule.on_found(find)
     def port(site: Site) -> Outcome | None:
