@@ -93,8 +93,9 @@ class Evaluator:
         binders = [binding.node for binding in module.scopes.reaching(name, node)]
         if not binders:
             return self.symbols.unbound(module, name) or self._global(node)
-        # `name: type` without a value binds nothing.
-        return self._merged([b for b in binders if getattr(module.index.parents[b], "value", b) is not None] or binders)
+        if len(binders) > 1 and module.index.nodes(ast.AnnAssign):  # `name: type` without a value binds nothing
+            binders = [it for it in binders if getattr(module.index.parents[it], "value", it) is not None] or binders
+        return self._merged(binders)
 
     def _global(self, node: ast.AST) -> Value:
         """A variable of another module."""

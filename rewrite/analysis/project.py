@@ -212,7 +212,8 @@ class Project:
 
     def with_imports(self, module: Module) -> set[str]:
         """A module's file, and all that may run when it does."""
-        return {module.path, *reachable(self._imports_of(module), self._imports)}
+        direct = self._imports(module.path) if self.has_module(module) else self._imports_of(module)
+        return {module.path, *reachable(direct, self._imports)}
 
     def with_importers(self, path: str) -> list[str]:
         """A file, and all that may import it, directly or not."""
@@ -235,6 +236,8 @@ class Project:
         files = {}
         for statement, alias in module.imports:
             name = imported_name(statement, alias).removesuffix("*")
+            if name.partition(".")[0] in _NEVER_OWN:
+                continue
             dots = name[: len(name) - len(name.lstrip("."))]
             parts = name.strip(".").split(".")
             for length in range(0 if dots else 1, len(parts) + 1):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from ..source.syntax import literal
 from .containers import CONTAINER_FUNCTIONS, container_method_result, container_result
@@ -83,6 +84,7 @@ _CELL_RESULTS: dict[str, Value] = {
 }
 
 
+@cache
 def operator_key(dotted: str) -> str:
     """The last part of a name, in lower case without underscores: one key for `P.ReduceSum` and `reduce_sum`."""
     return dotted.rpartition(".")[2].replace("_", "").lower()

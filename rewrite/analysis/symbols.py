@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import os
+from functools import cache
 
 from ..source.syntax import FUNCTIONS, is_read
 from .fixed_point import Fact, Solver
@@ -15,6 +16,7 @@ from .values import Defined, Name, ProjectModule, Value, merge
 from .view import ProjectView
 
 
+@cache
 def external_name(dotted: str) -> Name:
     return name_of(dotted) if is_mindspore(dotted) else Name(dotted, dotted)
 

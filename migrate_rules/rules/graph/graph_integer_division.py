@@ -5,6 +5,7 @@ import ast
 from ....releases import V2_0
 from ....rewrite.analysis.values import Instance, Items, Method, Name, Plain, Value
 from ....rewrite.editing.node_edits import NewOperator
+from ....rewrite.source.syntax import literal
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import Site
 from ._compiled import is_compiled, is_on_self
@@ -35,9 +36,9 @@ INTEGER_QUOTIENT = Rule(
 @INTEGER_QUOTIENT.on_node(ast.Div)
 def keep_integer_quotient(site: Site) -> Outcome | None:
     node = site.node
-    if not isinstance(node, ast.BinOp) or not is_compiled(site):
+    if not isinstance(node, ast.BinOp) or any(isinstance(literal(it), float) for it in (node.left, node.right)):
         return None
-    if site.resolver.canonical(getattr(site.parent(), "func", node)) == "builtins.int":
+    if site.resolver.symbols.canonical(getattr(site.parent(), "func", node)) == "builtins.int" or not is_compiled(site):
         return None
     # Telling what a Tensor is takes long, and the divisor is usually the simpler operand.
     kinds = (_kind(site, operand) for operand in (node.right, node.left))

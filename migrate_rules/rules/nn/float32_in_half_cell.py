@@ -48,11 +48,11 @@ def _is_cast_to_float32(resolver: Resolver, call: ast.Call) -> bool:
     name = (getattr(callee, "attr", None) or getattr(callee, "id", "")).lower()
     if "cast" not in name and name != "astype":
         return False
-    modes = resolver.ask(Modes)
-    if not modes.is_in_network(call) or not modes.is_likely_eager(call):
+    if dtype_named(call.args[-1], resolver.value) != "float32":
         return False
-    key, _ = operator_call(call, resolver.value)
-    return key in ("cast", "astype") and dtype_named(call.args[-1], resolver.value) == "float32"
+    modes = resolver.ask(Modes)
+    is_eager = modes.is_in_network(call) and modes.is_likely_eager(call)
+    return is_eager and operator_call(call, resolver.value)[0] in ("cast", "astype")
 
 
 def _is_computed_with(resolver: Resolver, cast: ast.Call) -> bool:

@@ -31,15 +31,17 @@ _INDEXED_BY_SECOND_INPUT = ("gather", "gathernd", "take")
 
 def _may_be_integers(site: Site, operands: list[ast.expr], *, any_input: bool = False) -> bool:
     """Whether the code shows a way for both operands to be whole numbers, and one of them a Tensor."""
-    if len(operands) != 2 or has_float(site, operands[::-1]):  # the divisor is usually the quicker to tell
+    # A number is the quickest to tell, and then the divisor.
+    if len(operands) != 2 or has_float(site, sorted(operands[::-1], key=lambda it: not isinstance(it, ast.Constant))):
         return False
     tensors = [operand for operand in operands if any_input or isinstance(site.value(operand), TensorValue)]
     if not tensors:
         return False
-    possible = {operand: site.resolver.ask(PossibleDtypes).of(operand) for operand in operands}
-    known = [dtypes - {UNKNOWN} for dtypes in possible.values()]
-    if any(dtypes and all(map(is_fractional, dtypes)) for dtypes in known):
-        return False
+    possible = {}
+    for operand in operands[::-1]:
+        possible[operand] = site.resolver.ask(PossibleDtypes).of(operand)
+        if (known := possible[operand] - {UNKNOWN}) and all(map(is_fractional, known)):
+            return False
     for tensor in tensors:
         if any(map(is_whole, possible[tensor])):
             return True

@@ -23,7 +23,8 @@ class Change(NamedTuple):
     evidence: str
     applies: Test
     message: str
-    dtype: Callable[[Value], str | None] = dtype_of
+    dtype: Callable[[Value], str | None] | None = dtype_of
+    """None if `applies` needs no dtypes."""
     until: Release | None = None
 
 
@@ -54,11 +55,13 @@ def _filters_by_open_prefix(site: CallSite, dtypes: list[str | None]) -> bool:
 
 
 def _has_python_floats(site: CallSite, dtypes: list[str | None]) -> bool:
-    data = site.value(site.positional[0]) if site.positional else None
-    is_list = isinstance(data, Items)
+    is_tensor = last_name(site) == "Tensor"
+    if not site.positional or (is_tensor and (len(site.passed) > 1 or site.is_unpacked)):
+        return False
+    data = site.value(site.positional[0])
+    takes_their_dtype = is_tensor or isinstance(data, Items)
     while isinstance(data, Items):
         data = data.item
-    takes_their_dtype = len(site.passed) == 1 and not site.is_unpacked if last_name(site) == "Tensor" else is_list
     return is_kind(data, "float") and takes_their_dtype and not is_cast(site, site.node)
 
 
@@ -81,6 +84,7 @@ CHANGES = (
         _has_python_floats,
         "Python floats became float64, and so did all that was computed with them. They now become float32: "
         "pass float32 as the dtype to accept that, or float64 to keep the precision, which few Ascend kernels take",
+        dtype=None,
     ),
     Change(
         "nn.LSTM",
@@ -230,12 +234,12 @@ def _register(change: Change) -> None:
     def report(site: CallSite) -> Outcome | None:
         if site.receiver:
             inputs = [[site.receiver]] if site.is_certain else []
-        elif last_name(site)[0].isupper():
+        elif last_name(site)[0].isupper() and change.dtype:
             inputs = [call.args for call in visible_calls(site)[0]] or [[]]
         else:
             inputs = [site.positional]
-        applies = any(change.applies(site, [change.dtype(site.value(node)) for node in nodes]) for nodes in inputs)
-        return review(change.message) if applies else None
+        dtypes = ([change.dtype(site.value(node)) for node in nodes] if change.dtype else [] for nodes in inputs)
+        return review(change.message) if any(change.applies(site, each) for each in dtypes) else None
 
     reason = f"{', '.join(f'`{name}`' for name in change.names.split())}: {change.message}."
     rule = next(

@@ -34,7 +34,9 @@ def _is_narrower(dtype: str, other: str) -> bool:
 
 
 def _keep_width(site: Site, operands: list[ast.expr]) -> Outcome | None:
-    if len(operands) != 2 or not all(isinstance(site.value(operand), TensorValue) for operand in operands[::-1]):
+    if len(operands) != 2 or any(isinstance(operand, (ast.Constant, ast.List, ast.Tuple)) for operand in operands):
+        return None
+    if not all(isinstance(site.value(operand), TensorValue) for operand in operands[::-1]):
         return None
     dtypes, ranks = site.resolver.ask(PossibleDtypes), site.resolver.ask(PossibleRanks)
     for tensor, scalar in (operands, operands[::-1]):
@@ -66,8 +68,7 @@ def widen_operand(site: Site) -> Outcome | None:
     node = site.node
     if isinstance(node, ast.AugAssign):
         return _keep_width(site, [node.target, node.value]) if isinstance(node.target, ast.Name) else None
-    is_number = isinstance(node.left, ast.Constant) or isinstance(node.right, ast.Constant)
-    return None if is_number else _keep_width(site, [node.left, node.right])
+    return _keep_width(site, [node.left, node.right])
 
 
 @PROMOTION.on_call("ops.mul", "ops.tensor_mul", "ops.div")
