@@ -41,6 +41,7 @@ from .values import (
 from .view import ProjectView
 
 _LONGEST_TUPLE = 32
+_BINDING = (ast.Store, ast.Del)
 _PLAIN_ANNOTATIONS = {f"builtins.{kind}": kind for kind in ("int", "float", "bool", "str")}
 
 
@@ -78,10 +79,10 @@ class Evaluator:
         return cache(of)
 
     def _evaluate(self, node: ast.AST) -> Value:
-        is_binder = type(getattr(node, "ctx", None)) in (ast.Store, ast.Del)
+        is_binder = type(getattr(node, "ctx", None)) in _BINDING
         evaluate = Evaluator._target if is_binder else _EVALUATORS.get(type(node))
         value = evaluate(self, node) if evaluate else None
-        observation = self.observation(node) if self.project.observed else None
+        observation = self.project.observed and self.observation(node)
         return observation.refined(value) if observation else value
 
     # Variables
@@ -95,7 +96,7 @@ class Evaluator:
             return self.symbols.unbound(module, name) or self._global(node)
         if len(binders) > 1 and module.index.nodes(ast.AnnAssign):  # `name: type` without a value binds nothing
             binders = [it for it in binders if getattr(module.index.parents[it], "value", it) is not None] or binders
-        return self._merged(binders)
+        return self._merged(binders) if len(binders) > 1 else self.value(binders[0])
 
     def _global(self, node: ast.AST) -> Value:
         """A variable of another module."""

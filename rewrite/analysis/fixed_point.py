@@ -95,16 +95,16 @@ class Solver:
             except _TooDeep as deep:
                 self._waiting[goal], goal = None, deep.goal
             finally:
-                self._open.clear()
-                self._guesses.clear()
-                self._earliest, self._depth = _NO_CYCLE, 0
+                if self._depth or self._guesses:
+                    self._open, self._guesses, self._earliest, self._depth = {}, {}, _NO_CYCLE, 0
 
     def _work_out(self, fact: Fact[Subject, Answer], subject: Subject) -> Answer:
         goal, opened = (fact, subject), self._open
         if goal in opened:
             self._earliest = min(self._earliest, opened[goal])
             return self._guesses.get(goal, fact.start)
-        if goal in self._from_cycles or goal in self._waiting:  # the latter is in a cycle too long to go round
+        # A goal that is waiting is in a cycle too long to go round.
+        if goal in self._from_cycles or (self._waiting and goal in self._waiting):
             self._has_met_cycle = True
             return self._from_cycles.get(goal, fact.unknown)
         if self._depth >= _MAX_DEPTH:
@@ -119,9 +119,11 @@ class Solver:
         elif self._has_met_cycle:
             self._from_cycles[opened.popitem()[0]] = answer
         else:
-            fact.known[opened.popitem()[0][1]] = answer
+            opened.popitem()
+            fact.known[subject] = answer
         self._depth -= 1
-        self._earliest = min(self._earliest, earliest)
+        if earliest < self._earliest:
+            self._earliest = earliest
         self._has_changed |= has_changed
         self._has_met_cycle |= has_met_cycle
         return answer

@@ -31,7 +31,7 @@ def scalar_operands(resolver: Resolver) -> dict[ast.expr, bool]:
 
 def _files_with_operands(project: Project) -> set[str]:
     resolvers = (Resolver(module, project) for module in project.modules)
-    return {project.module_of(node).path for resolver in resolvers for node in _operands(resolver)}
+    return {project.homes[node].path for resolver in resolvers for node in _operands(resolver)}
 
 
 def _operands(resolver: Resolver) -> Iterator[ast.expr]:

@@ -42,7 +42,8 @@ class Project:
         """What a run showed of each file."""
         self._modules: dict[str, Module | None] = {}
         self._answers: dict[object, Any] = {}
-        self._homes: dict[ast.AST, Module] = {}
+        self.homes: dict[ast.AST, Module] = {}
+        """The module of each node that has been parsed."""
         self._mentioning: dict[str, list[str]] = {}
         self._imported: dict[str, list[str]] = {}
         self._importers: dict[str, list[str]] = {}
@@ -104,7 +105,8 @@ class Project:
             except SourceError:
                 module = self._modules[path] = None
             if module:
-                self._homes.update(dict.fromkeys([module.tree, *module.index.parents], module))
+                self.homes.update(dict.fromkeys(module.index.parents, module))
+                self.homes[module.tree] = module
         return self._modules[path]
 
     def module_with(self, text: str, path: str) -> Module:
@@ -113,9 +115,6 @@ class Project:
 
     def has_module(self, module: Module) -> bool:
         return self._modules.get(module.path) is module
-
-    def module_of(self, node: ast.AST) -> Module:
-        return self._homes[node]
 
     @cached_property
     def _words(self) -> dict[str, set[bytes]]:

@@ -70,7 +70,7 @@ class Scopes:
         """The module, class, function, lambda or comprehension in which the node is evaluated."""
         parents, start, below = self.index.parents, node, None
         while parent := parents.get(node):
-            if type(parent) in _SCOPES and _is_inside(parent, node, below, start):
+            if type(parent) in _SCOPES and (isinstance(node, ast.stmt) or _is_inside(parent, node, below, start)):
                 return parent
             below, node = node, parent
         return node
@@ -99,7 +99,11 @@ class Scopes:
         return self._bindings[name]
 
     def _binding(self, name: str, node: ast.AST) -> Binding:
-        scope, parent = self.scope_of(node), self.index.parents[node]
+        parents = self.index.parents
+        parent = parents[node]
+        if type(parent) is ast.Assign and type(parents[parent]) is ast.FunctionDef and not self._declared:
+            return Binding(node, parents[parent], end_of(parent), _END)  # by far the most usual
+        scope = self.scope_of(node)
         if isinstance(parent, ast.NamedExpr):
             while isinstance(scope, COMPREHENSIONS):
                 scope = self.scope_of(scope)
@@ -130,16 +134,17 @@ class Scopes:
 
     def reaching(self, name: str, use: ast.AST) -> list[Binding]:
         """The bindings that may have given the name its value at `use`; none for a builtin or a star import."""
-        if (name, use) not in self._reaching:
-            self._reaching[name, use] = self._find_reaching(name, use)
-        return self._reaching[name, use]
+        found = self._reaching.get((name, use))
+        if found is None:
+            found = self._reaching[name, use] = self._find_reaching(name, use)
+        return found
 
     def _find_reaching(self, name: str, use: ast.AST) -> list[Binding]:
         by_scope = self.bindings(name)
         if not by_scope:
             return []
         scope, anchor, later = self.scope_of(use), use, False
-        if isinstance(self._declared.get((scope, name)), ast.Global):
+        if self._declared and isinstance(self._declared.get((scope, name)), ast.Global):
             return by_scope.get(self.index.tree, [])
         while True:
             if scope in by_scope and (anchor is use or not isinstance(scope, ast.ClassDef)):
@@ -169,8 +174,9 @@ class Scopes:
                 break
             if not self._in_other_branch(binding, use):
                 found.append(binding)
-        elsewhere = itertools.takewhile(lambda binding: binding.begins == _START, bindings)
-        found += [binding for binding in elsewhere if binding.certain_until == _START and binding not in found]
+        if self._declared:  # then other scopes may bind the name
+            elsewhere = itertools.takewhile(lambda binding: binding.begins == _START, bindings)
+            found += [binding for binding in elsewhere if binding.certain_until == _START and binding not in found]
         horizon = _END if later else position
         for ancestor in self.index.ancestors(use) if not later and first_after < len(bindings) else ():
             if ancestor is scope:
@@ -214,7 +220,7 @@ def _is_inside(scope: ast.AST, child: ast.AST, grandchild: ast.AST | None, start
         return not (child is scope.generators[0] and grandchild is scope.generators[0].iter)
     if isinstance(child, ast.arguments):
         return grandchild is start and isinstance(start, ast.arg)
-    return isinstance(child, ast.stmt) or isinstance(scope, ast.Lambda)
+    return isinstance(scope, ast.Lambda)
 
 
 def bound_name(alias: ast.alias) -> str:

@@ -30,13 +30,13 @@ class ProjectView:
     def module_of(self, node: ast.AST) -> Module:
         if self._subject and (node in self._own or node is self._subject.tree):
             return self._subject
-        return self.project.module_of(node)
+        return self.project.homes[node]
 
     def is_own(self, node: ast.AST) -> bool:
         return node in self._own
 
     def parent(self, node: ast.AST) -> ast.AST:
-        return self._own.get(node) or self.project.module_of(node).index.parents[node]
+        return self._own.get(node) or self.project.homes[node].index.parents[node]
 
     def call_of(self, node: ast.AST) -> ast.Call | None:
         return self.module_of(node).index.call_of(node)

@@ -15,6 +15,7 @@ _LOOPS = (ast.For, ast.AsyncFor, ast.While, *COMPREHENSIONS)
 class Order:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self._view = resolver, resolver.view
+        self._functions: dict[ast.AST, ast.AST] = {}
 
     def _holders(self, node: ast.AST) -> list[ast.AST]:
         """The node and what is around it, up to and with its function or module."""
@@ -27,7 +28,9 @@ class Order:
 
     def function_of(self, node: ast.AST) -> ast.AST:
         """The function in which the node runs, or else its module."""
-        return self._holders(node)[-1]
+        if node not in self._functions:
+            self._functions[node] = self._holders(node)[-1]
+        return self._functions[node]
 
     def places(self, node: ast.AST, function: ast.AST) -> list[ast.AST]:
         """The node itself if it is in the function, and else the calls there that may lead to it."""
