@@ -61,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _collect_garbage_rarely() -> None:
     """For a process that only migrates: the collector would take a tenth of a short run, most of that on exit."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
 
 

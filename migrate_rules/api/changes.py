@@ -16,8 +16,8 @@ from .version_guards import VersionGuards
 
 
 class Changes:
-    def __init__(self, usage: Usage, target: Target) -> None:
-        self._usage, self._resolver, self._target = usage, usage.resolver, target
+    def __init__(self, usage: Usage, target: Target, guards: VersionGuards) -> None:
+        self._usage, self._resolver, self._target, self._guards = usage, usage.resolver, target, guards
 
     @cached_property
     def rejected_calls(self) -> list[tuple[Call, str]]:
@@ -36,7 +36,7 @@ class Changes:
             return call
         keys = (key for key in unpacked_keywords(self._resolver, call.node) if key.name in lost)
         # A key that is set under a version check is there only for the releases that take it.
-        guards, is_own = VersionGuards(self._resolver), self._resolver.view.is_own
+        guards, is_own = self._guards, self._resolver.view.is_own
         names = (key.name for key in keys if not (is_own(key.node) and guards.around(key.node).excluded))
         return call._replace(unpacked=tuple(dict.fromkeys(names)))
 

@@ -18,6 +18,7 @@ from ...rewrite.source.syntax import FUNCTIONS
 from .changes import Changes
 from .short_names import full_name
 from .target import Target
+from .version_guards import VersionGuards
 
 Checkpoint = tuple[int, int]
 
@@ -28,7 +29,8 @@ class Draft:
         self.resolver = Resolver(module, project)
         self.usage = usage_in(self.resolver, packages)
         self.target = target
-        self.changes = Changes(self.usage, target)
+        self.guards = VersionGuards(self.resolver)
+        self.changes = Changes(self.usage, target, self.guards)
         self.imports = ImportEditor(self.resolver, tuple(target.releases))
         self.helpers: list[tuple[str, ast.stmt, str]] = []
 

@@ -135,12 +135,8 @@ class VersionGuards:
         if isinstance(test, ast.BoolOp):
             decisive, values = isinstance(test.op, ast.Or), [self._holds(value, release) for value in test.values]
             return decisive if decisive in values else None if None in values else not decisive
-        is_equality = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq)
-        if settings := self._flag(getattr(test, "left", test) if is_equality else test):
-            wanted = literal(test.comparators[0]) if isinstance(test, ast.Compare) else ...
-            values = [value for value, guard in settings if guard.admits(release)]
-            answers = {value == wanted if is_equality else bool(value) for value in values}
-            return answers.pop() if len(answers) == 1 and not (is_equality and wanted is ...) else None
+        if answers := self._answers_of_flag(test, release):
+            return answers.pop() if len(answers) == 1 else None
         if name := self._probed_name(test):
             return surface(release).canonical(name) is not None
         if isinstance(test, ast.Call) and isinstance(test.func, ast.Attribute) and test.func.attr == "startswith":
@@ -154,6 +150,14 @@ class VersionGuards:
         if isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _COMPARISONS:
             return self._compares(test, release)
         return None
+
+    def _answers_of_flag(self, test: ast.expr, release: Release) -> set[bool]:
+        """What `flag` or `flag == constant` may give on a release."""
+        if not isinstance(test, ast.Compare):
+            return {bool(value) for value, guard in self._flag(test) if guard.admits(release)}
+        wanted = literal(test.comparators[0])
+        settings = self._flag(test.left) if isinstance(test.ops[0], ast.Eq) and wanted is not ... else []
+        return {value == wanted for value, guard in settings if guard.admits(release)}
 
     def _compares(self, test: ast.Compare, release: Release) -> bool | None:
         sides = [self._resolver.definition(side) for side in (test.left, test.comparators[0])]

@@ -12,7 +12,6 @@ from ..api.draft import Draft
 from ..api.findings import ReleaseChoice, Status
 from ..api.rule import Outcome, Rule, manual, review
 from ..api.target import call_problem
-from ..api.version_guards import VersionGuards
 from ..rules.tables.safety_net import SOURCE_RELEASE
 from .dispatch import Match
 from .rulebook import Rulebook
@@ -24,7 +23,6 @@ class Applicability:
 
     def __init__(self, draft: Draft, book: Rulebook, releases: ReleaseChoice, helpers: Collection[str]) -> None:
         self._draft, self._book, self._releases, self._helpers = draft, book, releases, helpers
-        self.guards = VersionGuards(draft.resolver)
         self.kept: set[ast.AST] = set()
         """The sites that a comment keeps in a spelling that is gone."""
         self._undecided: list[ast.AST] = []
@@ -44,7 +42,7 @@ class Applicability:
                 self.kept.add(match.node)
             return None
         outcome = outcome if outcome.message else outcome._replace(message=rule.reason)
-        guard = self.guards.around(match.node)
+        guard = self._draft.guards.around(match.node)
         affected = [release for release in self._releases.target if guard.admits(release) and rule.is_in(release)]
         if not affected:
             return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -27,8 +27,8 @@ class Match(NamedTuple):
     call: Call | None = None
 
 
-def matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
-    """Where several rules want one site, the one for the oldest change comes first."""
+def named_matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
+    """The sites that rules ask for by name. Where several rules want one site, the one for the oldest change comes first."""
     usage, index = draft.usage, draft.resolver.index
     by_call, by_name, by_value = (book.handlers[kind] for kind in ("call", "name", "value"))
     for call in usage.calls:
@@ -43,15 +43,23 @@ def matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
         handed_on = by_value[name] if name in by_value and usage.is_handed_on(reference) else ()
         for handler in (*by_name.get(name, ()), *handed_on):
             yield Match(handler.rule, reference.node, partial(handler.function, Site(draft, reference.node, name)))
-    for kind, nodes_of in (
-        ("attribute", lambda key: filter(is_read, index.attributes.get(key, ()))),
-        ("node", index.nodes),
-        ("found", lambda find: find(draft.resolver)),
-    ):
-        for key, handlers in book.handlers[kind].items():
-            for node in nodes_of(key):
-                for handler in handlers:
-                    yield Match(handler.rule, node, partial(handler.function, Site(draft, node)))
+    for name, handlers in book.handlers["attribute"].items():
+        if name in index.attributes:
+            yield from _about_nodes(draft, handlers, filter(is_read, index.attributes[name]))
+
+
+def searched_matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
+    """The sites that take a search of the whole file, such as every division."""
+    for kind, handlers in book.handlers["node"].items():
+        yield from _about_nodes(draft, handlers, draft.resolver.index.nodes(kind))
+    for find, handlers in book.handlers["found"].items():
+        yield from _about_nodes(draft, handlers, find(draft.resolver))
+
+
+def _about_nodes(draft: Draft, handlers: list[Handler], nodes: Iterable[ast.AST]) -> Iterator[Match]:
+    for node in nodes:
+        for handler in handlers:
+            yield Match(handler.rule, node, partial(handler.function, Site(draft, node)))
 
 
 def rejected_call_matches(draft: Draft, book: Rulebook) -> Iterator[Match]:

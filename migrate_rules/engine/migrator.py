@@ -18,7 +18,7 @@ from ..api.draft import Draft
 from ..api.findings import Finding, Migration, ReleaseChoice, Status
 from ..rules.tables.safety_net import RENAME
 from .applicability import Applicability
-from .dispatch import matches, rejected_call_matches
+from .dispatch import named_matches, rejected_call_matches, searched_matches
 from .missing_api import missing_api
 from .moves import Mover
 from .notes import notes_for
@@ -97,23 +97,25 @@ class _Migrator:
     def _one_pass(self, draft: Draft) -> list[Edit]:
         """The edits of the first stage that has any. If none has, the reports are marked.
 
-        Arguments are ported before names, while the old name still says what they mean.
+        Arguments are ported before names, while the old name still says what they mean. The searches cost the most,
+        and come last so that they usually run once.
         """
         book, mover = self._book, Mover(draft, self._book)
         applicability = Applicability(draft, book, self._releases, self._helpers)
         outcomes = Outcomes(draft, applicability)
         edits = (
-            outcomes.take(matches(draft, book))
+            outcomes.take(named_matches(draft, book))
             or outcomes.take(rejected_call_matches(draft, book))
             or self._orphans(draft)
             or outcomes.take(mover.matches(inline=False))
             or outcomes.take(mover.matches(inline=True))
+            or outcomes.take(searched_matches(draft, book))
         )
         self._marks += outcomes.fixed
         self._helpers.update(name for name, _, _ in draft.helpers)
         if not edits:
             explained = outcomes.explained()
-            missing = missing_api(draft, book, applicability.guards)
+            missing = missing_api(draft, book)
             outcomes.take(match for match in missing if match.node not in explained)
             outcomes.take(applicability.question_about_source())
             self._marks += (mark for marks in outcomes.reports.values() for mark in marks)

@@ -11,18 +11,16 @@ from ...releases import RELEASES, V1_10, Release, ReleaseRange, describe, releas
 from ...rewrite.analysis.names import imported_name, is_mindspore, name_of
 from ...rewrite.analysis.usage import Call
 from ...rewrite.analysis.values import DefinedInstance
-from ...rewrite.source.syntax import is_read
 from ..api.draft import Draft
 from ..api.rule import Rule, manual
 from ..api.target import Target, call_problem, releases_accepting, signature_of, signature_on
-from ..api.version_guards import VersionGuards
 from ..rules.tables.safety_net import MISSING_NAME, REJECTED_ARGUMENTS
 from .dispatch import Match
 from .rulebook import Rulebook
 
 
-def missing_api(draft: Draft, book: Rulebook, guards: VersionGuards) -> Iterator[Match]:
-    target = draft.target
+def missing_api(draft: Draft, book: Rulebook) -> Iterator[Match]:
+    target, guards = draft.target, draft.guards
     for node, dotted, imported in _missing_names(draft):
         if lacking := list(filter(guards.around(node).admits, target.lacking(dotted, imported))):
             rule, advice = book.advice(dotted) or (MISSING_NAME, _general_advice(target, dotted))
@@ -76,7 +74,7 @@ def _missing_names(draft: Draft) -> Iterator[tuple[ast.AST, str, str]]:
 def _is_assigned(draft: Draft, dotted: str) -> bool:
     """Whether the file itself gives an attribute of that name to something other than its own objects."""
     resolver = draft.resolver
-    stores = (node for node in resolver.index.attributes.get(dotted.rpartition(".")[2], ()) if not is_read(node))
+    stores = resolver.index.stores(dotted.rpartition(".")[2])
     return any(not isinstance(resolver.value(node.value), DefinedInstance) for node in stores)
 
 

@@ -61,6 +61,7 @@ class SyntaxIndex:
         parents.pop(None, None)  # a gap in a list, such as the key of `**` in a dictionary
         self.parents = parents
         self._by_type = by_type
+        self._stores: dict[str, list[ast.Attribute]] = {}
 
     def nodes(self, kind: type[N]) -> list[N]:
         """The nodes of a type; for an operator such as `ast.Div`, the operations that use it."""
@@ -84,6 +85,12 @@ class SyntaxIndex:
         for node in self.nodes(ast.Attribute):
             attributes[node.attr].append(node)
         return dict(attributes)
+
+    def stores(self, attribute: str) -> list[ast.Attribute]:
+        """Where an attribute is written or deleted."""
+        if attribute not in self._stores:
+            self._stores[attribute] = [node for node in self.attributes.get(attribute, ()) if not is_read(node)]
+        return self._stores[attribute]
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:

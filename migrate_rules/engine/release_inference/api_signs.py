@@ -11,7 +11,6 @@ from ....releases import RELEASES, V1_10, V2_0, Release, releases_with, surface
 from ....rewrite.analysis.names import ROOT, TENSOR, imported_name, is_mindspore, name_of
 from ....rewrite.analysis.resolver import Resolver
 from ....rewrite.analysis.usage import Call, Usage, usage_in
-from ....rewrite.source.syntax import is_read
 from ...api.target import attributes_of, releases_accepting, signature_of
 from ...api.version_guards import NO_GUARD, VersionGuards
 from ..registry import all_rules
@@ -93,10 +92,9 @@ def _is_imported_plainly(resolver: Resolver, root: ast.expr) -> bool:
 def _tensor_methods(resolver: Resolver) -> Iterator[Call]:
     """The calls that would be of a Tensor's method, if their receiver is one."""
     index = resolver.index
-    for name in attributes_of(TENSOR).intersection(index.attributes) - _only_of_parameters():
-        nodes = index.attributes[name]
-        if all(map(is_read, nodes)):  # else the file gives Tensors a method of its own
-            calls = filter(None, map(index.call_of, nodes))
+    for name in sorted(attributes_of(TENSOR).intersection(index.attributes) - _only_of_parameters()):
+        if not index.stores(name):  # else the file gives Tensors a method of its own
+            calls = filter(None, map(index.call_of, index.attributes[name]))
             yield from (Call(call, name_of(f"{TENSOR}.{name}"), "method") for call in calls)
 
 

@@ -23,19 +23,22 @@ _PROBED_METHODS = ("getbbox", "getlength", "getsize", "textbbox", "textlength", 
 def on_members(rule: Rule, module: str, ports: Mapping[str, Port]) -> None:
     """Show a port each use of its name in `module`: as an attribute, or as a name that a star import provides."""
 
-    def find(resolver: Resolver) -> Iterator[ast.AST]:
-        attributes, names = resolver.index.attributes, resolver.index.names
-        for name in filter(attributes.__contains__, ports):
-            nodes = [node for node in attributes[name] if resolver.symbols.canonical(node.value) == module]
-            if all(map(is_read, nodes)):  # otherwise the file puts the name back itself
-                yield from nodes
+    def starred(resolver: Resolver) -> Iterator[ast.AST]:
         for name in ports if module in resolver.module.star_modules else ():
-            nodes = [] if hasattr(builtins, name) else names.get(name, [])
+            nodes = [] if hasattr(builtins, name) else resolver.index.names.get(name, [])
             yield from (node for node in nodes if is_read(node) and not resolver.storage.binders(node))
 
-    @rule.on_found(find)
+    @rule.on_found(starred)
     def port(site: Site) -> Outcome | None:
         return None if is_guarded(site) else ports[_name(site.node)](site)
+
+    @rule.on_attribute(*ports)
+    def port_attribute(site: Site) -> Outcome | None:
+        canonical = site.resolver.symbols.canonical
+        if canonical(site.node.value) != module:
+            return None
+        is_put_back = any(canonical(node.value) == module for node in site.index.stores(site.node.attr))
+        return None if is_put_back else port(site)
 
 
 def on_imports(rule: Rule, module: str, ports: Mapping[str, Port]) -> None:
