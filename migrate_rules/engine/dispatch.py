@@ -28,7 +28,7 @@ class Match(NamedTuple):
 
 
 def named_matches(draft: Draft, book: Rulebook) -> Iterator[Match]:
-    """The sites that rules ask for by name. Where several rules want one site, the one for the oldest change comes first."""
+    """The sites that rules ask for by name. Of several rules for one site, that of the oldest change is first."""
     usage, index = draft.usage, draft.resolver.index
     by_call, by_name, by_value = (book.handlers[kind] for kind in ("call", "name", "value"))
     for call in usage.calls:

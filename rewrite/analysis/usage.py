@@ -153,7 +153,7 @@ class Usage:
 
     def _inherited_calls(self) -> Iterator[Call]:
         """Calls of the project's classes, and of `super().__init__`, whose arguments go straight to MindSpore's."""
-        resolver, index, classes = self.resolver, self.resolver.index, self.resolver.classes
+        index, classes = self.resolver.index, self.resolver.classes
         for call in filter(None, map(index.call_of, index.attributes.get("__init__", ()))):
             owner = getattr(call.func, "value", call)
             if getattr(getattr(owner, "func", None), "id", None) == "super":

@@ -31,8 +31,7 @@ _INDEXED_BY_SECOND_INPUT = ("gather", "gathernd", "take")
 
 def _may_be_integers(site: Site, operands: list[ast.expr], *, any_input: bool = False) -> bool:
     """Whether the code shows a way for both operands to be whole numbers, and one of them a Tensor."""
-    # A number is the quickest to tell, and then the divisor.
-    if len(operands) != 2 or has_float(site, sorted(operands[::-1], key=lambda it: not isinstance(it, ast.Constant))):
+    if len(operands) != 2 or has_float(site, operands[::-1]):  # the divisor is usually the quicker to tell
         return False
     tensors = [operand for operand in operands if any_input or isinstance(site.value(operand), TensorValue)]
     if not tensors:
