@@ -16,6 +16,7 @@ from ...rewrite.editing.imports import ImportEditor
 from ...rewrite.editing.statements import insert_before
 from ...rewrite.source.syntax import FUNCTIONS
 from .changes import Changes
+from .findings import ReleaseChoice
 from .short_names import full_name
 from .target import Target
 from .version_guards import VersionGuards
@@ -24,8 +25,10 @@ Checkpoint = tuple[int, int]
 
 
 class Draft:
-    def __init__(self, module: Module, project: Project, target: Target, packages: frozenset[str]) -> None:
-        self.source = module.source
+    def __init__(
+        self, module: Module, project: Project, releases: ReleaseChoice, target: Target, packages: frozenset[str]
+    ) -> None:
+        self.source, self.releases = module.source, releases
         self.resolver = Resolver(module, project)
         self.usage = usage_in(self.resolver, packages)
         self.target = target

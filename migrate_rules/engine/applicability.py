@@ -9,7 +9,7 @@ from functools import cached_property
 from ...releases import RELEASES, V2_0, describe
 from ...rewrite.source.syntax import FUNCTIONS
 from ..api.draft import Draft
-from ..api.findings import ReleaseChoice, Status
+from ..api.findings import Status
 from ..api.rule import Outcome, Rule, manual, review
 from ..api.target import call_problem
 from ..rules.tables.safety_net import SOURCE_RELEASE
@@ -21,8 +21,8 @@ from .suppressions import Suppressions
 class Applicability:
     """`helpers` are the functions that this run added to the file."""
 
-    def __init__(self, draft: Draft, book: Rulebook, releases: ReleaseChoice, helpers: Collection[str]) -> None:
-        self._draft, self._book, self._releases, self._helpers = draft, book, releases, helpers
+    def __init__(self, draft: Draft, book: Rulebook, helpers: Collection[str]) -> None:
+        self._draft, self._book, self._releases, self._helpers = draft, book, draft.releases, helpers
         self.kept: set[ast.AST] = set()
         """The sites that a comment keeps in a spelling that is gone."""
         self._undecided: list[ast.AST] = []

@@ -75,7 +75,7 @@ class _Migrator:
         self._original = Original(self._analyse(module))
 
     def _analyse(self, module: Module) -> Draft:
-        return Draft(module, self._project, self._book.target, self._book.packages)
+        return Draft(module, self._project, self._releases, self._book.target, self._book.packages)
 
     def run(self) -> Migration:
         draft = self._original.draft
@@ -101,7 +101,7 @@ class _Migrator:
         and come last so that they usually run once.
         """
         book, mover = self._book, Mover(draft, self._book)
-        applicability = Applicability(draft, book, self._releases, self._helpers)
+        applicability = Applicability(draft, book, self._helpers)
         outcomes = Outcomes(draft, applicability)
         edits = (
             outcomes.take(named_matches(draft, book))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from functools import cached_property
 from typing import Union
 
@@ -19,6 +20,7 @@ class Module:
 
     def __init__(self, source: Source, path: str = "") -> None:
         self.source, self.path, self.tree = source, path, source.tree
+        self.folder = os.path.dirname(path)
         self.index = SyntaxIndex(source.tree)
         self.scopes = Scopes(self.index)
         self._by_owner: dict[str, dict[ast.ClassDef | None, list[ast.Attribute]]] = {}
@@ -64,7 +66,7 @@ class Module:
                     return statement
         return None
 
-    @property
+    @cached_property
     def is_script(self) -> bool:
         return self.path.endswith((".ipynb", "__main__.py")) or self.main_guard is not None
 

@@ -177,7 +177,7 @@ class Project:
         """Where a dotted name, which starts with dots if it is relative, may lead. Several places: it is ambiguous."""
         if not importer.path or not self.root or name.partition(".")[0] in _NEVER_OWN:
             return []
-        key = os.path.dirname(importer.path), importer.is_script, name
+        key = importer.folder, importer.is_script, name
         if key not in self._found:
             self._found[key] = self._find(*key)
         return self._found[key]

@@ -232,6 +232,8 @@ LATER_CHANGED_RESULTS = Rule(
 
 def _register(change: Change) -> None:
     def report(site: CallSite) -> Outcome | None:
+        if change.release <= site.draft.releases.source.first and not change.until:
+            return None  # the engine would drop the finding, and telling dtypes takes long
         if site.receiver:
             inputs = [[site.receiver]] if site.is_certain else []
         elif last_name(site)[0].isupper() and change.dtype:
