@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import os
 import weakref
 from collections.abc import Callable, Iterator, Mapping
@@ -99,15 +100,15 @@ class Project:
     def module(self, path: str) -> Module | None:
         """The module in a file; None if it cannot be read or parsed."""
         if path not in self._modules:
-            text = self.text(path)
-            try:
-                module = self._modules[path] = None if text is None else Module(Source(text), path)
-            except SourceError:
-                module = self._modules[path] = None
-            if module:
-                self.homes.update(dict.fromkeys(module.index.parents, module))
-                self.homes[module.tree] = module
+            self._modules[path], text = None, self.text(path)
+            if text is not None:
+                with contextlib.suppress(SourceError):
+                    self._adopt(Module(Source(text), path))
         return self._modules[path]
+
+    def _adopt(self, module: Module) -> None:
+        self._modules[module.path] = self.homes[module.tree] = module
+        self.homes.update(dict.fromkeys(module.index.parents, module))
 
     def module_with(self, text: str, path: str) -> Module:
         """A text as the module at a path; it is parsed only if the file holds something else. Raises SourceError."""

@@ -89,8 +89,13 @@ class Tensor(metaclass=_TensorClass):
     @property
     def _array(self) -> Any:
         if type(self._held) is Deferred:
-            self._own = self.init_data()._own.values
+            self._own = self._for_an_operator()._own.values
         return self._own
+
+    def _for_an_operator(self) -> Any:
+        if self.init is not None and type(self) is Tensor and at_least(V2_10):
+            raise RuntimeError("the Tensor is uninitialized: call `init_data` before computing with it")
+        return self.init_data()
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -129,7 +134,7 @@ class Tensor(metaclass=_TensorClass):
         """The result is this tensor's memory, as on MindSpore's CPU backend. That of a view is a copy, and before 2.7
         so is that of an operator's result.
         """
-        values, is_fetched = self._array, self._is_result and sessions and not at_least(V2_7)
+        values, is_fetched = self.init_data()._array, self._is_result and sessions and not at_least(V2_7)
         if isinstance(values, Box) or is_fetched or (self._place and self._place.layout):
             return np.array(getval(values), order="C")
         memory = self._placed().memory
@@ -183,8 +188,6 @@ class Tensor(metaclass=_TensorClass):
         return wrap(self._array.astype(dtype))
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("reshape", "astype") and self.init is not None and type(self) is Tensor and at_least(V2_10):
-            raise RuntimeError(f"the Tensor is uninitialized: call `init_data` before `{name}`")
         found = member("Tensor", name, also=self._api_name)
         return found.__get__(self, type(self)) if hasattr(found, "__get__") else found
 
@@ -332,7 +335,7 @@ def store(tensor: Tensor, values: Any) -> Tensor:
 
 def view_of(x: Tensor, compute: Callable[[], Any]) -> Any:
     """As `wrap(compute())`, but each result that is a NumPy view of the array of `x` shares the memory of `x`."""
-    place = x._placed()
+    place = x._for_an_operator()._placed()
 
     def linked(result: Any) -> Any:
         if isinstance(result, tuple):

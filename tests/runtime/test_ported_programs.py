@@ -53,7 +53,10 @@ def test_a_port_without_reports_gives_the_result_of_the_original(program, tmp_pa
         pytest.skip("every port of this program comes with a report, so none promises the same result")
 
 
-@pytest.mark.parametrize(("name", "error"), [("lazy-initializer", RuntimeError), ("masked-fill-number", TypeError)])
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [("lazy-initializer", RuntimeError), ("lazy-zeros-as-operands", RuntimeError), ("masked-fill-number", TypeError)],
+)
 def test_an_example_that_is_not_ported_raises_as_on_real_2_10(name, error, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(error):

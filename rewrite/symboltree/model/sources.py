@@ -74,8 +74,7 @@ class _JoinedProject(Project):
         super().__init__(os.path.commonpath([part.root for part in parts]) if parts else "", texts)
         self._import_roots = import_roots
         for module in parsed:
-            self._modules[module.path] = module
-            self._homes.update(dict.fromkeys([module.tree, *module.index.parents], module))
+            self._adopt(module)
 
     def find(self, importer: Module, name: str) -> list[str]:
         under_roots = (os.path.join(root, *name.split(".")) for root in self._import_roots if name[0] != ".")

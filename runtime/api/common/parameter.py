@@ -85,7 +85,7 @@ class Parameter(Tensor):
             raise ValueError(f"{self.name} has shape {self.shape}, which set_data cannot change to {data.shape}")
         if strict and common_dtype(own, incoming) != own:
             raise TypeError(f"{self.name} is {self.dtype}, and cannot take {data.dtype} values without loss")
-        return self.assign_value(data if own == incoming else wrap(concrete(data).astype(own)))
+        return self.assign_value(data if own == incoming else wrap(concrete(data.init_data()).astype(own)))
 
     def clone(self, init: Any = "same") -> Parameter:
         twin = self._duplicate()

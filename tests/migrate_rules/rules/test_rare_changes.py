@@ -47,6 +47,7 @@ REPORTS = [
     ("2.10", "ops.Reciprocal()(whole)", "review later-changed-results"),
     ("2.10", "ops.range(whole, whole, whole)", "review later-changed-results"),
     ("2.10", "ops.SearchSorted(ms.int32)", "review later-changed-results"),
+    ("2.10", "t + Tensor(shape=(1,), dtype=ms.float32, init=ms.common.initializer.One())", "review lazy-initializer"),
     ("2.10", "ops.ScalarCast()(a, dtype)", "manual scalar-cast"),
     ("2.10", "register(ops.ScalarCast())", "manual scalar-cast"),
     ("2.10", "class Own(nn.PSNR): ...\nOwn()", "review image-metrics"),
