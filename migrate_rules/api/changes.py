@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...rewrite.analysis.names import CELL, lineage, name_of
+from ...rewrite.analysis.names import CELL, lineage, name_of, owner_class
 from ...rewrite.analysis.unpacking import unpacked_keywords
 from ...rewrite.analysis.usage import Call, Usage
 from ...rewrite.analysis.values import Instance, Method, Name
@@ -52,8 +52,8 @@ class Changes:
                 if not is_read(node) or all(self._fits(node, f"{cls}.{name}") for cls in classes):
                     continue
                 value = resolver.value(node)
-                if isinstance(value, Method) and target.is_changed(value.cls, name):
-                    found.append((node, name_of(f"{value.cls}.{name}")))
+                if isinstance(value, Method) and target.is_changed(owner := owner_class(value.cls, name), name):
+                    found.append((node, name_of(f"{owner}.{name}")))
         return found
 
     def _fits(self, node: ast.Attribute, dotted: str) -> bool:

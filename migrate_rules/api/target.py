@@ -8,7 +8,7 @@ from collections.abc import Iterable, Set
 from functools import cache, lru_cache
 
 from ...releases import RELEASES, V1_10, V2_0, Release, ReleaseRange, Signature, releases_with, surface
-from ...rewrite.analysis.names import CELL, DATASET, ROOT, TENSOR, lineage
+from ...rewrite.analysis.names import CELL, DATASET, PARAMETER, ROOT, TENSOR, lineage
 from ...rewrite.analysis.usage import Call
 from ...rewrite.analysis.values import Name
 
@@ -153,7 +153,7 @@ class Target:
     def changed_among(self, used: Iterable[str], attributes: Set[str]) -> dict[str, list[str]]:
         """The changed attributes, each with its classes, for a file that uses these canonical names and attributes."""
         classes: dict[str, list[str]] = {}
-        for cls in filter(lineage, {TENSOR, CELL, DATASET, *used}):
+        for cls in filter(lineage, {TENSOR, PARAMETER, CELL, DATASET, *used}):
             for name in attributes_of(cls).intersection(attributes):
                 if self.is_changed(cls, name):
                     classes.setdefault(name, []).append(cls)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ...rewrite.analysis.names import TENSOR, lineage, name_of
+from ...rewrite.analysis.names import TENSOR, lineage, name_of, owner_class
 from ...rewrite.analysis.usage import Call
 from ...rewrite.analysis.values import DefinedInstance, Method
 from ...rewrite.source.syntax import is_read
@@ -80,7 +80,7 @@ def _method_calls(draft: Draft, name: str) -> Iterator[Call]:
             if receiver is None or isinstance(receiver, Method):
                 if (cls == TENSOR and draft.target.has(name)) or not _is_own_method(draft, method):
                     yield Call(call, name_of(name), "method")
-            elif name_of(cls).canonical in lineage(resolver.mindspore_class(node.value) or ""):
+            elif name_of(cls).canonical in lineage(owner_class(resolver.mindspore_class(node.value) or "", method)):
                 yield Call(call, name_of(name), "method")
 
 

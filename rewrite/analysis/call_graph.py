@@ -140,6 +140,14 @@ class CallGraph:
                 passed.append(default)
         return list(dict.fromkeys(passed)), callers
 
+    def registration(self, parameter: ast.arg) -> tuple[ast.Call, int] | None:
+        """For a function of a `MultitypeFuncGraph`, the `graph.register(...)` above it, and the parameter's place."""
+        function: Function = self._view.parent(self._view.parent(parameter))  # pyright: ignore[reportAssignmentType]
+        for decorator in getattr(function, "decorator_list", ()):
+            if getattr(getattr(decorator, "func", None), "attr", "") == "register" and parameter in function.args.args:
+                return decorator, function.args.args.index(parameter)
+        return None
+
     def _callers(self, function: Function) -> Callers:
         if isinstance(function, ast.Lambda):
             return self._calls_of([function], is_bound=False)

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 
 from .fixed_point import Fact, Solver
 from .names import DATASET, lineage
+from .operators import dtype_rule
 from .origins import Calls, Origin, origins
 from .resolver import Resolver
-from .results import dtype_named, dtype_rule, operator_call
+from .results import dtype_named, operator_call
 from .values import Instance, Items, Plain, TensorValue, is_integer, is_kind
 
 Dtypes = frozenset[str]
@@ -65,6 +66,8 @@ class PossibleDtypes:
                 found.add(name)
             elif isinstance(origin.node, ast.Attribute) and origin.node.attr == "dtype":
                 found.update(self.of(origin.node.value, origin.calls))
+            elif isinstance(origin.node, ast.Call) and operator_call(origin.node, self._resolver.value)[0] == "dtype":
+                found.update(self._any(origin.node.args, origin.calls))
             else:
                 found.add(UNKNOWN)
         return Dtypes(found)
@@ -132,14 +135,20 @@ class PossibleDtypes:
         if named or (key in ("cast", "astype", "tensor") and len(inputs) > 1):
             return self.named_by((named or inputs[1:])[0], calls)
         if key in ("tensor", "parameter"):
-            return Dtypes({WHOLE: "int64", REAL: "float32"}.get(dtype, dtype) for dtype in self.of(inputs[0], calls))
+            return _as_tensor(self.of(inputs[0], calls))
+        if key == "onehot" and len(inputs) == 4:
+            return self.of(inputs[2], calls)
         if (rule == "promoted" and len(inputs) > 1) or (key in ("select", "where") and len(inputs) == 3):
             left, right = inputs[:2] if rule else inputs[1:]
-            return _promoted(self.of(left, calls), self.of(right, calls))
+            return _as_tensor(_promoted(self.of(left, calls), self.of(right, calls)))
         return self.of(inputs[0], calls) if rule in ("same", "float") else None
 
     def _any(self, nodes: Iterable[ast.AST], calls: Calls) -> Dtypes:
         return Dtypes().union(*(self.of(node, calls) for node in nodes))
+
+
+def _as_tensor(dtypes: Dtypes) -> Dtypes:
+    return Dtypes({WHOLE: "int64", REAL: "float32"}.get(dtype, dtype) for dtype in dtypes)
 
 
 def _promoted(left: Dtypes, right: Dtypes) -> Dtypes:

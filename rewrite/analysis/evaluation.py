@@ -131,6 +131,9 @@ class Evaluator:
             return Items(TensorValue()) if is_construct and parameter is arguments.vararg else None
         if "mindspore.ops.constexpr" in self.symbols.decorators(function):
             return None  # it runs at compile time, on constants
+        register, place = self.calls.registration(parameter) or (None, 0)
+        if register and "Tensor" in map(literal, register.args[place : place + 1]):
+            return TensorValue()
         annotated = self._annotated(parameter.annotation) if parameter.annotation else None
         if isinstance(annotated, (Plain, DefinedInstance)):
             return annotated

@@ -11,6 +11,7 @@ from ...releases import BY_PRECEDENCE, MEASURED, V1_10, releases_with, surface
 from ...releases.surface import ROOT as ROOT
 
 TENSOR = "mindspore.Tensor"
+PARAMETER = "mindspore.Parameter"
 CELL = "mindspore.nn.Cell"
 MODEL = "mindspore.Model"
 COMPILERS = frozenset({"mindspore.ms_function", "mindspore.jit"})
@@ -55,6 +56,11 @@ def lineage(canonical: str) -> tuple[str, ...]:
 def is_recorded(dotted: str) -> bool:
     """Whether any release has the name."""
     return bool(releases_with(dotted))
+
+
+def owner_class(cls: str, attribute: str) -> str:
+    """The analysis does not tell Parameters from other Tensors, but an attribute that only they have does."""
+    return PARAMETER if cls == TENSOR and not is_recorded(f"{TENSOR}.{attribute}") else cls
 
 
 def imported_name(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:

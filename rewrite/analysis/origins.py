@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, Optional
 
 from ..source.syntax import literal
+from .registered import given_to
 from .resolver import Resolver
 from .values import Entries, Value, item_of
 
@@ -80,6 +81,8 @@ def _earlier(resolver: Resolver, origin: Origin) -> list[Origin]:
 
 
 def _passed(resolver: Resolver, origin: Origin, parameter: ast.arg) -> list[Origin]:
+    if given := list(given_to(resolver, parameter)):
+        return [Origin(node, (None,) * is_item + origin.places) for node, is_item in given]
     passed, callers = resolver.calls.arguments(parameter)
     for call in origin.calls[-1:]:
         given = [*call.args, *(keyword.value for keyword in call.keywords)]

@@ -7,10 +7,11 @@ import enum
 
 from ..source.syntax import literal
 from .fixed_point import Fact, Solver
+from .operators import shape_rule
 from .origins import Origin, origins
 from .resolver import Resolver
 from .results import operator_call
-from .values import is_kind
+from .values import TensorValue, is_kind
 
 
 class Rank(enum.IntEnum):
@@ -24,21 +25,7 @@ class Rank(enum.IntEnum):
 
 Ranks = frozenset[Rank]
 
-_GIVE = {
-    **dict.fromkeys("scalartotensor scalartoarray".split(), Rank.SCALAR),
-    **dict.fromkeys("arange linspace range ravel".split(), Rank.VECTOR),
-    **dict.fromkeys(
-        "conv1d conv2d conv3d conv2dtranspose batchnorm1d batchnorm2d dense embedding maxpool maxpool2d avgpool "
-        "avgpool2d adaptiveavgpool2d adaptivemaxpool2d batchmatmul".split(),
-        Rank.MATRIX_OR_MORE,
-    ),
-}
-_KEEP = frozenset(
-    "tensor parameter fromnumpy array asarray cast astype copy abs neg exp log sqrt rsqrt square reciprocal relu relu6 "
-    "sigmoid tanh softmax dropout stopgradient clipbyvalue oneslike zeroslike transpose float32 float16".split()
-)
-_REDUCE = frozenset("sum mean max min reducesum reducemean reducemax reducemin".split())
-_BROADCAST = frozenset("add sub mul div realdiv maximum minimum pow".split())
+_GIVE = {"scalar": Rank.SCALAR, "vector": Rank.VECTOR, "matrix": Rank.MATRIX_OR_MORE}
 _SHAPE_AT = {"zeros": 0, "ones": 0, "full": 0, "initializer": 1, "fill": 1}
 
 
@@ -59,28 +46,50 @@ class PossibleRanks:
             return Ranks(above.get(rank, Rank.MATRIX_OR_MORE) for rank in self.of(node.elts[0]))
         if not origin.places and isinstance(node, ast.BinOp):
             return self._broadcast(node.left, node.right)
+        if not origin.places and isinstance(node, ast.Subscript) and self._picks_one(node):
+            return self._without_an_axis(node.value)
         if not origin.places and isinstance(node, ast.UnaryOp):
             return self.of(node.operand)
         return self._result(node) if isinstance(node, ast.Call) and not origin.places else Ranks({Rank.UNKNOWN})
 
+    def _picks_one(self, node: ast.Subscript) -> bool:
+        value = self._resolver.value
+        return is_kind(value(node.slice), "int") and isinstance(value(node.value), TensorValue)
+
     def _result(self, call: ast.Call) -> Ranks:
         key, inputs = operator_call(call, self._resolver.value)
-        if key in _KEEP and inputs:
+        rule = shape_rule(key)
+        if rule == "same" and inputs:
             return self.of(inputs[0])
-        if key in _BROADCAST and len(inputs) == 2:
+        if rule == "broadcast" and len(inputs) == 2:
             return self._broadcast(*inputs)
-        if key in _REDUCE and len(inputs) == 1 and not call.keywords and not self._has_settings(call):
-            return Ranks({Rank.SCALAR})
+        if rule in ("loss", "losses"):
+            reductions = [it for it in map(literal, self._settings(call)) if it in ("mean", "sum", "none")]
+            is_reduced = reductions != ["none"] if reductions else rule == "loss"
+            return Ranks({Rank.SCALAR if is_reduced else Rank.UNKNOWN})
+        if rule == "reduced" and inputs:
+            return self._reduced(call, *inputs)
         if key in ("reshape", "view") and len(inputs) > 1:
             return Ranks({Rank.MATRIX_OR_MORE if len(inputs) > 2 else self._of_shape(inputs[1])})
         if key in _SHAPE_AT and len(inputs) > _SHAPE_AT[key]:
             return Ranks({self._of_shape(inputs[_SHAPE_AT[key]])})
-        return Ranks({_GIVE.get(key, Rank.UNKNOWN)})
+        return Ranks({_GIVE.get(rule or "", Rank.UNKNOWN)})
 
-    def _has_settings(self, call: ast.Call) -> bool:
-        """Such as `keep_dims`, given where the operator is made."""
-        made = getattr(self._resolver.value(call.func), "origins", ())
-        return any(literal(it) is not False for each in made for it in (*each.args, *(k.value for k in each.keywords)))
+    def _reduced(self, call: ast.Call, tensor: ast.expr, *axes: ast.expr) -> Ranks:
+        options = [literal(option) for option in (*axes, *self._settings(call))]
+        if all(option is False or option in (None, ()) for option in options):
+            return Ranks({Rank.SCALAR})
+        keeps_axes = any(option is True or option is ... for option in options)
+        return Ranks({Rank.UNKNOWN}) if keeps_axes else self._without_an_axis(tensor)
+
+    def _without_an_axis(self, tensor: ast.expr) -> Ranks:
+        return Ranks(Rank.SCALAR if rank == Rank.VECTOR else Rank.UNKNOWN for rank in self.of(tensor))
+
+    def _settings(self, call: ast.Call) -> list[ast.expr]:
+        """Such as `keep_dims`: the keywords of a call, and the arguments with which its operator is made."""
+        made: list[ast.Call] = list(getattr(self._resolver.value(call.func), "origins", ()))
+        keywords = (keyword.value for each in (call, *made) for keyword in each.keywords)
+        return [*(argument for each in made for argument in each.args), *keywords]
 
     def _of_shape(self, shape: ast.expr) -> Rank:
         lengths = getattr(self._resolver.definition(shape), "elts", None)

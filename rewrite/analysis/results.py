@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from ..source.syntax import literal
 from .containers import CONTAINER_FUNCTIONS, container_method_result, container_result
 from .libraries import ARRAY_LIBRARIES
 from .names import CELL, DATASET, MODEL, TENSOR, lineage
+from .operators import NOT_TENSORS, WITH_INDICES, dtype_rule, operator_key, table
 from .values import (
     Entries,
     Instance,
@@ -33,40 +33,9 @@ _DTYPE = re.compile(r"(?:(?:mindspore|numpy)(?:\.[\w.]+)?\.)?(u?int\d+|float\d+|
 _PYTHON_DTYPES = {"builtins.int": "int64", "builtins.float": "float", "builtins.bool": "bool"}
 _TENSOR_MAKERS = {TENSOR, "mindspore.Parameter", "mindspore.common.initializer.initializer"}
 OPTIMIZER = "mindspore.nn.Optimizer"
+WEIGHT_NAMES = ("weight", "bias", "gamma", "beta", "embedding_table", "moving_mean", "moving_variance")
 _OPERATOR_HOMES = ("mindspore.ops.", "mindspore.numpy.")
-
-
-def _table(**kinds: str) -> dict[str, str]:
-    return {name: kind for kind, names in kinds.items() for name in names.split()}
-
-
-_NOT_TENSORS = _table(
-    shape="shape",
-    int="size rank ndim tuplelen itemsize nbytes",
-    array="asnumpy numpy",
-    other="dtype typeof item tolist name strides requiresgrad issubclass isinstance print partial constexpr depend "
-    "grad valueandgrad vmap vjp gradoperation hypermap map multitypefuncgraph maketuple scalarcast primitive getgrad",
-)
-_RESULT_DTYPES = _table(
-    bool="equal notequal greater greaterequal less lessequal logicaland logicalor logicalnot isnan isinf isfinite all "
-    "any reduceall reduceany",
-    int32="argmax argmin",
-    int64="nonzero tensorshape dynamicshape",
-    int="searchsorted multinomial randperm uniformint",
-    float="exp log log1p sqrt rsqrt sigmoid tanh softmax logsoftmax softplus sin cos erf norm lpnorm std var "
-    "l2normalize standardnormal conv1d conv2d conv3d dense batchnorm1d batchnorm2d layernorm conv2dtranspose "
-    "groupnorm embedding gelu resizebilinear resizebilinearv2 softmaxcrossentropywithlogits crossentropyloss bceloss "
-    "sigmoidcrossentropywithlogits bcewithlogitsloss binarycrossentropy smoothl1loss",
-    same="reshape view transpose flatten ravel squeeze expanddims tile repeat copy abs neg sum reducesum cumsum prod "
-    "gather gathernd slice stridedslice broadcastto oneslike zeroslike stopgradient swapaxes relu square mean "
-    "reducemean reducemax reducemin clipbyvalue clip concat stack t gatherd gatherelements maskedselect "
-    "addn floor round pad split unstack tensorscatterupdate",
-    promoted="add tensoradd sub mul maximum minimum matmul batchmatmul floordiv realdiv pow div tensordiv mod floormod",
-    given="cast astype zeros ones fill full eye array asarray arange scalartotensor",
-)
-# Operators that give the values and their int32 indices, by the position of the indices.
-_WITH_INDICES = {"topk": 1, "sort": 1, "unique": 1, "argmaxwithvalue": 0, "argminwithvalue": 0}
-_BUILTIN_RESULTS = _table(int="int len", float="float", bool="bool isinstance", str="str repr", other="open set range")
+_BUILTIN_RESULTS = table(int="int len", float="float", bool="bool isinstance", str="str repr", other="open set range")
 _DATASET_METHODS = frozenset(
     "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
     "bucket_batch_by_length".split()
@@ -84,12 +53,6 @@ _CELL_RESULTS: dict[str, Value] = {
 }
 
 
-@cache
-def operator_key(dotted: str) -> str:
-    """The last part of a name, in lower case without underscores: one key for `P.ReduceSum` and `reduce_sum`."""
-    return dotted.rpartition(".")[2].replace("_", "").lower()
-
-
 def operator_call(call: ast.Call, resolve: Resolve) -> tuple[str, list[ast.expr]]:
     """The key of the operator, function or method of MindSpore's or NumPy's that is called, and its inputs."""
     callee = resolve(call.func)
@@ -99,11 +62,6 @@ def operator_call(call: ast.Call, resolve: Resolve) -> tuple[str, list[ast.expr]
     if isinstance(call.func, ast.Attribute) and isinstance(resolve(call.func.value), TensorValue):
         return operator_key(call.func.attr), [call.func.value, *call.args]
     return "", []
-
-
-def dtype_rule(key: str) -> str | None:
-    """The dtype that an operator gives, or "same", "promoted" or "given" for one that depends on its arguments."""
-    return _RESULT_DTYPES.get(key)
 
 
 def dtype_named(node: ast.expr, resolve: Resolve) -> str | None:
@@ -171,21 +129,24 @@ def arithmetic(operator: ast.operator, left: Value, right: Value) -> Value:
     kinds = {left.kind, right.kind}
     if kinds <= {"int", "float", "bool"}:
         return Plain("float" if "float" in kinds or isinstance(operator, ast.Div) else "int")
-    return Plain(next((kind for kind in ("array", "str", "shape") if kind in kinds), "other"))
+    if "array" in kinds:
+        is_whole = not isinstance(operator, ast.Div) and is_integer(dtype_of(left)) and is_integer(dtype_of(right))
+        return Plain("array", "int" if is_whole else None)
+    return Plain("shape" if "shape" in kinds else "other")
 
 
 def tensor_attribute(tensor: TensorValue, name: str) -> Value:
     if name in ("T", "data"):
         return tensor
     if name in ("shape", "size", "ndim", "dtype", "name", "itemsize", "nbytes", "strides", "requires_grad"):
-        return Plain(_NOT_TENSORS[operator_key(name)])
+        return Plain(NOT_TENSORS[operator_key(name)])
     return Method(TENSOR, name)
 
 
 def instance_attribute(cls: str, name: str) -> Value:
     if name == "global_step" and OPTIMIZER in lineage(cls):
         return TensorValue("int32")
-    is_weight = name in ("weight", "bias", "gamma", "beta") and CELL in lineage(cls)
+    is_weight = name in WEIGHT_NAMES and CELL in lineage(cls)
     return TensorValue("float") if is_weight else Method(cls, name)
 
 
@@ -223,8 +184,7 @@ def call_result(call: ast.Call, callee: Value, resolve: Resolve) -> Value:
         return resolve(call.func.value) if name in RETURNS_SELF else None
     receiver = resolve(call.func.value)
     if isinstance(receiver, Plain) and receiver.kind in ("array", "str"):
-        kept = receiver.dtype if _RESULT_DTYPES.get(operator_key(name)) == "same" else None
-        return Plain(receiver.kind, _given_dtype(call, resolve) or kept)
+        return _array_result(name, call, [call.func.value], resolve) if receiver.kind == "array" else receiver
     if isinstance(receiver, (Items, Entries)):
         return container_method_result(receiver, name)
     if name == "astype" and call.args and isinstance(dtype := resolve(call.args[0]), Name):
@@ -264,29 +224,53 @@ def _named_result(call: ast.Call, name: str, resolve: Resolve) -> Value:
     if name.startswith("math."):
         return Plain("int" if name in ("math.ceil", "math.floor") else "float")
     if name.partition(".")[0] in ARRAY_LIBRARIES:
-        has_dtype = len(call.args) > 1 or call.keywords
-        inferred = first and not has_dtype and name in ("numpy.array", "numpy.asarray", "numpy.arange")
-        return Plain("array", _given_dtype(call, resolve) or (dtype_of(resolve(first)) if first and inferred else None))
+        return _array_result(name if name.startswith("numpy.") else "", call, call.args, resolve)
     return None
+
+
+def _array_result(name: str, call: ast.Call, inputs: Sequence[ast.expr], resolve: Resolve) -> Plain:
+    """NumPy's functions mostly give what their namesakes in MindSpore do."""
+    key = operator_key(name)
+    rule, dtype = dtype_rule(key), _given_dtype(call, resolve)
+    if dtype or not inputs or any(keyword.arg == "dtype" for keyword in call.keywords):
+        return Plain("array", dtype)
+    if key in ("mean", "average"):
+        return Plain("array")
+    if key == "arange" or (key == "full" and len(inputs) == 2):
+        return Plain("array", _dtype_of_data(list(map(resolve, inputs[key == "full" :]))))
+    if rule == "same" or (rule == "data" and len(inputs) == 1):
+        return Plain("array", dtype_of(resolve(inputs[0])))
+    return Plain("array", "int" if is_integer(rule) else None)
 
 
 def _operator_result(name: str, call: ast.Call, inputs: Sequence[ast.expr], resolve: Resolve) -> Value:
     key = operator_key(name)
-    if key in _NOT_TENSORS:
-        kind = _NOT_TENSORS[key]
+    if key in NOT_TENSORS:
+        kind = NOT_TENSORS[key]
         return None if kind == "other" else Plain(kind)
-    if key in _WITH_INDICES and not name.startswith("mindspore.numpy."):
+    if key == "depend":  # it gives its first input, whatever that is
+        return resolve(inputs[0]) if inputs else None
+    if key in WITH_INDICES and not name.startswith("mindspore.numpy."):
         values, indices = TensorValue(tensor_dtype(resolve(inputs[0])) if inputs else None), TensorValue("int32")
-        return tuple_of(values, indices) if _WITH_INDICES[key] else tuple_of(indices, values)
-    rule = _RESULT_DTYPES.get(key)
+        return tuple_of(values, indices) if WITH_INDICES[key] else tuple_of(indices, values)
+    rule = dtype_rule(key)
     if rule == "given" or any(keyword.arg == "dtype" for keyword in call.keywords):
         return TensorValue(_given_dtype(call, resolve))
+    if rule == "data":
+        data = inputs if key == "arange" else inputs if len(inputs) == 1 else []
+        return TensorValue(_given_dtype(call, resolve) or _dtype_of_data(list(map(resolve, data))))
     if rule == "same":
         dtype = tensor_dtype(resolve(inputs[0])) if inputs else None
         return TensorValue("int32" if dtype == "bool" and key == "sum" else dtype)
     if rule == "promoted":
         return TensorValue(promoted([resolve(node) for node in inputs[:2]]))
     return TensorValue(rule)
+
+
+def _dtype_of_data(values: Sequence[Value]) -> str | None:
+    """Of what is made from these, without the width: `mindspore.numpy` narrows 64 bits to 32."""
+    dtypes = list(map(dtype_of, values))
+    return "float" if any(map(is_float, dtypes)) else "int" if dtypes and all(map(is_integer, dtypes)) else None
 
 
 def _given_dtype(call: ast.Call, resolve: Resolve) -> str | None:

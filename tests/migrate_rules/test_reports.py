@@ -20,6 +20,8 @@ HEAD = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor
         ("nn.Conv2d(1, 2, 3, bias=True)", "2.0", "rejected-arguments", "has_bias"),
         ("ms.set_context(no_such_option=1)", "2.0", "rejected-arguments", "no_such_option"),
         ("net.set_param_ps()", "2.10", "parameter-server", "data parallelism"),
+        ("ms.Parameter(x).set_param_ps()", "2.10", "parameter-server", "data parallelism"),
+        ("ms.Parameter(x).is_param_ps", "2.10", "missing-name", "Parameter.is_param_ps"),
         ("nn.Dense(1, 2, 'ones', 'ones').flatten_weights()", "2.10", "removed-cell-methods", "flatten_weights"),
         ("class O(nn.SGD):\n    def f(self):\n        self.ps_parameters", "2.10", "parameter-server", "False"),
         (

@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 
 from ....releases import V2_3
-from ....rewrite.analysis.results import operator_key
+from ....rewrite.analysis.operators import operator_key
 from ....rewrite.analysis.values import Instance, TensorValue
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import CallSite, Site

@@ -44,6 +44,24 @@ def report_tie(site: CallSite) -> Outcome | None:
     return None
 
 
+@TIES.on_call("nn.LeakyReLU")
+def report_kink(site: CallSite) -> Outcome | None:
+    """The layer is a maximum of its input and a multiple of it, which are equal at zero."""
+    siblings = getattr(site.parent(), "elts", None) or getattr(site.parent(), "args", [])
+    layers = [before for before, layer in zip(siblings, siblings[1:]) if layer is site.node]
+    inputs = [operand for call in visible_calls(site)[0] for operand in call.args]
+    layers += (made.func for made in map(site.resolver.definition, inputs) if isinstance(made, ast.Call))
+    if any(_starts_as_zeros(site, it) for it in layers) or any(_is_differentiated_input(site, it) for it in inputs):
+        advice = "To keep the old gradient, write `ops.select(x > 0, x, alpha * x)`."
+        return review(f"its input may be exactly 0, where its slope was alpha and is now (1 + alpha) / 2. {advice}")
+    return None
+
+
+def _starts_as_zeros(site: Site, layer: ast.expr) -> bool:
+    keywords = (keyword for made in getattr(site.value(layer), "origins", ()) for keyword in made.keywords)
+    return any(keyword.arg == "weight_init" and _filling(site, keyword.value) == 0 for keyword in keywords)
+
+
 def _filling(site: Site, node: ast.expr) -> float | None:
     """The one number that a Tensor, or a Parameter at its start, is filled with."""
     for _ in range(4):  # as in Parameter(Tensor(np.zeros(...)))

@@ -9,15 +9,30 @@ from ...source.syntax import is_read, literal
 from ..call_graph import Use
 from ..fixed_point import reachable
 from ..modes import PYNATIVE, Modes
+from ..module import Module
+from ..operators import operator_key
 from ..resolver import Resolver
-from ..results import operator_key
 from ..values import Instance, Name, is_kind
 from .views import ARRAY, INDEX, PIECES, RESHAPE, Views
 
 ALL_KINDS = (INDEX, RESHAPE, PIECES, ARRAY)
 _ONLY_DESCRIBE = frozenset({"shape", "dtype", "ndim", "size", "name"})
 _WRITING_OPERATORS = frozenset({"assign", "assignadd", "assignsub"})
-_WRITING_FUNCTIONS = frozenset({"numpy.copyto", "numpy.put", "numpy.place", "numpy.random.shuffle", "random.shuffle"})
+_WRITING_METHODS = ("fill", "sort", "partition", "put", "itemset")
+_WRITING_FUNCTIONS = frozenset(
+    {"random.shuffle"} | {f"numpy.{name}" for name in "copyto put putmask place fill_diagonal random.shuffle".split()}
+)
+
+
+def array_targets(module: Module) -> Iterator[ast.expr]:
+    """The expressions that are written to without an index, if they are NumPy's arrays."""
+    index = module.index
+    yield from (it.target for it in index.nodes(ast.AugAssign) if isinstance(it.target, ast.Name))
+    yield from (node.value for name in _WRITING_METHODS for node in index.attributes.get(name, ()))
+    yield from (keyword.value for keyword in index.nodes(ast.keyword) if keyword.arg == "out")
+    for name in sorted({dotted.rpartition(".")[2] for dotted in _WRITING_FUNCTIONS}):
+        calls = map(index.call_of, [*index.attributes.get(name, ()), *index.names.get(name, ())])
+        yield from (call.args[0] for call in calls if call and call.args)
 
 
 class Aliases:
@@ -38,15 +53,17 @@ class Aliases:
         """Where the objects arrive, and where the views of these kinds that are made of them do, other than `but`."""
         found: list[Use] = []
 
-        def views_made(start: ast.expr) -> Iterator[ast.expr]:
-            for use in self._resolver.calls.uses([start]):
+        def views_made(start: Use) -> Iterator[Use]:
+            for use in self._resolver.calls.uses([start.node], start.wraps):
                 made = self._views.around(use.node) if use.wraps == 0 else None
+                if use.wraps == 0 and use.node is not but and self._views.is_iterated(use.node):
+                    yield Use(use.node, 1)
                 if not made or (made is not but and self._kind(made) not in kinds):
                     found.append(use)
                 elif made is not but:
-                    yield made
+                    yield Use(made, 0)
 
-        reachable(starts, views_made)
+        reachable((Use(start, 0) for start in starts), views_made)
         return found
 
     def _kind(self, node: ast.expr) -> str:
@@ -89,7 +106,7 @@ class Aliases:
         parent = self._view.parent(node)
         if isinstance(parent, ast.AugAssign) and parent.target is node:
             return node
-        if isinstance(parent, ast.Attribute) and parent.attr in ("fill", "sort"):
+        if isinstance(parent, ast.Attribute) and parent.attr in _WRITING_METHODS:
             return self._view.call_of(parent)
         if isinstance(parent, ast.keyword) and parent.arg == "out":
             return self._view.parent(parent)

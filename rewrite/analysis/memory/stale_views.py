@@ -65,9 +65,9 @@ class StaleViews:
                 yield root
 
     def _is_taken_apart(self, node: ast.expr) -> bool:
-        """Unpacking a Tensor gives views of its rows."""
+        """Unpacking a Tensor, or going through it, gives views of its rows."""
         is_unpacked = isinstance(self._resolver.storage.stored_in(node), ast.Tuple)
-        return is_unpacked and isinstance(self._resolver.value(node), TensorValue)
+        return isinstance(self._resolver.value(node), TensorValue) if is_unpacked else self._views.is_iterated(node)
 
     def _hazard(self, made: ast.expr) -> Hazard | None:
         if PYNATIVE not in self._resolver.ask(Modes).modes_at(made):
@@ -148,7 +148,9 @@ class StaleViews:
 
     def _training_steps(self, made: ast.expr) -> list[ast.AST | None]:
         """The calls in the same function that update Parameters, and None for those elsewhere."""
-        calls = (node for node in ast.walk(self._order.function_of(made)) if isinstance(node, ast.Call))
+        calls = [node for node in ast.walk(self._order.function_of(made)) if isinstance(node, ast.Call)]
+        if getattr(self._views.root(made), "attr", "").startswith("moving_"):  # a forward pass updates these
+            return [*(call for call in calls if self._resolver.is_cell(self._resolver.value(call.func))), None]
         return [*filter(self._trains, calls), None]
 
     def _trains(self, call: ast.Call) -> bool:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ...source.syntax import is_read, literal
 from ..fixed_point import Fact, Solver
+from ..operators import operator_key
 from ..resolver import Resolver
-from ..results import dtype_named, operator_key
+from ..results import dtype_named
 from ..values import Entries, Function, Instance, Method, Name, TensorValue, is_kind
 
 INDEX, RESHAPE, PIECES, ARRAY = "index", "reshape", "pieces", "array"
@@ -16,12 +17,15 @@ INDEX, RESHAPE, PIECES, ARRAY = "index", "reshape", "pieces", "array"
 _KINDS = {
     **dict.fromkeys(
         "reshape view ravel expanddims unsqueeze squeeze transpose permute swapaxes broadcastto expandas narrow slice "
-        "stridedslice diagonal astype cast to float stopgradient".split(),
+        "stridedslice diagonal astype cast to float stopgradient moveaxis rollaxis atleast1d atleast2d atleast3d "
+        "asfarray resize".split(),
         RESHAPE,
     ),
-    **dict.fromkeys("split chunk unstack unbind".split(), PIECES),
+    **dict.fromkeys("split arraysplit hsplit vsplit dsplit chunk unstack unpack unbind".split(), PIECES),
 }
-_SAME_MEMORY = frozenset({"mindspore.Tensor", "mindspore.tensor", "copy.deepcopy", "copy.copy"})
+_SAME_MEMORY = frozenset(
+    {"copy.deepcopy", "copy.copy", *(f"mindspore.{name}" for name in "Tensor tensor nn.Identity nn.Unflatten".split())}
+)
 
 
 class View(NamedTuple):
@@ -50,6 +54,12 @@ class Views:
         made = (self._view.call_of(parent) or parent) if isinstance(parent, ast.Attribute) else parent
         view = self.of(made) if isinstance(made, ast.expr) else None
         return made if isinstance(made, ast.expr) and view and view.source is node else None
+
+    def is_iterated(self, node: ast.expr) -> bool:
+        """Whether the expression is a Tensor whose rows, which are views, are taken one by one."""
+        parent = self._view.parent(node)
+        name = getattr(getattr(parent, "func", None), "id", None)
+        return (getattr(parent, "iter", None) is node or name in ("list", "tuple")) and self._is_tensor(node)
 
     def is_basic(self, index: ast.expr) -> bool:
         """Whether an index may be made of numbers and slices alone. A Tensor, a list or a mask picks out a copy."""

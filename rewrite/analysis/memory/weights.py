@@ -9,11 +9,11 @@ from functools import cached_property
 from ..fixed_point import Fact, Solver
 from ..names import lineage, name_of
 from ..resolver import Resolver
+from ..results import WEIGHT_NAMES
 from ..values import Entries, Items, Plain, TensorValue
 from .order import Order
 from .views import Views
 
-WEIGHT_NAMES = ("weight", "bias", "gamma", "beta", "embedding_table", "moving_mean", "moving_variance")
 LISTINGS = frozenset("get_parameters trainable_params untrainable_params parameters_dict parameters_and_names".split())
 SETTERS = ("set_data", "assign_value")
 LOAD_INTO_NET = name_of("mindspore.load_param_into_net").canonical

@@ -13,10 +13,11 @@ from ..libraries import ARRAY_LIBRARIES
 from ..module import Module
 from ..project import Project
 from ..resolver import Resolver
+from ..results import WEIGHT_NAMES
 from ..values import TensorValue, is_kind
-from .aliases import Aliases
+from .aliases import Aliases, array_targets
 from .views import Views
-from .weights import LISTINGS, WEIGHT_NAMES, binds_parameter
+from .weights import LISTINGS, binds_parameter
 
 
 def may_be_written(resolver: Resolver) -> list[ast.expr]:
@@ -60,7 +61,7 @@ def _writes(resolver: Resolver, module: Module) -> Iterator[ast.expr]:
     ]
     targets += (call.args[0] for call in index.nodes(ast.Call) if call.args and "assign" in _callee_name(call).lower())
     if "asnumpy" in index.attributes:
-        targets += (it.target for it in index.nodes(ast.AugAssign) if isinstance(it.target, ast.Name))
+        targets += array_targets(module)
     for target in (node for node in targets if not _is_made_elsewhere(resolver, node)):
         value = resolver.value(target)
         is_shared = isinstance(value, TensorValue) or (
