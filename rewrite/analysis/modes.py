@@ -19,6 +19,7 @@ GRAPH, PYNATIVE, DEFAULT = "graph", "pynative", "default"
 SET_CONTEXT = name_of("mindspore.set_context").canonical
 _EITHER = frozenset({GRAPH, PYNATIVE})
 _HOLD_NETWORKS = ("SequentialCell", "WithLossCell", "WithEvalCell", "TrainOneStepCell", "ForwardValueAndGrad")
+_NO_PLAIN_END = (ast.If, ast.Raise, ast.Return)
 _DRIVERS = ("train", "eval", "fit", "predict")
 
 
@@ -140,7 +141,23 @@ class Modes:
         settings = self.settings(entry)
         if settings == [] and self.starts(entry):
             return frozenset({DEFAULT})
-        return frozenset().union(*map(self._modes_set, settings or ()))
+        may_set_none = bool(settings and self.option_around(settings))
+        return frozenset([DEFAULT] * may_set_none).union(*map(self._modes_set, settings or ()))
+
+    def option_around(self, settings: list[ast.Call]) -> ast.If | None:
+        """The `if` that holds all the settings, as `if debug:` does, if the program also runs without them.
+
+        A chain of `elif`s is taken to list all cases, as it does for devices.
+        """
+        module = self._view.module_of(settings[0])
+        around = [list(self._view.module_of(call).index.ancestors(call)) for call in settings]
+        fork = next((it for it in around[0] if isinstance(it, ast.If) and all(it in each for each in around)), None)
+        if fork is None or fork is module.main_guard or getattr(module.index.parents[fork], "orelse", []) == [fork]:
+            return None
+        holders = {holder for each in around for holder in each}
+        setting, other = (fork.orelse, fork.body) if holders.isdisjoint(fork.body) else (fork.body, fork.orelse)
+        is_skipped = holders.isdisjoint(other) and not any(isinstance(it, _NO_PLAIN_END) for it in other[-1:])
+        return fork if is_skipped and not any(map(self.runs_network, setting)) else None
 
     def starts(self, entry: Module) -> list[ast.stmt]:
         """Where a module begins to run networks: a statement of its own, or else the functions that a runner calls."""

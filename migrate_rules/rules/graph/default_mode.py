@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+import os
 
 from ....releases import V1_3, V2_0
 from ....rewrite.analysis.modes import Modes, sets_mode
@@ -17,8 +18,8 @@ MODE = Rule(
     old_from=V1_3,
     evidence="ran on 1.10 and 2.0; read in v1.2.1 core/utils/ms_context.cc that 1.2 started in PyNative mode too",
     evident=False,
-    reason="A program that never sets a mode ran in graph mode, and now runs in PyNative mode. The script that starts "
-    "it gets graph mode, once.",
+    reason="A program that sets no mode, or sets one only under an `if`, ran in graph mode by default, and now runs in "
+    "PyNative mode. The script that starts it gets graph mode, once.",
     example="""
         - ms.set_context(max_call_depth=2000)
         + ms.set_context(max_call_depth=2000, mode=ms.GRAPH_MODE)
@@ -30,9 +31,9 @@ MODE = Rule(
 @MODE.on_found(lambda resolver: resolver.ask(_Plan).places)
 def keep_graph_mode(site: Site) -> Outcome | None:
     plan = site.resolver.ask(_Plan)
-    if plan.is_in_doubt:
+    if plan.doubt:
         advice = "If it does not, call set_context(mode=GRAPH_MODE) first, since that is no longer the default."
-        return review(f"this program imports a file that cannot be read, and that may set the mode. {advice}")
+        return review(f"this program {plan.doubt}. {advice}")
     return fix(_edit(site, plan.places[site.node]))
 
 
@@ -54,15 +55,20 @@ class _Plan:
         self._resolver, self._module, self._modes = resolver, resolver.module, resolver.ask(Modes)
         self._calls = {call: resolver.index.statement(call) for call in self._modes.context_calls(self._module)}
         self.places: dict[ast.stmt, ast.Call | None] = {}
-        self.is_in_doubt = False
+        self.doubt = ""
         if own := list(filter(sets_mode, self._calls)):
             others = [call for call in self._calls if all(self._exclude_each_other(call, it) for it in own)]
-            if others and self._modes.settings(self._module) == own and not self._is_imported:
-                self.places = {self._calls[call]: call for call in others[:1]}
+            option = None if others else self._modes.option_around(own)
+            if (others or option) and self._modes.settings(self._module) == own and not self._is_imported:
+                self.places = {option: None} if option else {self._calls[others[0]]: others[0]}
         elif self._module.main_guard or not self._is_imported:
             settings = self._modes.settings(self._module)
-            self.is_in_doubt = settings is None
-            self.places = {} if settings else self._first_places()
+            if settings is None:
+                self.doubt = "imports a file that cannot be read, and that may set the mode"
+            elif settings and (option := self._modes.option_around(settings)) and self._modes.starts(self._module):
+                file = os.path.basename(resolver.view.module_of(option).path)
+                self.doubt = f"may set the mode, under the `if` in line {option.lineno} of {file}"
+            self.places = self._first_places() if self.doubt or not settings else {}
 
     @property
     def _is_imported(self) -> bool:

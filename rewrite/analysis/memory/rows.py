@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from ..call_graph import Use
 from ..dataset_sources import DatasetSources
 from ..resolver import Resolver
 from ..values import is_kind
@@ -42,9 +43,9 @@ class ReusedRows:
             return []
         for node in pending:
             for binder in resolver.storage.binders(_base(node)):
-                is_update = isinstance(binder, ast.Name) and isinstance(self._view.parent(binder), ast.AugAssign)
+                is_update = isinstance(self._view.parent(binder), ast.AugAssign)
                 assigned = binder if is_update else resolver.storage.assigned(binder)
-                if self._outlives_row(binder, column):
+                if self._outlives_row(binder, column) or (is_update and isinstance(binder, ast.Attribute)):
                     kept.append(binder)
                 elif isinstance(assigned, ast.expr) and assigned not in pending:
                     pending.append(assigned)
@@ -62,7 +63,8 @@ class ReusedRows:
         """Whether the array is written to while rows are made."""
         order, aliases = self._order, self._resolver.ask(Aliases)
         home, reads = order.function_of(column), [r for b in binders for r in self._resolver.storage.reads(b) or ()]
-        writes = filter(None, map(aliases.write_at, self._resolver.calls.uses(reads)))
+        updates = (Use(it, 0) for it in binders if isinstance(it, ast.Attribute))  # as `self.buffer += 1` is
+        writes = filter(None, map(aliases.write_at, [*self._resolver.calls.uses(reads), *updates]))
         places = (place for write in writes for place in order.places(write, home))
         is_generator = bool(self._view.module_of(home).yields(home))
         return any(not is_generator or order.may_follow(column, place) for place in places)

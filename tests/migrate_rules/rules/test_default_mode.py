@@ -27,6 +27,7 @@ DEBUG = "import mindspore as ms\ndef debug():\n    ms.set_context(max_call_depth
             "if a:\n    ms.set_context(device_id=0)\nNet()(x)\n",
             f"{SET}if a:\n    ms.set_context(device_id=0)\nNet()(x)\n",
         ),
+        ("if a:\n    ms.set_context(mode=1)\nNet()(x)\n", f"{SET}if a:\n    ms.set_context(mode=1)\nNet()(x)\n"),
         (
             "if a:\n    ms.set_context(mode=1)\nelse:\n    ms.set_context(device_id=0)\n",
             "if a:\n    ms.set_context(mode=1)\nelse:\n    ms.set_context(device_id=0, mode=ms.GRAPH_MODE)\n",
@@ -61,12 +62,21 @@ def test_the_script_gets_the_mode_and_not_a_module_that_it_imports(tmp_path, oth
             "train.py": f"{HEAD}import env\nenv.debug()\nNet()(x)",
         },
         {"train.py": f"{HEAD}ms.set_context(**options)\nNet()(x)"},
+        {"train.py": f"{HEAD}if a:\n    {SET}    Net()(x)"},
+        {"train.py": f"{HEAD}if a:\n    {SET}elif b:\n    {SET}Net()(x)"},
+        {"train.py": f"{HEAD}if a:\n    {SET}else:\n    raise ValueError(a)\nNet()(x)"},
         {"library.py": f"{HEAD}def predict(x):\n    return Net()(x)"},
         {"convert.py": f"{HEAD}ms.save_checkpoint(Net(), 'a')"},
     ],
 )
 def test_no_mode_is_added_where_one_is_set_or_no_network_runs(tmp_path, files):
     assert port_project(tmp_path, {"net.py": NET, **files}) == ({}, [])
+
+
+def test_a_mode_that_another_file_sets_only_on_request_is_reported(tmp_path):
+    env = "import mindspore as ms\ndef setup(debug):\n    if debug:\n        ms.set_context(mode=1)\n"
+    files = {"net.py": NET, "env.py": env, "train.py": f"{HEAD}import env\nenv.setup(a)\nNet()(x)"}
+    assert port_project(tmp_path, files) == ({}, ["train.py review default-mode"])
 
 
 def test_an_imported_file_that_cannot_be_read_may_set_the_mode(tmp_path):
