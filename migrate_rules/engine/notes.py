@@ -45,9 +45,10 @@ DIFFERENCES = (
     Difference(
         "cpu-kernels",
         V2_0,
-        r"(?i)(LayerNorm|Dropout2d|ReflectionPad2d)$",
+        r"(?i)(LayerNorm|Dropout2d|ReflectionPad2d|\.pow|\.xdivy)$",
         "Results on CPU change where 1.10's kernels were wrong: LayerNorm ignored epsilon, Dropout2d kept the share "
-        "that it should drop, and ReflectionPad2d could reuse an earlier call's padding.",
+        "that it should drop, ReflectionPad2d could reuse an earlier call's padding, Pow could lose the sign of an "
+        "exponent that is a Tensor, and xdivy gave 1 for 0 / 0.",
     ),
 )
 

@@ -82,7 +82,7 @@ class Evaluator:
         is_binder = type(getattr(node, "ctx", None)) in _BINDING
         evaluate = Evaluator._target if is_binder else _EVALUATORS.get(type(node))
         value = evaluate(self, node) if evaluate else None
-        observation = self.project.observed and self.observation(node)
+        observation = self.observation(node) if self.project.observed else None
         return observation.refined(value) if observation else value
 
     # Variables

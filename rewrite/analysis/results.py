@@ -36,6 +36,10 @@ OPTIMIZER = "mindspore.nn.Optimizer"
 WEIGHT_NAMES = ("weight", "bias", "gamma", "beta", "embedding_table", "moving_mean", "moving_variance")
 _OPERATOR_HOMES = ("mindspore.ops.", "mindspore.numpy.")
 _BUILTIN_RESULTS = table(int="int len", float="float", bool="bool isinstance", str="str repr", other="open set range")
+_PATH_RESULTS: dict[str, Value] = {
+    **{f"os.path.{name}": Plain("str") for name in "join basename dirname abspath realpath relpath normpath".split()},
+    **dict.fromkeys(("os.listdir", "glob.glob", "os.path.split", "os.path.splitext"), Items(Plain("str"))),
+}
 _DATASET_METHODS = frozenset(
     "map batch padded_batch shuffle repeat project rename take skip filter concat zip apply flat_map sync_wait "
     "bucket_batch_by_length".split()
@@ -225,7 +229,7 @@ def _named_result(call: ast.Call, name: str, resolve: Resolve) -> Value:
         return Plain("int" if name in ("math.ceil", "math.floor") else "float")
     if name.partition(".")[0] in ARRAY_LIBRARIES:
         return _array_result(name if name.startswith("numpy.") else "", call, call.args, resolve)
-    return None
+    return _PATH_RESULTS.get(name)
 
 
 def _array_result(name: str, call: ast.Call, inputs: Sequence[ast.expr], resolve: Resolve) -> Plain:

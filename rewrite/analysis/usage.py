@@ -171,8 +171,8 @@ class Usage:
 
     def _base_of(self, node: ast.AST) -> Name | None:
         named = self.resolver.symbols.value(node)
-        is_class = isinstance(named, Defined) and isinstance(named.node, ast.ClassDef)
-        return self.resolver.classes.passes_arguments_to(named.node) if is_class else None
+        cls = named.node if isinstance(named, Defined) else None
+        return self.resolver.classes.passes_arguments_to(cls) if isinstance(cls, ast.ClassDef) else None
 
     def _possible_classes(self) -> Iterable[str]:
         """The names that may stand for a class of the project, or for a module that holds one."""

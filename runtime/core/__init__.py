@@ -1,6 +1,6 @@
 """What the API modules are written with."""
 
-from ...releases import V1_10, V2_0, V2_1, V2_2, V2_3, V2_5, V2_6, V2_7, V2_10
+from ...releases import V1_10, V2_0, V2_1, V2_2, V2_3, V2_5, V2_6, V2_7, V2_8, V2_10
 from ..errors import NotImplementedInRuntime
 from ..state import at_least, by_release, in_graph
 from . import dtypes
@@ -19,6 +19,7 @@ __all__ = [
     "V2_5",
     "V2_6",
     "V2_7",
+    "V2_8",
     "V2_10",
     "NotImplementedInRuntime",
     "Primitive",

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from ....releases import V2_1
 from ....rewrite.analysis.resolver import Resolver
 from ....rewrite.analysis.values import Defined, DefinedInstance
-from ....rewrite.source.syntax import FUNCTIONS, literal
+from ....rewrite.source.syntax import FUNCTIONS
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import CallSite, Site
+from ._records import schemas
 from ._sequences import Sequences
 
 RECORD_BYTES = Rule(
@@ -34,8 +35,6 @@ _AS_UINT8 = '''
         """A `bytes` field of a MindRecord file as an array of uint8."""
         return ${:numpy}.frombuffer(field, ${:numpy}.uint8) if field.dtype.kind == "S" else field
 '''
-# MindSpore's own writers, and the field that each stores as bytes.
-_CONVERTERS = {"ImageNetToMR": "image", "Cifar10ToMR": "data", "Cifar100ToMR": "data", "MnistToMR": "data"}
 # These read the memory of their argument, which is the same in both forms.
 _READ_MEMORY = frozenset("numpy.frombuffer numpy.fromstring io.BytesIO builtins.bytes builtins.bytearray".split())
 _SOURCE_ONLY = ("use_sampler", "add_sampler", "sampler", "split")
@@ -43,8 +42,8 @@ _SOURCE_ONLY = ("use_sampler", "add_sampler", "sampler", "split")
 
 @RECORD_BYTES.on_call("dataset.MindDataset")
 def convert_bytes_fields(site: CallSite) -> Outcome | None:
-    schemas, listed = list(_schemas(site.resolver)), site.setting("columns_list")
-    fields = sorted({name for schema in schemas for name, kind in schema.items() if kind == "bytes"})
+    written, listed = list(schemas(site.resolver)), site.setting("columns_list")
+    fields = sorted({name for schema in written for name, kind in schema.items() if kind == "bytes"})
     if isinstance(listed, (list, tuple)):
         fields = [name for name in fields if name in listed]
     if not fields:
@@ -53,7 +52,7 @@ def convert_bytes_fields(site: CallSite) -> Outcome | None:
     fields = [name for name in fields if not _is_read_as_memory(site, name, methods)]
     if not fields:
         return None
-    is_in_every_file = listed is None and all(name in schema for schema in schemas for name in fields)
+    is_in_every_file = listed is None and all(name in schema for schema in written for name in fields)
     stays_a_source = site.form != "direct" or any(method.attr in _SOURCE_ONLY for method in methods)
     if stays_a_source or not (is_in_every_file or isinstance(listed, (list, tuple))):
         return review(
@@ -62,25 +61,6 @@ def convert_bytes_fields(site: CallSite) -> Outcome | None:
         )
     helper = site.helper("as_uint8", _AS_UINT8)
     return fix(site.append(site.node, "".join(f".map({helper}, {site.string(name)})" for name in fields)))
-
-
-def _schemas(resolver: Resolver) -> Iterator[dict[str, object]]:
-    """The type of each field, for each kind of MindRecord file that the project writes."""
-    for module in dict.fromkeys([*resolver.view.mentioning("bytes"), *resolver.view.mentioning("add_schema")]):
-        for node in module.index.nodes(ast.Dict):
-            schema = {literal(key): _field_type(value) for key, value in zip(node.keys, node.values)}
-            if any(schema.values()):
-                yield {name: kind for name, kind in schema.items() if isinstance(name, str)}
-    for converter, field in _CONVERTERS.items():
-        if any(converter in module.source.text for module in resolver.view.mentioning(converter)):
-            yield {field: "bytes"}
-
-
-def _field_type(node: ast.expr) -> object:
-    if not isinstance(node, ast.Dict):
-        return None
-    entries = {literal(key, None): literal(value, None) for key, value in zip(node.keys, node.values)}
-    return entries.get("type") if entries.keys() <= {"type", "shape"} else None
 
 
 def _methods_called(resolver: Resolver, dataset: ast.Call) -> Iterator[ast.Attribute]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ....releases import V1_5, V1_6, V1_7, V1_8, V2_0, V2_1, V2_3, V2_4, V2_6, V2_10, Release
+from ....releases import V1_5, V1_6, V1_7, V1_8, V2_0, V2_1, V2_3, V2_4, V2_5, V2_6, V2_10, Release
 from ....rewrite.analysis.results import dtype_named, dtype_of, tensor_dtype
 from ....rewrite.analysis.values import Items, Value, is_float, is_integer, is_kind
 from ...api.porting import is_cast, last_name, visible_calls
@@ -38,6 +38,25 @@ def narrow_integers(site: CallSite, dtypes: list[str | None]) -> bool:
 
 def _mixed(site: CallSite, dtypes: list[str | None]) -> bool:
     return len({dtype for dtype in dtypes[:2] if dtype and dtype != "float"}) == 2
+
+
+def _number_of_another_dtype(site: CallSite, dtypes: list[str | None]) -> bool:
+    """A Python float becomes float32, and an int becomes int32."""
+    kinds = [getattr(site.value(node), "kind", None) for node in site.positional[:2]]
+    for kind, other in zip(kinds, dtypes[:2][::-1]):
+        if kind in ("int", "float") and other not in (None, kind, f"{kind}32"):
+            return True
+    return False
+
+
+def _power_with_a_number(site: CallSite, dtypes: list[str | None]) -> bool:
+    operands = site.positional[: 2 if _integers(site, dtypes) else 1]
+    return any(is_kind(site.value(node), "int", "float") for node in operands)
+
+
+def _takes_a_number(site: CallSite, dtypes: list[str | None]) -> bool:
+    inputs = (node for call in visible_calls(site)[0] for node in call.args)
+    return any(is_kind(site.value(node), "int", "float") for node in inputs)
 
 
 def _reduces(site: CallSite, dtypes: list[str | None]) -> bool:
@@ -117,13 +136,29 @@ CHANGES = (
         "inputs of two dtypes now raise: cast both to float32, as it used to",
         tensor_dtype,
     ),
-    Change("numpy.isclose", V2_0, _SEEN_IN_2_0, _mixed, "inputs of two dtypes now raise: cast both to the wider one"),
+    Change(
+        "numpy.isclose",
+        V2_0,
+        _SEEN_IN_2_0,
+        lambda site, dtypes: _mixed(site, dtypes) or _number_of_another_dtype(site, dtypes),
+        "inputs of two dtypes now raise: cast both to the wider one",
+        tensor_dtype,
+    ),
+    Change(
+        "numpy.power",
+        V2_0,
+        "ran on 1.10, 2.0 and 2.5",
+        _power_with_a_number,
+        "with a Python number as the base, or as the exponent of integers, this raises on 2.0: use `ops.pow`",
+        tensor_dtype,
+        until=V2_5,
+    ),
     Change(
         "numpy.roll",
         V2_0,
         _SEEN_IN_2_0,
-        _integers,
-        "integers came back as float32 and now keep their dtype: cast if it matters",
+        lambda site, dtypes: _integers(site, dtypes) or dtypes[:1] == ["bool"],
+        "integers and bools came back as float32 and now keep their dtype: cast if it matters",
     ),
     Change(
         "ops.TruncateDiv ops.truncate_div",
@@ -195,6 +230,14 @@ CHANGES = (
         "ran on 2.5 and 2.7; 2.6 has no wheel, and is taken to have the change",
         lambda site, dtypes: not dtypes or not (is_float(dtypes[0]) or dtypes[0] == "int64"),
         "with int32 bounds the result is now int64: cast it to int32 if that matters",
+    ),
+    Change(
+        "ops.Xlogy",
+        V2_6,
+        "ran on 2.5 and 2.7; 2.6 has no wheel, and is taken to have the change",
+        _takes_a_number,
+        "it no longer takes a Python number as an input: call `ops.xlogy`, which does",
+        dtype=None,
     ),
     Change("ops.cumprod Tensor.cumprod", V2_10, "ran on 2.9 and 2.10", narrow_integers, _WIDER),
 )

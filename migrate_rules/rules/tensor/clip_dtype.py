@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import ast
 
-from ....releases import V2_5, V2_8, V2_9
+from ....releases import V2_5, V2_9
 from ....rewrite.analysis.results import tensor_dtype
 from ....rewrite.analysis.values import TensorValue, is_integer
 from ...api.porting import has_float, is_cast, is_kind, last_name
@@ -23,9 +23,8 @@ CLIP_DTYPE = Rule(
 
 MIXED_BOUNDS = CLIP_DTYPE.also(
     V2_5,
-    reason="From 2.5 to 2.7, `clip` does not take one number and one Tensor as its bounds.",
-    evidence="read in v2.5.0 api_def/clamp.yaml; ran on 2.0, 2.5, 2.7 and 2.8",
-    until=V2_8,
+    reason="`clip` no longer takes one number and one Tensor as its bounds. From 2.8, a Tensor of shape () will do.",
+    evidence="read in v2.5.0 api_def/clamp.yaml; ran on 2.0, 2.5, 2.7, 2.8 and 2.10",
 )
 
 

@@ -3,9 +3,10 @@ from __future__ import annotations
 import ast
 
 from ....releases import V2_2
-from ....rewrite.analysis.memory.stale_views import Hazard, StaleViews
+from ....rewrite.analysis.memory.stale_views import Hazard, StaleViews, taken_over
 from ....rewrite.analysis.memory.weights import is_parameter
 from ....rewrite.analysis.values import TensorValue, is_float
+from ....rewrite.editing.node_edits import NodeEdit
 from ...api.rule import Outcome, Rule, fix, review
 from ...api.site import Site
 
@@ -33,13 +34,21 @@ def copy_view(site: Site) -> Outcome:
     cause = f"`{shown}` now shares memory with its source, and {_write(site, hazard)}"
     if hazard.to_copy is None:
         return review(f"{cause}. It is also used to write to the source, so copy it where its old value is needed")
-    value = site.value(hazard.to_copy)
-    if isinstance(value, TensorValue) and (not is_float(value.dtype) or is_parameter(site.resolver, hazard.to_copy)):
+    return fix(_copy(site, hazard.to_copy), message=f"{cause}; the copy keeps them apart")
+
+
+@SHARED_VIEWS.on_found(taken_over)
+def copy_assigned_value(site: Site) -> Outcome:
+    message = "assigning to `[...]` now ties the target to the memory of this Tensor; the copy keeps them apart"
+    return fix(_copy(site, site.node), message=message)
+
+
+def _copy(site: Site, node: ast.expr) -> NodeEdit:
+    value = site.value(node)
+    if isinstance(value, TensorValue) and (not is_float(value.dtype) or is_parameter(site.resolver, node)):
         # `copy` rounds large integers before 2.10, and cuts a Parameter off from its gradient.
-        edit = site.replace(hazard.to_copy, f"{site.spell('ops.Identity')}()({site.code(hazard.to_copy)})")
-    else:
-        edit = site.append(hazard.to_copy, ".copy()")
-    return fix(edit, message=f"{cause}; the copy keeps them apart")
+        return site.replace(node, f"{site.spell('ops.Identity')}()({site.code(node)})")
+    return site.append(node, ".copy()")
 
 
 def _write(site: Site, hazard: Hazard) -> str:

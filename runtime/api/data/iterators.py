@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....releases import V1_9
-from ...core import V2_5, Tensor, at_least, constant
+from ...core import V2_8, Tensor, at_least, constant
 from ...core.arguments import typed
 from .reading import Reading
 from .rows import Row, in_pipeline
@@ -50,7 +50,7 @@ class TupleIterator:
         if isinstance(value, dict):
             return {key: self._handed_out(item) for key, item in value.items()}
         values = np.array(value)
-        if not self._output_numpy and not (values.dtype.kind in "US" and at_least(V2_5)):
+        if not self._output_numpy and not (values.dtype.kind in "US" and at_least(V2_8)):
             return Tensor(values)
         return np.char.encode(values) if values.dtype.kind == "U" and not at_least(_GIVES_TEXT) else values
 

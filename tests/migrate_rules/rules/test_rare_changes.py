@@ -27,6 +27,7 @@ PORTS = [
 ]
 
 UNCHANGED = [
+    "mnp.isclose(t, 2.5), mnp.isclose(whole, 2), mnp.power(t, 2), ops.Xlogy()(t, t), ops.xlogy(t, 2.5)",
     "ops.SearchSorted(right=True), ops.SearchSorted(ms.int64), ms.JitConfig(jit_level='O2')",
     "ms.export(net, t, **options), ops.Custom(f, func_type='aot')",
     "np.ones(2).prod(axis=0), np.ones(2).swapaxes(axis1=0, axis2=0), np.ones(2).max(keepdims=True)",
@@ -40,6 +41,11 @@ REPORTS = [
     ("2.0", "ms.data_sink(step, data, steps=100)", "manual data-sink"),
     ("2.0", "ops.matmul(half, t)", "review changed-results"),
     ("2.0", "mnp.roll(whole, 1)", "review changed-results"),
+    ("2.0", "mnp.roll(t > 0, 1)", "review changed-results"),
+    ("2.0", "mnp.isclose(t, 2)", "review changed-results"),
+    ("2.0", "mnp.isclose(half, 2.5)", "review changed-results"),
+    ("2.0", "mnp.power(2, t)", "review changed-results"),
+    ("2.10", "ops.Xlogy()(t, 2.5)", "review later-changed-results"),
     ("2.0", "ops.TruncateDiv()(t, t)", "review changed-results"),
     ("2.0", "nn.SmoothL1Loss(1.0, 'sum')", "review changed-results"),
     ("2.10", "ops.repeat_elements(t, 2, -1)", "review later-changed-results"),

@@ -30,6 +30,7 @@ SOURCE = "def rows():\n{}\nms.dataset.GeneratorDataset(rows, ['a'])\n"
         "row = t[0] * 2\nt[0] = 0\nprint(row)",
         "row = t[0]\nif c:\n    t[0] = 0\nelse:\n    print(row)",
         "for n in range(3):\n    row = t[n]\n    print(row)\n    t[n] = 0",
+        "u = Tensor(b, ms.float32)\nu[:] = t\nu[...] = t * 2\nu[...] = 0\nnp.ones(3)[...] = t",
         "t[0] = t[1]\nt[:, 0] = t[:, 1] + t[:, 0]",
         "whole = t.astype(ms.int32)\nwhole[0] = 0\nprint(t)",
         "def f():\n    flat = ops.exp(t).reshape(-1)\n    flat[0] = 0\n    return flat",
