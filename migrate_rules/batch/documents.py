@@ -31,7 +31,7 @@ from .patterns import portable
 from .results import FileResult
 
 STANDARD_INPUT = "-"
-_PROJECTS_KEPT = 3  # files come folder by folder, and a project may lie inside another
+_OTHER_PROJECTS_KEPT = 2  # for files that are named in any order
 
 
 class Task(NamedTuple):
@@ -76,13 +76,17 @@ class DocumentMigrator:
             return Project()
         root = self._roots.root_of(os.path.dirname(real_path(path)))
         project = self._projects[root] = self._projects.pop(root, None) or self._read_project(path)
-        if len(self._projects) > _PROJECTS_KEPT:
-            oldest = self._projects.pop(next(iter(self._projects)))
-            if isinstance(oldest, Project):
-                oldest.close()
+        self._forget_projects_apart_from(root)
         if isinstance(project, SourceError):
             raise project
         return project
+
+    def _forget_projects_apart_from(self, root: str) -> None:
+        """Files come folder by folder, so a project that lies around this one may have more to come."""
+        others = [other for other in self._projects if not os.path.join(root, "").startswith(os.path.join(other, ""))]
+        for other in others[:-_OTHER_PROJECTS_KEPT]:
+            if isinstance(project := self._projects.pop(other), Project):
+                project.close()
 
     def _read_project(self, path: str) -> Project | SourceError:
         try:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from msrewrite.rewrite.analysis.project import Project
 from support.command import notebook
 from support.projects import port_project
 
@@ -156,3 +157,15 @@ def test_a_second_run_leaves_a_function_that_was_stored_for_another_file(tmp_pat
     changed, _ = port_project(tmp_path, files)
     assert "user.py" in changed
     assert port_project(tmp_path, {**files, **changed}) == ({}, [])
+
+
+def test_a_project_is_read_once_however_many_others_lie_between_its_files(tmp_path, monkeypatch):
+    files = {"requirements.txt": ""}
+    for group in "abc":
+        files[f"{group}/util.py"] = "import mindspore\n"
+        for name in "wxyz":
+            files.update({f"{group}/{name}/requirements.txt": "", f"{group}/{name}/net.py": "import mindspore\n"})
+    roots, read = [], Project.of
+    monkeypatch.setattr(Project, "of", lambda *arguments: roots.append((it := read(*arguments)).root) or it)
+    port_project(tmp_path, files)
+    assert len(roots) == len(set(roots)) == 13
