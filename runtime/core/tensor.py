@@ -47,6 +47,7 @@ class Tensor(metaclass=_TensorClass):
     # Whether an operator has made or read it. Early releases copy a tensor that is still on the host, and share others.
     _on_device = True
     _is_result = True  # whether an operator has made it
+    _is_recorded_input = False  # whether it is an argument of a function whose gradient is being taken eagerly
 
     def __init__(
         self,
@@ -243,7 +244,7 @@ class Tensor(metaclass=_TensorClass):
 
     def _duplicate(self) -> Any:
         twin = type(self).__new__(type(self))
-        vars(twin).update(vars(self), _place=None, _indexed_from=None, _on_device=False)
+        vars(twin).update(vars(self), _place=None, _indexed_from=None, _on_device=False, _is_recorded_input=False)
         twin._own = _unexposed(getval(self._held))
         return twin
 

@@ -55,7 +55,17 @@ def test_a_port_without_reports_gives_the_result_of_the_original(program, tmp_pa
 
 @pytest.mark.parametrize(
     ("name", "error"),
-    [("lazy-initializer", RuntimeError), ("lazy-zeros-as-operands", RuntimeError), ("masked-fill-number", TypeError)],
+    [
+        ("assign-rank", RuntimeError),
+        ("input-assignment", RuntimeError),
+        ("lazy-initializer", RuntimeError),
+        ("lazy-zeros-as-operands", RuntimeError),
+        ("masked-fill-number", TypeError),
+        ("numpy-dtype", TypeError),
+        ("rate-assigned-as-a-vector", ValueError),
+        ("sequence-operand", TypeError),
+        ("text-columns", AttributeError),
+    ],
 )
 def test_an_example_that_is_not_ported_raises_as_on_real_2_10(name, error, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

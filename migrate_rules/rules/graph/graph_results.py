@@ -181,7 +181,7 @@ def _needs_old_form(site: Site, kind: str, use: ast.expr) -> bool:
     if callee == "builtins.isinstance":
         classes = {node.id for node in ast.walk(_args(parent)[-1]) if isinstance(node, ast.Name)}
         return "tuple" in classes and (LIST if kind == LIST else DICT) not in classes and kind != GAPS
-    if isinstance(parent, (ast.BinOp, ast.AugAssign)):
+    if isinstance(parent, (ast.BinOp, ast.AugAssign)) or _is_equality(parent):
         others = [node for node in ast.iter_child_nodes(parent) if isinstance(node, ast.expr) and node is not use]
         is_joined = any(isinstance(made.node, ast.Tuple) for it in others for made in origins(site.resolver, it))
         return kind != LIST or is_joined or any(is_kind(site, other, "str", "shape") for other in others)
@@ -200,6 +200,10 @@ def _needs_old_form(site: Site, kind: str, use: ast.expr) -> bool:
         is_shifted = type(place) is int and (place >= gaps[0] if place >= 0 else len(items) + place <= gaps[-1])
         return is_run_through or is_shifted or callee == "builtins.len"
     return False
+
+
+def _is_equality(node: ast.AST) -> bool:
+    return isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Eq, ast.NotEq))
 
 
 def _needs_own_form(site: Site, kind: str, use: ast.expr) -> bool:

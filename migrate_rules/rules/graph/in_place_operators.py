@@ -7,8 +7,10 @@ from ....rewrite.analysis.fixed_point import Fact, Solver
 from ....rewrite.analysis.memory.views import Views
 from ....rewrite.analysis.modes import PYNATIVE, Modes
 from ....rewrite.analysis.resolver import Resolver
-from ....rewrite.analysis.values import Instance, Items, Plain, TensorValue, is_kind
+from ....rewrite.analysis.results import tensor_dtype
+from ....rewrite.analysis.values import Instance, Items, Plain, TensorValue, is_integer, is_kind
 from ....rewrite.editing.node_edits import PlainAssignment
+from ...api.porting import has_float
 from ...api.rule import Outcome, Rule, fix
 from ...api.site import Site
 from ._compiled import is_compiled
@@ -50,7 +52,9 @@ def assign_a_new_tensor(site: Site) -> Outcome | None:
     node: ast.AugAssign = site.node
     if isinstance(node.target, ast.Attribute) or type(node.op) not in _IN_PLACE or isinstance(node.value, _SEQUENCES):
         return None  # on a Parameter, an update is what is meant
-    if not is_compiled(site) or not _may_be_tensor(site, node.target) or not site.is_pure(node.target):
+    if not is_compiled(site) or not site.is_pure(node.target):
+        return None
+    if not (_may_be_tensor(site, node.target) or _truncates_operand(site, node)):
         return None
     if isinstance(site.value(node.value), Items) or site.value(node.value) in (Plain("shape"), Plain("str")):
         return None
@@ -87,6 +91,11 @@ def _may_be_tensor(site: Site, target: ast.expr) -> bool:
     if any(isinstance(getattr(site.parent(binding.node), "value", None), _SEQUENCES) for binding in bindings):
         return False
     return any(not isinstance(site.resolver.value(binding.node), (Plain, Items)) for binding in bindings)
+
+
+def _truncates_operand(site: Site, node: ast.AugAssign) -> bool:
+    """`counts[0] *= 1.5` now cuts 1.5 to an integer before it multiplies, and not the product."""
+    return is_integer(tensor_dtype(site.value(getattr(node.target, "value", None)))) and has_float(site, [node.value])
 
 
 def _is_private(site: Site, node: ast.AugAssign) -> bool:

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from ....releases import V2_0
+from ....releases import V2_0, V2_10
 from ...api.porting import last_name
-from ...api.rule import Outcome, Rule, fix
+from ...api.rule import Outcome, Rule, fix, manual
 from ...api.site import CallSite
 
 DROPPED = Rule(
@@ -35,3 +35,24 @@ def drop_parameter(site: CallSite) -> Outcome | None:
         else:
             arguments.add(seed, "seed")
     return fix(arguments.edit(), message=f"`{name}` is gone")
+
+
+CONTEXT_OPTIONS = DROPPED.also(
+    V2_10, reason="`set_context` refuses `precompile_only` and `grad_for_scalar`.", evidence="ran on 2.9 and 2.10"
+)
+_INSTEAD = {
+    "precompile_only": "set the environment variable MS_DEV_PRECOMPILE_ONLY",
+    "grad_for_scalar": "pass each number whose gradient is needed as a Tensor",
+}
+
+
+@CONTEXT_OPTIONS.on_call("set_context")
+def drop_option(site: CallSite) -> Outcome | None:
+    name = next((name for name in _INSTEAD if name in site.passed), None)
+    if name is None:
+        return None
+    if site.constant(site.arg(name)) is not False:
+        return manual(f"`{name}` is gone: remove it, and {_INSTEAD[name]}")
+    arguments = site.arguments()
+    arguments.remove(site.passed[name])
+    return fix(arguments.edit(), message=f"`{name}` is gone, and False was its default")

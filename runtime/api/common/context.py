@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ....releases import surface
-from ...core import V1_10, V2_0, NotImplementedInRuntime, by_release, constant, export
+from ...core import V1_10, V2_0, V2_10, NotImplementedInRuntime, at_least, by_release, constant, export
 from ...state import release, session
 
 GRAPH_MODE, PYNATIVE_MODE = 0, 1
@@ -55,6 +55,8 @@ def _check_key(key: str) -> None:
 def set_context(**settings: Any) -> None:
     for key in settings:
         _check_key(key)
+        if key in ("precompile_only", "grad_for_scalar") and at_least(V2_10):
+            raise ValueError(f"the setting {key!r} has been removed")
     if settings.get("mode", GRAPH_MODE) not in (GRAPH_MODE, PYNATIVE_MODE):
         raise ValueError(f"'mode' must be GRAPH_MODE or PYNATIVE_MODE, but got {settings['mode']!r}")
     if settings.get("device_target", "CPU") not in ("CPU", "GPU", "Ascend", "Davinci"):

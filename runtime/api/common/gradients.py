@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import autograd
@@ -115,6 +116,20 @@ def _call(fn: Callable[..., Any], inputs: list[Any]) -> Any:
         return compiled_result(as_compiled(fn)(*inputs))
 
 
+@contextmanager
+def _recorded(arguments: Sequence[Any]) -> Iterator[None]:
+    """Mark the inputs of eager code, to whose items later releases refuse to assign while they record."""
+    leaves = [] if _compiles() else _leaves(arguments)
+    marked = [leaf for leaf in leaves if not (leaf._is_recorded_input or isinstance(leaf, Parameter))]
+    for leaf in marked:
+        leaf._is_recorded_input = True
+    try:
+        yield
+    finally:
+        for leaf in marked:
+            leaf._is_recorded_input = False
+
+
 def _trace(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Parameter] = ()) -> tuple[Any, Pullback]:
     """`fn(*inputs)`, and a function from the sensitivity of each output tensor to each input tensor's and weight's."""
     sources = [uncast(weight) for weight in weights]
@@ -129,7 +144,9 @@ def _trace(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Para
             weight._held = box
         try:
             remaining = iter(arrays[:count])
-            output = _call(fn, [_standing_in(value, _refilled(value, remaining)) for value in inputs])
+            arguments = [_standing_in(value, _refilled(value, remaining)) for value in inputs]
+            with _recorded(arguments):
+                output = _call(fn, arguments)
             return [array(leaf) for leaf in _leaves(output)]
         finally:
             for weight, box, original in zip(sources, boxes, before):
@@ -244,7 +261,8 @@ def value_and_grad(fn: Any, grad_position: Any = 0, weights: Any = None, has_aux
             return as_compiled(forward)(*inputs, **kwargs)
 
         chosen = [args[position] for position in positions]
-        output, pullback = _trace_by_identity(of_chosen, chosen, _weights(weights))
+        with _recorded(args):
+            output, pullback = _trace_by_identity(of_chosen, chosen, _weights(weights))
         of_inputs, of_weights = _split(pullback(_ones(output)), chosen)
         of_inputs = tuple(item for item in of_inputs if _leaves(item))  # a number has no gradient
         parts = [of_inputs[0] if len(of_inputs) == 1 else of_inputs] if positions else []

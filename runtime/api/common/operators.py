@@ -10,7 +10,6 @@ import numpy as np
 from ...core import (
     V2_0,
     V2_5,
-    V2_7,
     V2_10,
     Tensor,
     array,
@@ -34,27 +33,40 @@ _ARITHMETIC = {
     "pow": "Pow",
 }
 _ORDERING = {"lt": "Less", "le": "LessEqual", "gt": "Greater", "ge": "GreaterEqual"}
+_TAKE_NO_SEQUENCE = frozenset("mul rmul imul truediv rtruediv itruediv mod rmod imod iadd ifloordiv".split())
 _BITWISE = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
 
 
-def _operand(tensor: Tensor, other: Any) -> Any:
+def _operand(tensor: Tensor, other: Any, method: str) -> Any:
     """A sequence takes the tensor's dtype, even where that truncates it."""
-    return Tensor(other, tensor.dtype) if isinstance(other, (tuple, list)) else other
+    if not isinstance(other, (tuple, list)):
+        return other
+    if at_least(V2_10) and (method == "pow" or (method in _TAKE_NO_SEQUENCE and not in_graph())):
+        raise TypeError(f"an operand must be a Tensor or a number, but got {type(other).__name__}")
+    return Tensor(other, tensor.dtype)
 
 
-def _binary(name: str) -> Callable[[Tensor, Any], Any]:
-    return lambda x, y: getattr(ops, name)()(x, _operand(x, y))
+def _apply(primitive: str, x: Any, y: Any) -> Any:
+    if primitive == "Mul" and in_graph() and at_least(V2_10):  # the compiler drops a multiplication by the int 1
+        for tensor, factor in ((x, y), (y, x)):
+            if type(factor) is int and factor == 1 and array(tensor).dtype == np.bool_:
+                return tensor
+    return getattr(ops, primitive)()(x, y)
 
 
-def _reflected(name: str) -> Callable[[Tensor, Any], Any]:
-    return lambda x, y: getattr(ops, name)()(_operand(x, y), x)
+def _binary(name: str, primitive: str) -> Callable[[Tensor, Any], Any]:
+    return lambda x, y: _apply(primitive, x, _operand(x, y, name))
+
+
+def _reflected(name: str, primitive: str) -> Callable[[Tensor, Any], Any]:
+    return lambda x, y: _apply(primitive, _operand(x, y, f"r{name}"), x)
 
 
 def _augmented(name: str) -> Callable[[Tensor, Any], Any]:
     """`x += y` makes a new tensor, except in code that 2.10 compiles: there `x` changes, and keeps its type."""
 
     def apply(x: Tensor, y: Any) -> Any:
-        result = getattr(x, f"__{name}__")(y)
+        result = getattr(x, f"__{name}__")(_operand(x, y, f"i{name}"))
         if not (in_graph() and at_least(V2_10)):
             return result
         if result.shape != x.shape:
@@ -87,8 +99,8 @@ def _contains(x: Tensor, item: Any) -> bool:
 
 
 _OPERATORS = {
-    **{name: _binary(primitive) for name, primitive in {**_ARITHMETIC, **_ORDERING}.items()},
-    **{f"r{name}": _reflected(primitive) for name, primitive in _ARITHMETIC.items()},
+    **{name: _binary(name, primitive) for name, primitive in {**_ARITHMETIC, **_ORDERING}.items()},
+    **{f"r{name}": _reflected(name, primitive) for name, primitive in _ARITHMETIC.items()},
     **{f"i{name}": _augmented(name) for name in _ARITHMETIC if name != "pow"},
     **{name: _bitwise(ufunc) for name, ufunc in _BITWISE.items()},
     "eq": _equality("Equal", False),
@@ -103,6 +115,3 @@ _OPERATORS = {
 }
 for _name, _implementation in _OPERATORS.items():
     constant(f"Tensor.__{_name}__", _implementation)
-# Later releases refuse a sequence.
-constant("Tensor.__truediv__", lambda x, y: ops.Div()(x, y), since=V2_10)
-constant("Tensor.__mod__", lambda x, y: ops.FloorMod()(x, y), since=V2_7)

@@ -9,7 +9,7 @@ from autograd.extend import defvjp, primitive
 from autograd.numpy.numpy_vjps import unbroadcast_f
 from autograd.tracer import isbox
 
-from ...core import V2_0, V2_3, V2_5, Tensor, array, at_least, concrete, constant, in_graph, wrap
+from ...core import V2_0, V2_3, V2_5, V2_7, Tensor, array, at_least, concrete, constant, in_graph, wrap
 from ...core.tensor import view_of
 from ...kernels import indexing
 from ...kernels.arrays import cast
@@ -101,6 +101,8 @@ def _set(x: Tensor, index: Any, value: Any) -> None:
 
 
 def _assign(x: Tensor, index: Any, value: Any) -> None:
+    if x._is_recorded_input and at_least(V2_7) and not in_graph():
+        raise RuntimeError("an input of the function whose gradient is taken cannot be assigned to")
     changed, components = array(_with_item(x, index, value)), _numpy_index(index)
     if slices_are_views():
         in_place = _is_basic(components) and not any(index is whole for whole in (None, ..., True))

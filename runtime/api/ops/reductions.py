@@ -53,6 +53,11 @@ def _accumulator(x: Tensor, dtype: Any) -> Array:
     return cast(values, np.int32) if values.dtype == bool else values
 
 
+def _requested(dtype: Any) -> np.dtype[Any]:
+    """From 2.3 on, a total takes only MindSpore's own dtypes."""
+    return dtypes.to_numpy(dtype) if at_least(V2_3) else dtypes.lenient(dtype)
+
+
 @operator("sum")
 def sum_(x: Tensor, dim: Any = None, keepdim: bool = False, dtype: Any = None) -> Array:
     return k.reduce_sum(_accumulator(x, dtype), python_value(dim), keepdim)
@@ -63,7 +68,7 @@ def sum_method(x: Tensor, axis: Any = None, dtype: Any = None, keepdims: bool = 
     if isinstance(dtype, bool) and at_least(V2_7):  # PyTorch's sum(dim, keepdim)
         dtype, keepdims = None, dtype
     total = k.reduce_sum(_accumulator(x, dtype if at_least(V2_5) else None), python_value(axis), keepdims)
-    result_dtype = total.dtype if dtype is None else dtypes.lenient(dtype)
+    result_dtype = total.dtype if dtype is None else _requested(dtype)
     return cast(total if initial is None else total + initial, result_dtype)
 
 
@@ -138,4 +143,4 @@ def cumsum_method(x: Tensor, axis: int | None = None, dtype: Any = None) -> Arra
     if values.dtype.kind in "biu" and values.dtype.itemsize < 4:
         values = cast(values, np.int32)
     totals = k.cumsum(anp.ravel(values), 0) if axis is None else k.cumsum(values, axis)
-    return totals if dtype is None else cast(totals, dtypes.lenient(dtype))
+    return totals if dtype is None else cast(totals, _requested(dtype))

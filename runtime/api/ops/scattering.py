@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from autograd.tracer import isbox
 
-from ...core import V2_5, V2_10, Tensor, array, as_array, at_least, store, wrap
+from ...core import V2_0, V2_5, V2_10, Tensor, array, as_array, at_least, store, wrap
 from ...kernels import elementwise, linalg
 from ...kernels import indexing as k
 from ...kernels.arrays import Array, cast, integers, one_of, plain
@@ -27,6 +27,12 @@ def _converted(value: Any, variable: Tensor) -> Array:
 @operator("Assign assign")
 def assign(variable: Tensor, value: Any) -> Array:
     values = _converted(value, variable)
+    if values.ndim != variable.ndim and at_least(V2_0):
+        raise RuntimeError(f"a value with {values.ndim} axes cannot be assigned to a variable with {variable.ndim}")
+    return _overwrite(variable, values)
+
+
+def _overwrite(variable: Tensor, values: Array) -> Array:
     if values.shape != variable.shape and not values.size == variable.size == 1:
         raise ValueError(f"cannot assign shape {values.shape} to a variable of shape {variable.shape}")
     return array(store(variable, plain(values).reshape(variable.shape)))
@@ -35,7 +41,7 @@ def assign(variable: Tensor, value: Any) -> Array:
 def _accumulate(kernel: Any, variable: Tensor, value: Any) -> Any:
     """From 2.5 on the result is the variable's own memory. Only 2.10 gives it a gradient."""
     total = wrap(kernel(array(variable), _converted(value, variable)))
-    stored = assign(variable, total)
+    stored = _overwrite(variable, array(total))
     if isbox(array(total)) and at_least(V2_10):
         return total
     return variable if at_least(V2_5) else stored
