@@ -20,6 +20,7 @@ class Session:
     generator: Any = None
     graph_depth: int = 0  # how many compiled calls are under way
     borrowed: list[tuple[Any, Any]] = field(default_factory=list)  # tensors, and their values to restore after those
+    casts: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # in those: by id, a cast's result and its source
     summaries: dict[tuple[str, str], Any] | None = None  # by kind and name, while a SummaryRecord is open
     overflowed: bool | None = None  # whether a gradient has overflowed since NPUClearFloatStatus; None before that
     precision: Any = None  # what every operator casts its float inputs to, inside a Cell after `to_float`

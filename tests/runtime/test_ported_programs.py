@@ -1,5 +1,6 @@
 """The runtime and the rules share no logic, so each checks the other: a port that reports nothing changes nothing."""
 
+import runpy
 import uuid
 from pathlib import Path
 
@@ -71,3 +72,20 @@ def test_an_example_that_is_not_ported_raises_as_on_real_2_10(name, error, tmp_p
     monkeypatch.chdir(tmp_path)
     with pytest.raises(error):
         result_of(next(it for it in PROGRAMS if it.name == name).source, "2.10", 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "on_1_10", "on_2_10"),
+    [
+        ("cast-chain", 1.05, 1.0),
+        ("fraction-left-by-a-cast", 0.0, 0.05),
+        ("frozen-weights", 0.7, 1.0),
+        ("all-weights-given-to-the-optimizer", 0.6, 1.0),
+    ],
+)
+def test_a_reported_program_starts_with_the_numbers_of_the_real_releases(name, on_1_10, on_2_10, tmp_path):
+    path = tmp_path / "program.py"
+    path.write_text(next(it for it in PROGRAMS if it.name == name).source, encoding="utf-8")
+    for release, expected in (("1.10", on_1_10), ("2.10", on_2_10)):
+        with running_as(release):
+            assert runpy.run_path(str(path))["result"].asnumpy().flat[0] == pytest.approx(expected, abs=1e-6)

@@ -28,6 +28,8 @@ def compiled() -> Iterator[None]:
         yield
     finally:
         state.graph_depth -= 1
+        if not state.graph_depth:
+            state.casts.clear()
         while not state.graph_depth and state.borrowed:
             tensor, before = state.borrowed.pop()
             tensor._rebind(before)

@@ -135,13 +135,15 @@ def _trace(fn: Callable[..., Any], inputs: Sequence[Any], weights: Sequence[Para
     sources = [uncast(weight) for weight in weights]
     before = [array(weight) for weight in sources]
     count = len(_leaves(inputs))
+    trains_frozen = _compiles() or not at_least(V2_0)
     output = None
 
     def compute(arrays: list[Any]) -> list[Any]:
         nonlocal output
         boxes = arrays[count:]
         for weight, box in zip(sources, boxes):
-            weight._held = box
+            if trains_frozen or getattr(weight, "requires_grad", True):
+                weight._held = box
         try:
             remaining = iter(arrays[:count])
             arguments = [_standing_in(value, _refilled(value, remaining)) for value in inputs]

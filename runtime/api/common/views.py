@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ...core import V2_2, V2_5, V2_7, Tensor, array, at_least, in_graph, wrap
+from ...core.promotion import cast_tensor
 from ...core.tensor import view_of
-from ...kernels.arrays import cast
 from .context import PYNATIVE_MODE, mode
 from .parameter import Parameter
 
@@ -42,4 +42,4 @@ def converted(x: Tensor, dtype: Any, *, as_view: bool = False) -> Tensor:
             return view_of(x, lambda: array(x))
         if at_least(V2_5) or isinstance(x, Parameter):
             return x
-    return wrap(cast(array(x), dtype))
+    return cast_tensor(x, dtype)
