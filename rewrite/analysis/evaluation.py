@@ -14,7 +14,7 @@ from .containers import iterated
 from .fixed_point import Fact, Solver
 from .libraries import ARRAY_LIBRARIES
 from .module import Module
-from .names import CELL, COMPILERS, TENSOR, lineage
+from .names import CELL, COMPILERS, ROOT, TENSOR, lineage
 from .observed import Observation, observations_in
 from .results import arithmetic, call_result, instance_attribute, tensor_attribute
 from .storage import Storage
@@ -141,6 +141,7 @@ class Evaluator:
             return Plain("array")
         # A 1.x Cell or compiled function refuses NumPy arrays, so an input that is used as an array is a Tensor.
         is_input = is_construct or not COMPILERS.isdisjoint(self.symbols.decorators(function))
+        is_input &= not self._is_foreign_class(parameter.annotation)
         default = default_of(function, parameter)
         assumed = annotated or (TensorValue() if is_input and getattr(default, "value", default) is None else None)
         passed = self._passed(parameter)
@@ -174,6 +175,11 @@ class Evaluator:
         if name in _PLAIN_ANNOTATIONS or name.partition(".")[0] in ARRAY_LIBRARIES:
             return Plain(_PLAIN_ANNOTATIONS.get(name, "array"))
         return TensorValue() if TENSOR in lineage(name) else Instance(name) if lineage(name) else None
+
+    def _is_foreign_class(self, annotation: ast.expr | None) -> bool:
+        """Whether an annotation names a class of a library that the analysis knows nothing about."""
+        named = self.symbols.value(annotation) if annotation else None
+        return isinstance(named, Name) and named.canonical.partition(".")[0] not in (ROOT, "typing", "builtins")
 
     def _is_foreign(self, cls: ast.ClassDef) -> bool:
         """Whether it is a layer of another framework's."""

@@ -12,6 +12,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from ..source.errors import SourceError
 from ..source.modules import read_module
@@ -120,7 +121,7 @@ class ProjectRoots:
                 yield folder
             elif folder.path != root and folder.has_content and self.root_of(folder.path) != root:
                 continue
-            without_code = 0 if folder.has_content or folder.path == root else without_code + 1
+            without_code = 0 if folder.files or folder.has_manifest or folder.path == root else without_code + 1
             for child in self._children(folder) if without_code <= _MAX_LEVELS_WITHOUT_CODE else ():
                 if not (child.name == "build" and folder.has_manifest and not child.files):  # setuptools' copy
                     pending.append((child, without_code))
@@ -147,20 +148,23 @@ class ProjectRoots:
             return provider
         if self._stands_alone(folder):
             return None
-        if len(outer_root) < len(nearest.path) or self._stands_alone(nearest):
+        is_package = any(nearest.imports(".", name) for name in nearest.subfolders)
+        if len(outer_root) < len(nearest.path) or self._stands_alone(nearest) or (is_package and not nearest.is_shared):
             return nearest
         claimant = next((other for other in above if SOURCE_FOLDER in other.subfolders and not other.is_shared), None)
-        return claimant or (parent if self._is_linked_to_sibling(folder, parent) else None)
+        # A folder in a package is imported by the name of that package.
+        packages = [folder, *takewhile(lambda other: other.files and not other.has_content, above)]
+        return claimant or next((up for it, up in zip(packages, above) if self._is_linked_to_sibling(it, up)), None)
 
     def _above(self, folder: Folder) -> Iterator[Folder]:
         """The folders above, up to the first that has code or a manifest."""
-        for _ in range(_MAX_LEVELS_WITHOUT_CODE + 1):
-            if folder.is_boundary or folder.is_shared:
-                return
+        without_code = 0
+        while without_code <= _MAX_LEVELS_WITHOUT_CODE and not (folder.is_boundary or folder.is_shared):
             folder = self.folder(os.path.dirname(folder.path))
             yield folder
             if folder.has_content:
                 return
+            without_code = 0 if folder.files else without_code + 1
 
     def _provides(self, folder: Folder, names: set[str]) -> bool:
         if folder.is_shared:
@@ -175,16 +179,17 @@ class ProjectRoots:
         return False
 
     def _stands_alone(self, folder: Folder) -> bool:
+        """A package that imports its parts with a dot does not: it is there to be imported from outside."""
         if folder.is_shared or folder.has_manifest:
             return folder.has_manifest
         names = folder.subfolders if folder.files else ()
-        return any(name == SOURCE_FOLDER or folder.imports(name) or folder.imports(".", name) for name in names)
+        return any(name == SOURCE_FOLDER or folder.imports(name) for name in names)
 
     def _is_linked_to_sibling(self, folder: Folder, parent: Folder) -> bool:
         if parent.is_shared:
             return False
-        for sibling in self._children(parent):
-            if sibling is not folder and sibling.files:
+        for sibling in self._code_under(parent, _MAX_LEVELS_WITHOUT_CODE):
+            if sibling is not folder:
                 if folder.name in sibling.needs or sibling.imports("..", folder.name):
                     return True
                 if sibling.imports(parent.name, folder.name):
@@ -193,3 +198,11 @@ class ProjectRoots:
                     if not user.needs.isdisjoint(used.modules) and user.extends_import_path:
                         return True
         return False
+
+    def _code_under(self, folder: Folder, levels: int) -> Iterator[Folder]:
+        """The first folders with code on each way down, such as `examples/mnist`."""
+        for child in self._children(folder):
+            if child.has_content:
+                yield child
+            elif child.files or levels > 1:
+                yield from self._code_under(child, _MAX_LEVELS_WITHOUT_CODE if child.files else levels - 1)

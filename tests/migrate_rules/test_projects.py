@@ -1,5 +1,7 @@
 """What one file's port needs to know of the others."""
 
+from pathlib import PurePosixPath
+
 import pytest
 
 from msrewrite.rewrite.analysis.project import Project
@@ -56,6 +58,24 @@ def test_a_helper_that_is_given_no_tensor_is_left_in_peace(tmp_path, caller):
 def test_a_helper_that_may_be_given_a_tensor_is_reported(tmp_path, caller):
     files = {"metrics.py": BEST, "main.py": f"{HEAD}from metrics import best\n{caller}"}
     assert port_project(tmp_path, files) == ({}, DOUBT)
+
+
+@pytest.mark.parametrize("top", [{}, {"setup.py": ""}, {"requirements.txt": ""}], ids=str)
+@pytest.mark.parametrize("package", ["", "from .scoring import *", "from . import scoring", "import kit.scoring"])
+@pytest.mark.parametrize("place", ["", "tests/", "examples/mnist/", "tests/unit/python/scoring/best/"])
+def test_a_package_is_one_project_with_the_code_that_uses_it(tmp_path, top, package, place):
+    files = {**top, "kit/__init__.py": package, "kit/scoring/__init__.py": "", "kit/scoring/metrics.py": BEST}
+    files[f"{place}main.py"] = f"{HEAD}from kit.scoring.metrics import best\nbest(Tensor(a))"
+    if "unit" in place:
+        files.update({f"{folder}/__init__.py": "" for folder in list(PurePosixPath(place).parents)[:-1]})
+    expected = {"kit/scoring/metrics.py": PORTED_BEST["metrics.py"]}
+    assert port_project(tmp_path, files) == port_project(tmp_path, files, only="kit") == (expected, [])
+
+
+def test_an_input_annotated_with_another_librarys_class_is_not_taken_for_a_tensor(tmp_path):
+    network = "class N(nn.Cell):\n    def construct(self, graph: Graph):\n        return graph.max(1)\n"
+    files = {"main.py": f"{HEAD}from graphs import Graph\n{network}"}
+    assert port_project(tmp_path, files) == ({}, ["main.py review reduction-axis"])
 
 
 def test_a_caller_in_a_notebook_counts(tmp_path):
