@@ -21,7 +21,7 @@ from .rulebook import Rulebook
 
 def missing_api(draft: Draft, book: Rulebook) -> Iterator[Match]:
     target, guards = draft.target, draft.guards
-    for node, dotted, imported in _missing_names(draft):
+    for node, dotted, imported in _missing_names(draft, book):
         if lacking := list(filter(guards.around(node).admits, target.lacking(dotted, imported))):
             rule, advice = book.advice(dotted) or (MISSING_NAME, _general_advice(target, dotted))
             absence = f"`{dotted.removeprefix('mindspore.')}` {_absence(dotted, lacking)}"
@@ -49,7 +49,7 @@ def _report(rule: Rule, node: ast.AST, message: str) -> Match:
     return Match(rule, node, lambda: manual(message, evident=True))
 
 
-def _missing_names(draft: Draft) -> Iterator[tuple[ast.AST, str, str]]:
+def _missing_names(draft: Draft, book: Rulebook) -> Iterator[tuple[ast.AST, str, str]]:
     """Each place, the first missing part of its name, and the part of that which an import gives."""
     resolver, target = draft.resolver, draft.target
     lost_classes = set()
@@ -63,12 +63,18 @@ def _missing_names(draft: Draft) -> Iterator[tuple[ast.AST, str, str]]:
             # What an import or a variable stands for is reported there; only a star import has no such place.
             if target.has(imported) or not resolver.scopes.bindings(getattr(root, "id", "self")):
                 dotted = _first_missing(target, name.dotted, imported)
-                if not _is_assigned(draft, dotted):
+                if not _is_assigned(draft, dotted) and not _moves_with_its_module(target, book, name.dotted, imported):
                     yield node, dotted, imported
     for node, name in draft.changes.members:
         is_said = name.dotted.rpartition(".")[0] in lost_classes
         if not (is_said or target.has(name.dotted) or _is_assigned(draft, name.dotted)):
             yield node, name.canonical if ".layer." not in name.canonical else name.dotted, ""
+
+
+def _moves_with_its_module(target: Target, book: Rulebook, dotted: str, imported: str) -> bool:
+    """Whether the port of a neighbour's star import, from which the name comes, brings it back."""
+    moves = (move for _, move in book.moves(dotted) if len(move.old) < len(imported))
+    return any(target.has(move.new + dotted[len(move.old) :]) for move in moves)
 
 
 def _is_assigned(draft: Draft, dotted: str) -> bool:

@@ -78,6 +78,14 @@ def test_an_input_annotated_with_another_librarys_class_is_not_taken_for_a_tenso
     assert port_project(tmp_path, files) == ({}, ["main.py review reduction-axis"])
 
 
+def test_a_name_from_a_neighbours_star_import_is_ported_there_and_not_reported(tmp_path):
+    files = {
+        "steps.py": "from mindspore.dataset.transforms.c_transforms import *\n",
+        "main.py": f"{HEAD}from steps import *\nTypeCast(ms.int32)\n",
+    }
+    assert port_project(tmp_path, files) == ({"steps.py": "from mindspore.dataset.transforms import *\n"}, [])
+
+
 def test_a_caller_in_a_notebook_counts(tmp_path):
     files = {"metrics.py": BEST, "main.ipynb": notebook(HEAD, "%run metrics.py", "best(Tensor(a))")}
     assert port_project(tmp_path, files) == (PORTED_BEST, [])
