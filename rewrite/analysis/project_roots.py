@@ -37,7 +37,7 @@ class Folder:
             names.add(entry.name)
             if entry.is_dir(follow_symlinks=False):
                 self.subfolders.append(entry.name)
-            elif entry.name.endswith(_MODULE_SUFFIXES) and not entry.name.startswith("._") and entry.is_file():
+            elif entry.name.endswith(_MODULE_SUFFIXES) and not entry.name.startswith("._") and os.path.isfile(entry):
                 self.files.append(entry.name)
         self.is_shared = is_shared or path == os.path.dirname(path)
         """Whether unrelated things lie side by side in it, as in a home folder."""
@@ -188,11 +188,12 @@ class ProjectRoots:
     def _is_linked_to_sibling(self, folder: Folder, parent: Folder) -> bool:
         if parent.is_shared:
             return False
-        for sibling in self._code_under(parent, _MAX_LEVELS_WITHOUT_CODE):
-            if sibling is not folder:
-                if folder.name in sibling.needs or sibling.imports("..", folder.name):
-                    return True
-                if sibling.imports(parent.name, folder.name):
+        others = self._code_under(parent, _MAX_LEVELS_WITHOUT_CODE)
+        if any(other is not folder and folder.name in other.needs for other in others):
+            return True
+        for sibling in self._children(parent):
+            if sibling is not folder and sibling.files:
+                if sibling.imports("..", folder.name) or sibling.imports(parent.name, folder.name):
                     return True
                 for user, used in ((sibling, folder), (folder, sibling)):
                     if not user.needs.isdisjoint(used.modules) and user.extends_import_path:

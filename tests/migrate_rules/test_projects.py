@@ -86,6 +86,15 @@ def test_a_name_from_a_neighbours_star_import_is_ported_there_and_not_reported(t
     assert port_project(tmp_path, files) == ({"steps.py": "from mindspore.dataset.transforms import *\n"}, [])
 
 
+@pytest.mark.parametrize("place", ["models", "other", "other/deeper"])
+def test_a_link_to_itself_nearby_is_no_module(tmp_path, place):
+    (tmp_path / place).mkdir(parents=True)
+    (tmp_path / place / "loop.py").symlink_to("loop.py")
+    files = {"models/metrics.py": BEST, "models/main.py": f"{HEAD}from metrics import best\nbest(Tensor(a))"}
+    changed, left = port_project(tmp_path, files, only="models/metrics.py")
+    assert (changed, left) == ({"models/metrics.py": PORTED_BEST["metrics.py"]}, [])
+
+
 def test_a_caller_in_a_notebook_counts(tmp_path):
     files = {"metrics.py": BEST, "main.ipynb": notebook(HEAD, "%run metrics.py", "best(Tensor(a))")}
     assert port_project(tmp_path, files) == (PORTED_BEST, [])
