@@ -92,6 +92,11 @@ class SyntaxIndex:
             self._stores[attribute] = [node for node in self.attributes.get(attribute, ()) if not is_read(node)]
         return self._stores[attribute]
 
+    @cached_property
+    def item_stores(self) -> list[ast.Subscript]:
+        """Where an item is written or deleted."""
+        return [node for node in self.nodes(ast.Subscript) if not is_read(node)]
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             node = self.parents[node]

@@ -1,12 +1,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
 from ....releases import V2_0
 from ....rewrite.analysis.memory.weights import is_parameter
-from ....rewrite.analysis.resolver import Resolver
-from ....rewrite.source.syntax import is_read
 from ...api.rule import Outcome, Rule, review
 from ...api.site import Site
 from ._compiled import is_compiled
@@ -33,11 +30,7 @@ PARAMETER_ITEMS = Rule(
 )
 
 
-def _assigned_items(resolver: Resolver) -> Iterator[ast.AST]:
-    return (node for node in resolver.index.nodes(ast.Subscript) if not is_read(node))
-
-
-@PARAMETER_ITEMS.on_found(_assigned_items)
+@PARAMETER_ITEMS.on_found(lambda resolver: resolver.index.item_stores)
 def report_lasting_assignment(site: Site) -> Outcome | None:
     whole = site.node.value
     if not is_parameter(site.resolver, site.resolver.definition(whole) if isinstance(whole, ast.Name) else whole):

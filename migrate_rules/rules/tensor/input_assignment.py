@@ -7,7 +7,6 @@ from ....releases import V2_7
 from ....rewrite.analysis.modes import PYNATIVE, Modes
 from ....rewrite.analysis.resolver import Resolver
 from ....rewrite.analysis.values import TensorValue
-from ....rewrite.source.syntax import is_read
 from ...api.rule import Outcome, Rule, review
 from ...api.site import Site
 
@@ -32,8 +31,8 @@ _DIFFERENTIATORS = "GradOperation grad value_and_grad TrainOneStepCell TrainOneS
 def _written_parameters(resolver: Resolver) -> Iterator[ast.AST]:
     """The first item assignment to each parameter."""
     first: dict[ast.AST, ast.AST] = {}
-    for node in resolver.index.nodes(ast.Subscript):
-        if not is_read(node) and isinstance(node.value, ast.Name):
+    for node in resolver.index.item_stores:
+        if isinstance(node.value, ast.Name):
             for binder in resolver.storage.binders(node.value):
                 if isinstance(binder, ast.arg) and node.lineno < getattr(first.get(binder), "lineno", node.lineno + 1):
                     first[binder] = node

@@ -10,7 +10,7 @@ from ....rewrite.analysis.modes import PYNATIVE, Modes
 from ....rewrite.analysis.names import lineage, name_of
 from ....rewrite.analysis.origins import origins
 from ....rewrite.analysis.resolver import Resolver
-from ....rewrite.source.syntax import FUNCTIONS, is_read, literal
+from ....rewrite.source.syntax import FUNCTIONS, literal
 from ...api.rule import Outcome, Rule, review
 from ...api.site import Site
 from ._optimizers import OPTIMIZER
@@ -35,8 +35,8 @@ _CALLBACK = name_of("mindspore.Callback").canonical
 
 
 def _freezings(resolver: Resolver) -> Iterator[ast.AST]:
-    for node in resolver.index.attributes.get("requires_grad", ()):
-        if not is_read(node) and (value := resolver.storage.assigned(node)) and literal(value) is not True:
+    for node in resolver.index.stores("requires_grad"):
+        if (value := resolver.storage.assigned(node)) and literal(value) is not True:
             yield node
 
 
@@ -47,7 +47,7 @@ def report_weight_that_trained_on(site: Site) -> Outcome | None:
         return None
     is_late = _is_in_callback(site) or any(
         _takes_frozen_weights(resolver, optimizer) or _may_follow(site, optimizer)
-        for optimizer in _optimizers(resolver)
+        for optimizer in resolver.ask(_optimizers)
     )
     if not is_late:
         return None
@@ -57,13 +57,15 @@ def report_weight_that_trained_on(site: Site) -> Outcome | None:
     )
 
 
-def _optimizers(resolver: Resolver) -> Iterator[ast.Call]:
+def _optimizers(resolver: Resolver) -> list[ast.Call]:
     """The calls that make an optimizer, in the files that list weights."""
+    found = []
     for module in dict.fromkeys(module for name in sorted(LISTINGS) for module in resolver.view.mentioning(name)):
         for call in module.index.nodes(ast.Call):
             is_class = (getattr(call.func, "attr", None) or getattr(call.func, "id", ""))[:1].isupper()
             if is_class and OPTIMIZER in lineage(resolver.mindspore_class(call) or ""):
-                yield call
+                found.append(call)
+    return found
 
 
 def _takes_frozen_weights(resolver: Resolver, optimizer: ast.Call) -> bool:

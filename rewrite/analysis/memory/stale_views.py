@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...source.syntax import is_read
 from ..call_graph import Use
 from ..fixed_point import reachable
 from ..modes import PYNATIVE, Modes
@@ -35,9 +34,9 @@ class Hazard(NamedTuple):
 
 def taken_over(resolver: Resolver) -> Iterator[ast.expr]:
     """The `x` of each `y[...] = x`, after which y holds the memory of x and not a copy."""
-    for target in resolver.index.nodes(ast.Subscript):
+    for target in resolver.index.item_stores:
         is_whole = isinstance(target.slice, ast.Constant) and target.slice.value in (..., None)
-        given = resolver.storage.assigned(target) if is_whole and not is_read(target) else None
+        given = resolver.storage.assigned(target) if is_whole else None
         if given and isinstance(resolver.ask(Views).root(given), (ast.Name, ast.Attribute)):
             are_tensors = all(isinstance(resolver.value(node), TensorValue) for node in (target.value, given))
             if are_tensors and PYNATIVE in resolver.ask(Modes).modes_at(target):

@@ -54,11 +54,7 @@ def _parameters(resolver: Resolver) -> list[ast.expr]:
 def _writes(resolver: Resolver, module: Module) -> Iterator[ast.expr]:
     """The Tensors, and arrays of Tensors, whose memory a module changes outside compiled code."""
     aliases, views, index = resolver.ask(Aliases), resolver.ask(Views), module.index
-    targets = [
-        node.value
-        for node in index.nodes(ast.Subscript)
-        if not is_read(node) and not isinstance(literal(node.slice), str)
-    ]
+    targets = [node.value for node in index.item_stores if not isinstance(literal(node.slice), str)]
     targets += (call.args[0] for call in index.nodes(ast.Call) if call.args and "assign" in _callee_name(call).lower())
     if "asnumpy" in index.attributes:
         targets += array_targets(module)
